@@ -1,0 +1,34 @@
+"""The array types that plugins exchange, and cropping."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Masks: TypeAlias = NDArray[np.bool_]
+"""One silhouette `(H, W)`, or silhouettes over time `(T, H, W)`."""
+Span: TypeAlias = tuple[int, int]
+"""A window's frames, as `masks[start:stop]`."""
+
+MARGIN = 2
+"""Pixels of background around the masks that a descriptor gets."""
+
+
+def box(masks: Masks) -> tuple[slice, slice]:
+    """The rows and columns that hold any of the silhouettes; empty slices if there are none."""
+    union = masks.any(axis=0) if masks.ndim == 3 else masks
+    rows, columns = union.any(axis=1).nonzero()[0], union.any(axis=0).nonzero()[0]
+    if not len(rows):
+        return slice(0, 0), slice(0, 0)
+    return slice(int(rows[0]), int(rows[-1]) + 1), slice(int(columns[0]), int(columns[-1]) + 1)
+
+
+def crop(masks: Masks, margin: int = MARGIN) -> Masks:
+    """A read-only copy of the silhouettes' common box with a margin of background, also where they touch the frame."""
+    inside = masks[(..., *box(masks))]
+    *frames, height, width = inside.shape
+    cropped = np.zeros((*frames, height + 2 * margin, width + 2 * margin), bool)
+    cropped[..., margin : margin + height, margin : margin + width] = inside
+    cropped.flags.writeable = False
+    return cropped

@@ -1,0 +1,2 @@
+def harness_digest() -> str:
+    return "dev"

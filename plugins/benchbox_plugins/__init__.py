@@ -1,0 +1,1 @@
+"""The built-in plugins. Each module registers by entry point, like any other plugin."""

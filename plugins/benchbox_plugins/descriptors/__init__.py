@@ -1,0 +1,1 @@
+"""Descriptors: pure functions from masks to features."""

@@ -1,0 +1,1 @@
+"""Filters: masks to masks."""

@@ -1,0 +1,1 @@
+"""Transforms: maps between features, fitted inside each split."""

@@ -1,0 +1,53 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, max_examples=25, deadline=None, database=None)
+settings.load_profile("quick")
+
+DATA = Path(os.environ.get("BENCHBOX_DATA", "datasets")).absolute()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_cache(tmp_path_factory):
+    """Keep the tests out of the user's cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("BENCHBOX_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("BENCHBOX_DATA", str(DATA))
+        yield
+
+
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("BENCHBOX_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """`real_data("weizmann")` is that dataset's folder; the test is skipped where it is absent."""
+
+    def find(name):
+        if not (DATA / name).exists():
+            pytest.skip(f"needs the real {name} data in $BENCHBOX_DATA")
+        return DATA / name
+
+    return find
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Run the command in the test's own folder, and check its exit status."""
+
+    def run(*arguments, status=0):
+        command = [sys.executable, "-m", "benchbox", *map(str, arguments)]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8")
+        assert done.returncode == status, done.stdout + done.stderr
+        assert status != 2 or "Traceback" not in done.stderr
+        return done
+
+    return run
