@@ -39,6 +39,16 @@ def read(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> l
     return rows
 
 
+def has(path: Path, columns: Sequence[str]) -> bool:
+    """Whether the file's header names the columns, even if the rest of it cannot be read."""
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            find_header(path, file.read(csv.field_size_limit()), columns)
+    except (InputError, OSError):
+        return False
+    return True
+
+
 def text_of(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:

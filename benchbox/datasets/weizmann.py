@@ -1,39 +1,143 @@
-"""The Weizmann action dataset, from the publisher's masks."""
+"""The Weizmann action dataset, from the publisher's masks or its videos."""
 
+import io
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, Literal
 
-from benchbox import store
+import cv2
+import numpy as np
+
+from benchbox.arrays import Array
 from benchbox.clips import Clip, Dataset
 from benchbox.components import Loader
+from benchbox.datasets import decoding, frames, reels, subtraction, walk
+from benchbox.datasets.layouts import WEIZMANN
+from benchbox.datasets.walk import Source
 from benchbox.errors import InputError
 from benchbox.hooks import hookimpl
 
-NAME = re.compile(r"([a-z]+)_(bend|jack|jump|pjump|run|side|skip|walk|wave1|wave2)(\d?)")
+PEOPLE = ("daria", "denis", "eli", "ido", "ira", "lena", "lyova", "moshe", "shahar")
+TRAVELLING = ("jump", "run", "side", "skip", "walk")
+IN_PLACE = ("bend", "jack", "pjump", "wave1", "wave2")
+TWICE = ("lena_run", "lena_skip", "lena_walk")
+PUBLISHED = [
+    f"{person}_{action}{take}"
+    for person in PEOPLE
+    for action in TRAVELLING + IN_PLACE
+    for take in (("1", "2") if f"{person}_{action}" in TWICE else ("",))
+]
+BACKGROUND = re.compile(r"/(backgrounds?/[^/]+|([^/]*[_ -])?(bg|background)([\d_ -][^/]*)?)$", re.IGNORECASE)
+STRUCT = "original_masks"
+OTHER_SCENE = 0.25
+"""The share of the pixels that is too much for a person to account for."""
 
 
-def weizmann(path: Path) -> Dataset:
-    """Nine people perform ten actions (Gorelick et al. 2007)."""
-    found = sorted(path.glob("*.mat")) if path.is_dir() else [path]
-    if not found:
-        raise InputError(f"{path} holds no .mat file")
-    return store.remember("weizmann", found[:1], lambda: read(found[0]))
+def weizmann(path: Path, *, source: Literal["auto", "masks", "videos"] = "auto") -> Dataset:
+    """Nine people perform ten actions (Gorelick, Blank, Shechtman, Irani and Basri 2007).
+
+    source: the publisher's masks in a .mat file, or silhouettes extracted from the videos; auto prefers the masks
+    """
+    paths = walk.scan(path)
+    mats = [file for file in paths if walk.is_a(file, (".mat",))]
+    if source == "videos":
+        paths = [file for file in paths if file not in mats]
+    elif mats:
+        paths = mats
+
+    def read() -> Dataset:
+        clips, notes = [] if source == "videos" else from_masks(paths), []
+        if not clips and source == "masks":
+            raise InputError(f"found no .mat file in {path}; expected classification_masks.mat")
+        if not clips:
+            clips = from_videos(path, paths)
+            notes = [*decoding.extracted(len(clips), "median"), "These are not the publisher's masks."]
+        people = {clip.subject for clip in clips}
+        absent = decoding.lacking((clip for clip in map(described, PUBLISHED) if clip.subject in people), clips)
+        partial = decoding.partial(people=(len(people), len(PEOPLE)), clips=(len(clips), len(PUBLISHED)))
+        return Dataset(clips, absent=absent, notes=partial + notes)
+
+    return decoding.once(("weizmann", source), paths, read)
 
 
-def read(path: Path) -> Dataset:
+def described(name: str) -> Clip:
+    name = name.lower()
+    facts = WEIZMANN.facts(f"/{name}")
+    return Clip(name, facts["subject"], facts["label"], take=facts["take"] or "1")
+
+
+def from_masks(paths: Sequence[str]) -> list[Clip]:
+    """The clips of each .mat file that has the struct. Other .mat files may lie beside those."""
+    found, others = [], []
+    for source in walk.Walk(lambda where: walk.is_a(where, (".mat",))).sources(paths):
+        fields = struct(source) if source.files else None
+        if fields is None:
+            others.append(source.where)
+        else:
+            found += [(source.where, from_field(source.where, *field)) for field in fields.items()]
+    if others and not found:
+        raise InputError(f"{others[0]} has no struct {STRUCT!r} of clips; expected Weizmann's classification_masks.mat")
+    return decoding.distinct(found)
+
+
+def struct(source: Source) -> dict[str, Any] | None:
     from scipy.io import loadmat
 
+    content = source.files[0].read()
+    if content.startswith(b"MATLAB 7.3") or content[124:128] == b"\0\2IM":
+        raise InputError(f"{source.where} is a MATLAB v7.3 file; use the publisher's, or save it again with save -v7")
     try:
-        masks = loadmat(path, variable_names=["original_masks"], simplify_cells=True)["original_masks"]
+        value = loadmat(io.BytesIO(content), variable_names=[STRUCT]).get(STRUCT)
     except Exception as error:
-        raise InputError(f"cannot read the struct original_masks from {path}: {error}") from None
-    return Dataset(
-        [
-            Clip(name, match[1], match[2], store.put(frames.transpose(2, 0, 1)), take=match[3] or "1")
-            for name, frames in masks.items()
-            if (match := NAME.fullmatch(name))
-        ]
-    )
+        raise InputError(
+            f"{source.where} is truncated, damaged or not a .mat file ({error}); download it again"
+        ) from None
+    if value is None or not value.dtype.names or value.size != 1:
+        return None
+    return dict(zip(value.dtype.names, value.item(), strict=True))
+
+
+def from_field(where: str, name: str, masks: Any) -> Clip:
+    where = f"{where}, field {name}"
+    if not WEIZMANN.match(f"/{name}"):
+        raise InputError(f"{where}: expected the name of a Weizmann clip, such as daria_walk")
+    if not (isinstance(masks, np.ndarray) and masks.ndim in (2, 3) and masks.size and masks.dtype.kind in "biuf"):
+        raise InputError(f"{where}: expected masks of the shape (H, W, T)")
+    # MATLAB drops a last axis of length one.
+    stack = np.atleast_3d(masks).transpose(2, 0, 1)
+    reel = reels.Stack(where, reels.constant(stack))
+    return replace(described(name), load=decoding.whole(frames.Masker(reel, frames.MASKS)))
+
+
+def from_videos(path: Path, paths: Sequence[str]) -> list[Clip]:
+    """A person who stays in place is in their video's median, so each video takes the nearest empty scene."""
+
+    def empties(where: str) -> bool:
+        travels = WEIZMANN.facts(where).get("label", "").lower() in TRAVELLING
+        return travels or bool(BACKGROUND.search(walk.name_of(where)))
+
+    def median(source: Source) -> Array:
+        with reels.opened(source) as reel:
+            return subtraction.median(frames.scenery(reel))
+
+    scenes = list(decoding.threaded(median, (source for source in walk.Walk(empties).sources(paths) if source.files)))
+
+    def clip(_: dict[str, str], source: Source) -> Clip:
+        own = median(source)
+        fitting = [scene for scene in scenes if scene.shape == own.shape]
+        scene = min(fitting, key=lambda scene: cv2.norm(scene, own, cv2.NORM_L1), default=None)
+        if scene is None or np.mean(subtraction.difference(scene, frames.AUTO)(own) > 0) > OTHER_SCENE:
+            raise InputError(
+                f"{source.where} shows an action done in place, so it needs its scene empty: "
+                "add background videos in a folder named backgrounds, or the videos of a travelling action"
+            )
+        with reels.opened(source) as reel:
+            masks = decoding.whole(frames.Masker(reel, frames.AUTO, [scene]))
+        return replace(described(walk.name_of(source.where).rpartition("/")[2]), load=masks)
+
+    return decoding.gather(path, paths, WEIZMANN, clip)
 
 
 @hookimpl

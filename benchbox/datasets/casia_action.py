@@ -1,0 +1,49 @@
+"""The single-person videos of the CASIA action database."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from benchbox.clips import Clip, Dataset
+from benchbox.components import Loader
+from benchbox.datasets import decoding, layouts, walk
+from benchbox.datasets.subtraction import Extraction
+from benchbox.datasets.walk import Source
+from benchbox.hooks import hookimpl
+
+
+def casia_action(path: Path, *, silhouettes: Literal["median", "mixture"] = "median") -> Dataset:
+    """People walk, run, bend, jump and more before three outdoor cameras (CASIA action database).
+
+    silhouettes: subtract each video's median, or OpenCV's Gaussian mixture
+    """
+    paths = walk.scan(path)
+    pairs = set()
+
+    def clip(facts: dict[str, str], source: Source) -> Clip | None:
+        facts = {key: value.lower() for key, value in facts.items()}
+        if facts.pop("partner"):
+            pairs.add(walk.name_of(source.where).rpartition("/")[2])
+            return None
+        return replace(described(**facts), load=decoding.decode(source, Extraction(silhouettes)))
+
+    def read() -> Dataset:
+        clips = decoding.gather(path, paths, layouts.CASIA_ACTION, clip)
+        views = sorted({clip.view for clip in clips})
+        expected = (described(view, clip.subject, clip.label, clip.take) for clip in clips for view in views)
+        notes = [*decoding.partial(views=(len(views), 3)), *decoding.extracted(len(clips), silhouettes)]
+        if pairs:
+            notes.append(f"Videos of two people are left out ({len(pairs)}), since a clip is one person's.")
+        return Dataset(clips, absent=decoding.lacking(expected, clips), notes=notes)
+
+    return decoding.once(("casia-action", silhouettes), paths, read)
+
+
+def described(view: str, subject: str, label: str, take: str) -> Clip:
+    recording = f"{subject}_{label}_a{take}"
+    return Clip(f"{view}view_{recording}", subject, label, view=view, take=take, recording=recording)
+
+
+@hookimpl
+def benchbox_datasets() -> list[Loader]:
+    return [Loader("casia-action", casia_action)]

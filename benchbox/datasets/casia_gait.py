@@ -1,0 +1,75 @@
+"""CASIA's gait datasets A and B."""
+
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta
+
+from benchbox.clips import Clip, Dataset, Role
+from benchbox.components import Loader
+from benchbox.datasets import decoding, layouts, walk
+from benchbox.datasets.walk import Source
+from benchbox.hooks import hookimpl
+
+TAKES = [("nm", f"0{take}") for take in range(1, 7)] + list(product(("bg", "cl"), ("01", "02")))
+GALLERY = TAKES[:4]
+
+
+def casia_a(path: Path) -> Dataset:
+    """Twenty people walk four times in each of three directions (CASIA Gait Dataset A)."""
+    paths = walk.scan(path)
+
+    def clip(subject: str, view: str, take: str) -> Clip:
+        # One camera filmed three separate walks, so the views of a take are not one recording.
+        return Clip(f"{subject}/{view}_{take}", subject, subject, view=view, take=take)
+
+    def read() -> Dataset:
+        clips = decoding.gather(path, paths, layouts.CASIA_A, lambda facts, source: loaded(clip(**facts), source))
+        people, views = at_hand(clips)
+        absent = decoding.lacking((clip(*facts) for facts in product(people, views, "1234")), clips)
+        notes = decoding.partial(people=(len(people), 20), views=(len(views), 3), clips=(len(clips), 240))
+        return Dataset(clips, task="gait", absent=absent, notes=notes)
+
+    return decoding.once("casia-a", paths, read)
+
+
+def casia_b(path: Path, *, fit: Annotated[int, Meta(ge=0, le=123)] = 74) -> Dataset:
+    """124 people walk plainly, with a bag and in a coat, before 11 cameras (Yu, Tan and Tan 2006).
+
+    fit: people up to this number are learnt from; the others give the gallery (nm-01 to 04) and the probes
+    """
+    paths = walk.scan(path)
+
+    def clip(subject: str, view: str, condition: str, take: str) -> Clip:
+        condition = condition.lower()
+        walked = f"{subject}/{condition}-{take}"
+        return Clip(f"{walked}/{view}", subject, subject, view=view, condition=condition, take=take, recording=walked)
+
+    def read() -> Dataset:
+        clips = decoding.gather(path, paths, layouts.CASIA_B, lambda facts, source: loaded(clip(**facts), source))
+        people, views = at_hand(clips)
+        expected = (clip(person, view, *take) for person, view, take in product(people, views, TAKES))
+        notes = decoding.partial(people=(len(people), 124), views=(len(views), 11))
+        return Dataset(clips, task="gait", absent=decoding.lacking(expected, clips), notes=notes)
+
+    def cast(clip: Clip) -> Clip:
+        role: Role = "gallery" if (clip.condition, clip.take) in GALLERY else "probe"
+        return replace(clip, role="fit" if int(clip.subject) <= fit else role)
+
+    dataset = decoding.once("casia-b", paths, read)
+    return replace(dataset, clips=list(map(cast, dataset.clips)), absent=list(map(cast, dataset.absent)))
+
+
+def loaded(clip: Clip, source: Source) -> Clip:
+    return replace(clip, load=decoding.decode(source))
+
+
+def at_hand(clips: list[Clip]) -> tuple[list[str], list[str]]:
+    return sorted({clip.subject for clip in clips}), sorted({clip.view for clip in clips})
+
+
+@hookimpl
+def benchbox_datasets() -> list[Loader]:
+    return [Loader("casia-a", casia_a), Loader("casia-b", casia_b)]

@@ -1,0 +1,114 @@
+"""From sources to stored clips, on threads, with only a few clips in memory at a time."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+
+from benchbox import store
+from benchbox.arrays import Array, Masks
+from benchbox.clips import Clip, Dataset
+from benchbox.datasets import limits, reels, walk
+from benchbox.datasets.frames import MASKS, Masker
+from benchbox.datasets.layouts import Layout
+from benchbox.datasets.subtraction import Extraction
+from benchbox.datasets.walk import Source
+from benchbox.errors import InputError
+from benchbox.store import Stored
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def once(what: Any, paths: Sequence[str], decode: Callable[[], Dataset]) -> Dataset:
+    return store.remember(what, map(Path, paths), decode)
+
+
+def threaded(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Like `map`, taking from `items` only just ahead of the threads."""
+    from benchbox.workers import cores
+
+    threads = cores()
+    pending = deque[Future[Result]]()
+    pool = ThreadPoolExecutor(threads)
+    try:
+        for item in items:
+            pending.append(pool.submit(function, item))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        for future in pending:
+            yield future.result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+class Collector:
+    """Gathers a clip's masks at a bit a pixel until they are stored."""
+
+    def __init__(self, where: str, masker: Masker, expected: int) -> None:
+        self.where, self.size, self.length = where, (masker.height, masker.width), 0
+        self.packed: list[Array] = []
+        limits.check_clip(where, expected, *self.size)
+
+    def add(self, block: Masks) -> None:
+        self.length += len(block)
+        limits.check_clip(self.where, self.length, *self.size)
+        self.packed.append(np.packbits(block.reshape(len(block), -1), axis=1))
+
+    def put(self) -> Stored:
+        masks = np.unpackbits(np.concatenate(self.packed), axis=1, count=self.size[0] * self.size[1])
+        return store.put(masks.view(bool).reshape(self.length, *self.size))
+
+
+def whole(masker: Masker) -> Stored:
+    collector = Collector(masker.reel.where, masker, masker.reel.length)
+    for block in masker.blocks():
+        collector.add(block)
+    return collector.put()
+
+
+def decode(source: Source, how: Extraction = MASKS) -> Stored:
+    with reels.opened(source) as reel:
+        return whole(Masker(reel, how))
+
+
+def gather(
+    path: Path, paths: Sequence[str], layout: Layout, clip: Callable[[dict[str, str], Source], Clip | None]
+) -> list[Clip]:
+    """Make a clip of each source in the layout, given the facts in its path."""
+    tree = walk.Walk(layout.match)
+    sources = (source for source in tree.sources(paths) if source.files)
+    found = threaded(lambda source: (source.where, clip(layout.facts(source.where), source)), sources)
+    if clips := distinct((where, clip) for where, clip in found if clip):
+        return clips
+    raise layout.not_found(path, tree.passed)
+
+
+def distinct(found: Iterable[tuple[str, Clip]]) -> list[Clip]:
+    """One clip of each name. An archive may lie beside its unpacked copy, as long as they agree."""
+    first: dict[str, tuple[str, Clip]] = {}
+    for where, clip in found:
+        other, same = first.setdefault(clip.name, (where, clip))
+        if same != clip:
+            raise InputError(f"{other} and {where} are both the clip {clip.name}, but differ; keep one of them")
+    return [clip for _, clip in first.values()]
+
+
+def partial(**counts: tuple[int, int]) -> list[str]:
+    """The note for a copy that has fewer of something, given how many it has and how many there should be."""
+    short = [f"{have:,} of {full:,} {what}" for what, (have, full) in counts.items() if have < full]
+    return [f"Partial: {', '.join(short)}."] if short else []
+
+
+def lacking(expected: Iterable[Clip], clips: Sequence[Clip]) -> list[Clip]:
+    names = {clip.name for clip in clips}
+    return list({clip.name: clip for clip in expected if clip.name not in names}.values())
+
+
+def extracted(count: int, method: str) -> list[str]:
+    """The note for masks that were not given, since scores then also measure the extraction."""
+    model = "a Gaussian mixture" if method == "mixture" else "a median background"
+    return [f"Clips whose silhouettes were extracted from footage, with {model}: {count:,}."] if count else []

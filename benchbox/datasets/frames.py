@@ -1,0 +1,98 @@
+"""One clip's masks, streamed from a video, a folder of images or a .npy stack in bounded memory."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from benchbox.arrays import Array, Masks
+from benchbox.datasets import binary, reels, subtraction, walk
+from benchbox.datasets.reels import Reel
+from benchbox.datasets.subtraction import Extraction
+from benchbox.errors import InputError
+
+AUTO = Extraction()
+MASKS = Extraction("masks")
+GLANCE = 5
+"""The frames that tell how masks are painted."""
+SCENE = 31
+"""The frames that a background is learnt from, unless they would take more than `SCENE_BYTES`."""
+SCENE_BYTES = 2**28
+BLOCK_PIXELS = 2**19
+
+
+def masks(path: Path, how: Extraction = AUTO) -> Iterator[Masks]:
+    """Each frame's `(H, W)` mask, blank ones too."""
+    with reels.opened(reels.source_at(path)) as reel:
+        for block in Masker(reel, how).blocks():
+            yield from block
+
+
+def colours(path: Path) -> Iterator[Array]:
+    """Each frame as `(H, W, 3)` bytes in OpenCV's order: blue, green, red."""
+    with reels.opened(reels.source_at(path)) as reel:
+        yield from map(subtraction.colour, reel.frames())
+
+
+def fps(path: Path) -> float | None:
+    """A video's frames a second; None for other clips, and for a video that does not say."""
+    if path.is_dir() or not walk.is_a(path.name, walk.VIDEOS):
+        return None
+    with reels.opened(reels.source_at(path)) as reel:
+        return reel.fps if isinstance(reel, reels.Video) and reel.fps > 0 else None
+
+
+def length(path: Path) -> int | None:
+    """The number of frames, for a progress bar: some video formats give only an estimate, or none."""
+    with reels.opened(reels.source_at(path)) as reel:
+        return reel.length or None
+
+
+class Masker:
+    """Turns a reel's frames into masks: as they are if they hold masks, and else by subtracting the background."""
+
+    def __init__(self, reel: Reel, how: Extraction, scene: Sequence[Array] = ()) -> None:
+        """`scene` holds frames of the background, in place of `how.background` or the reel's own."""
+        self.reel, self.how, self.scene = reel, how, scene
+        if not (glance := reel.sample(GLANCE)):
+            raise InputError(f"{reel.where} holds no frames")
+        self.height, self.width = glance[0].shape[:2]
+        self.shades = binary.Shades.of(glance, lossy=reel.lossy)
+        self.filmed = how.silhouettes != "masks"
+        if how.silhouettes == "auto" and not scene:
+            self.filmed = not self.shades.plain or (isinstance(reel, reels.Video) and binary.colourful(glance))
+
+    def blocks(self, start: int = 0, stop: int | None = None) -> Iterator[Masks]:
+        """The masks of frames `start:stop`, a few at a time."""
+        frames = islice(self.reel.frames(start), None if stop is None else stop - start)
+        if not self.filmed:
+            return map(self.shades.masks, batches(frames, 1 + BLOCK_PIXELS // (self.height * self.width)))
+        subtract = subtraction.subtractor(self.scene or self.background(), self.how)
+        return (subtract(subtraction.colour(frame))[np.newaxis] for frame in frames)
+
+    def background(self) -> list[Array]:
+        if self.how.background is None:
+            return scenery(self.reel)
+        with reels.opened(reels.source_at(self.how.background)) as reel:
+            scene = scenery(reel)
+        if scene[0].shape[:2] != (self.height, self.width):
+            raise InputError(
+                f"the background {reel.where} is {scene[0].shape[1]} x {scene[0].shape[0]}, "
+                f"but {self.reel.where} is {self.width} x {self.height}; they must have one size"
+            )
+        return scene
+
+
+def scenery(reel: Reel) -> list[Array]:
+    """Colour frames from all through the reel."""
+    if not (first := reel.sample(1)):
+        raise InputError(f"{reel.where} holds no frames")
+    count = min(SCENE, SCENE_BYTES // subtraction.colour(first[0]).nbytes)
+    return [subtraction.colour(frame) for frame in reel.sample(count)]
+
+
+def batches(frames: Iterable[Array], size: int) -> Iterator[list[Array]]:
+    remaining = iter(frames)
+    while batch := list(islice(remaining, size)):
+        yield batch

@@ -1,0 +1,84 @@
+"""How the public datasets name their clips, wherever in a tree they lie."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchbox.datasets import walk
+from benchbox.errors import InputError
+
+
+@dataclass(frozen=True)
+class Layout:
+    title: str
+    pattern: str
+    """What ends a clip's path, without extensions."""
+    example: str
+    advice: str
+    """What to do with such files."""
+
+    def match(self, where: str) -> re.Match[str] | None:
+        return re.search(f"/{self.pattern}$", walk.name_of(where), re.IGNORECASE)
+
+    def facts(self, where: str) -> dict[str, str]:
+        match = self.match(where)
+        return match.groupdict("") if match else {}
+
+    def not_found(self, path: Path, passed: list[str]) -> InputError:
+        """The error for data with no clip in this layout, given the sources that it has."""
+        expected = f"found no {self.title} clips in {path}; expected {self.example}, in a folder or in {PACKED}."
+        for other in LAYOUTS:
+            if other is not self and any(map(other.match, passed[:1000])):
+                return InputError(f"{expected} This looks like {other.title}: {other.advice}")
+        return InputError(f"{expected} {holding(path, passed)}")
+
+
+def holding(path: Path, passed: list[str]) -> str:
+    """A sentence on what is there instead."""
+    if passed:
+        return f"It has {passed[0]} instead"
+    if not path.is_dir():
+        return "It is no such file; unpack any other kind of archive, and finish any download, first"
+    names = sorted(child.name for child in path.iterdir() if not walk.litter(child.name))
+    return f"It holds {', '.join(names[:3])}{', ...' * (len(names) > 3)}" if names else "It is empty"
+
+
+PACKED = "zip or tar files"
+WEIZMANN = Layout(
+    "Weizmann",
+    r"(?P<subject>[a-z]+)_(?P<label>bend|jack|jump|pjump|run|side|skip|walk|wave1|wave2)(?P<take>\d?)",
+    "classification_masks.mat, or videos such as daria_walk.avi",
+    "use --dataset weizmann",
+)
+CASIA_A = Layout(
+    "CASIA-A",
+    r"(?P<subject>[^/]+)/(?P<view>00|45|90)_(?P<take>[1-4])",
+    "frames such as fyc/00_1/fyc-00_1-001.png",
+    "use --dataset casia-a",
+)
+CASIA_B = Layout(
+    "CASIA-B",
+    r"(?P<subject>\d{3})/(?P<condition>nm|bg|cl)-(?P<take>\d\d)/(?P<view>\d{3})(/(?P=view))?",
+    "frames such as 001/nm-01/090/001-nm-01-090-047.png, or pickles such as 001/nm-01/090/090.pkl",
+    "use --dataset casia-b",
+)
+CASIA_ACTION = Layout(
+    "CASIA action",
+    r"(?P<view>horizontal|angle|topdown)view_(?P<subject>p\d+)(?P<partner>p\d+)?_(?P<label>[^/]+)_a(?P<take>\d+)",
+    "videos such as horizontalview_p01_walk_a1.avi",
+    "use --dataset casia-action",
+)
+MUHAVI_TAKE = r"(?P<label>[a-z]+?)[ _-]?(Actor|Person)(?P<subject>\d+)[ _-]?Camera(?P<view>\d+)"
+MUHAVI = Layout(
+    "MuHAVi-MAS",
+    MUHAVI_TAKE + r"[ _-]?Sample(?P<take>\d+)",
+    "folders of frames such as CollapseRight_Actor1_Camera3_Sample1",
+    "use --dataset muhavi-14 or muhavi-8",
+)
+MUHAVI_COMPOSITE = Layout(
+    "MuHAVi's composite sequences",
+    MUHAVI_TAKE,
+    "folders of frames such as KickPerson1Camera3",
+    "they have five labels of their own, so run them with --dataset folder",
+)
+LAYOUTS = (WEIZMANN, CASIA_A, CASIA_B, CASIA_ACTION, MUHAVI, MUHAVI_COMPOSITE)

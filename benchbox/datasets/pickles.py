@@ -1,0 +1,66 @@
+"""Reading a pickled numpy array without running anything that the pickle names.
+
+Even numpy's own constructors are unsafe, since an object dtype turns bytes into pointers. So stand-ins collect the
+arguments, and the array is built afterwards from plain bytes.
+"""
+
+import io
+import pickle
+import pickletools
+import re
+from typing import Any
+
+import numpy as np
+
+from benchbox.arrays import Array
+from benchbox.errors import InputError
+
+MAX_STEPS = 1000
+"""An array takes about fifty."""
+NAMES = re.compile(
+    r"numpy\.(ndarray|dtype)|numpy\._?core\.(multiarray\._reconstruct|numeric\._frombuffer)|_codecs\.encode"
+)
+
+
+class Call:
+    """What the pickle would have called a name with, and the state that it would have set."""
+
+    def __init__(self, *arguments: Any) -> None:
+        self.arguments, self.state = arguments, ()
+
+    def __setstate__(self, state: Any) -> None:
+        self.state = state
+
+
+class Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> type[Call]:
+        if not NAMES.fullmatch(f"{module}.{name}"):
+            raise pickle.UnpicklingError(f"it names {f'{module}.{name}'[:80]!r}, and loading data never runs code")
+        return Call
+
+
+def read(where: str, content: bytes) -> Array:
+    try:
+        # The unpickler would allocate whatever a length or a memo index claims.
+        for step, (opcode, argument, _) in enumerate(pickletools.genops(content)):
+            if step > MAX_STEPS or ("PUT" in opcode.name and int(argument or 0) > MAX_STEPS):
+                raise pickle.UnpicklingError("it holds more than one array")
+        return build(Unpickler(io.BytesIO(content), encoding="latin1").load())
+    except Exception as error:
+        raise InputError(f"{where} is refused, since it is not a whole pickle of one numpy array: {error}") from None
+
+
+def build(call: Any) -> Array:
+    if not isinstance(call, Call):
+        raise TypeError(f"it holds a {type(call).__name__}")
+    if call.state:
+        _, shape, dtype, fortran, data = tuple[Any, ...](call.state)
+        order = "F" if fortran else "C"
+    else:
+        data, dtype, shape, order = call.arguments
+    if not re.fullmatch(r"[biuf][1248]", code := dtype.arguments[0]):
+        raise TypeError("its elements are not numbers")
+    if isinstance(data, Call):  # Before protocol 3, bytes are stored as text.
+        data = data.arguments[0]
+    buffer = data.encode("latin1") if isinstance(data, str) else data
+    return np.frombuffer(buffer, np.dtype(code).newbyteorder(dtype.state[1])).reshape(shape, order=order)

@@ -1,0 +1,226 @@
+"""A clip's frames as they were saved, one at a time, from images, an array or a video."""
+
+import io
+import itertools
+import struct
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import TypeAlias
+
+import cv2
+import numpy as np
+
+from benchbox.arrays import Array
+from benchbox.datasets import limits, pickles, walk
+from benchbox.datasets.walk import File, Source
+from benchbox.errors import InputError
+
+PNG = b"\x89PNG\r\n\x1a\n"
+MAPPED_BYTES = 2**24
+SEEK_BEYOND = 100
+"""Frames. Seeking decodes from the last key frame, so it is slower than reading on through a short gap."""
+
+
+class Images:
+    def __init__(self, source: Source) -> None:
+        from natsort import natsorted
+
+        self.where = source.where
+        self.files = natsorted(source.files, key=lambda file: file.where.rpartition("/")[2].rpartition(".")[0].lower())
+        self.length = len(self.files)
+        self.lossy = any(walk.is_a(file.where, (".jpg", ".jpeg", ".webp")) for file in self.files)
+        self.sampled: dict[int, Array] = {}
+        self.size: tuple[int, ...] = ()
+
+    def sample(self, count: int) -> list[Array]:
+        self.sampled = {index: self.frame(index) for index in spread(self.length, count)}
+        return list(self.sampled.values())
+
+    def frames(self, start: int = 0) -> Iterator[Array]:
+        return map(self.frame, range(start, self.length))
+
+    def frame(self, index: int) -> Array:
+        if index in self.sampled:
+            return self.sampled.pop(index)
+        frame = image(self.files[index])
+        self.size = self.size or frame.shape[:2]
+        if frame.shape[:2] != self.size:
+            raise InputError(
+                f"{self.files[index].where} is {frame.shape[1]} x {frame.shape[0]}, but {self.files[0].where} is "
+                f"{self.size[1]} x {self.size[0]}; the frames of a clip must have one size"
+            )
+        return frame
+
+
+class Stack:
+    lossy = False
+
+    def __init__(self, where: str, array: Callable[[], Array]) -> None:
+        self.where, self.array = where, array
+        frames = array()
+        shaped = frames.ndim == 3 or (frames.ndim == 4 and frames.shape[3] in (1, 3, 4))
+        if not shaped or frames.dtype.kind not in "biuf":
+            raise InputError(f"{where} holds {frames.dtype} {frames.shape}; a clip is numbers of the shape (T, H, W)")
+        limits.check_frame(where, *frames.shape[1:3])
+        self.length = len(frames)
+        self.step = max(1, MAPPED_BYTES // frames[:1].nbytes) if self.length else 1
+
+    def sample(self, count: int) -> list[Array]:
+        return [self.block(index, index + 1)[0] for index in spread(self.length, count)]
+
+    def frames(self, start: int = 0) -> Iterator[Array]:
+        for first in range(start, self.length, self.step):
+            yield from self.block(first, first + self.step)
+
+    def block(self, start: int, stop: int) -> Array:
+        """The file is mapped anew each time, so that the pages already read do not stay in memory."""
+        block = np.array(self.array()[start:stop], order="C")
+        if block.dtype.kind == "f" and not np.isfinite(block).all():
+            raise InputError(f"{self.where} holds NaN or infinite values; use 0 for the background")
+        if block.ndim == 3:
+            return block
+        return block[..., 0] if block.shape[3] == 1 else block.take([2, 1, 0, 3][: block.shape[3]], axis=3)
+
+
+class Video:
+    lossy = True
+
+    def __init__(self, where: str, path: str) -> None:
+        self.where, self.path = where, path
+        with self.capture() as capture:
+            limits.check_frame(
+                where, *map(int, map(capture.get, (cv2.CAP_PROP_FRAME_HEIGHT, cv2.CAP_PROP_FRAME_WIDTH)))
+            )
+            self.length = max(0, int(capture.get(cv2.CAP_PROP_FRAME_COUNT)))
+            """As the file declares it: an estimate in some formats, and 0 in others."""
+            self.fps = capture.get(cv2.CAP_PROP_FPS)
+
+    @contextmanager
+    def capture(self) -> Iterator[cv2.VideoCapture]:
+        capture = cv2.VideoCapture(self.path, cv2.CAP_FFMPEG)
+        try:
+            if not capture.isOpened():
+                raise InputError(f"cannot decode the video {self.where}: it is empty, cut off, or not a video")
+            yield capture
+        finally:
+            capture.release()
+
+    def sample(self, count: int) -> list[Array]:
+        frames, position = [], 0
+        with self.capture() as capture:
+            for index in spread(self.length or 10 * count, count):
+                if index - position > SEEK_BEYOND:
+                    capture.set(cv2.CAP_PROP_POS_FRAMES, index)
+                else:
+                    for _ in range(index - position):
+                        capture.grab()
+                found, frame = capture.read()
+                if not found:
+                    break
+                frames.append(frame)
+                position = index + 1
+        if not frames:
+            raise InputError(f"cannot decode the video {self.where}: it has no readable frame")
+        return frames
+
+    def frames(self, start: int = 0) -> Iterator[Array]:
+        reached = 0.0
+        with self.capture() as capture:
+            for index in itertools.count():
+                if not capture.grab():
+                    break
+                # By the clock too, since frames that the camera dropped count in the declared length.
+                reached = 1 + max(index, capture.get(cv2.CAP_PROP_POS_MSEC) * self.fps / 1000)
+                if index >= start:
+                    yield capture.retrieve()[1]
+        if reached < 0.98 * self.length - 2:
+            raise InputError(f"the video {self.where} is cut off: it ends after {index} of its {self.length} frames")
+
+
+Reel: TypeAlias = Images | Stack | Video
+"""Frames are `(H, W)`, or `(H, W, C)` in OpenCV's order: blue, green, red, alpha."""
+
+
+@contextmanager
+def opened(source: Source) -> Iterator[Reel]:
+    where, (file, *_) = source.where, source.files
+    if walk.is_a(file.where, walk.IMAGES):
+        yield Images(source)
+    elif walk.is_a(where, (".npy",)):
+        yield Stack(where, partial(npy, file) if file.content is None else constant(npy(file)))
+    elif walk.is_a(where, (".pkl",)):
+        yield Stack(where, constant(pickles.read(where, file.read())))
+    elif not walk.is_a(where, walk.VIDEOS):
+        raise InputError(f"{where} is not a clip: give a folder of images, a video or a .npy stack")
+    elif file.content is None:
+        yield Video(where, where)
+    else:
+        with tempfile.TemporaryDirectory(dir=walk.scratch()) as folder:
+            (path := Path(folder, "video" + Path(where).suffix)).write_bytes(file.content)
+            yield Video(where, str(path))
+
+
+def source_at(path: Path) -> Source:
+    """The one clip at a path on disk."""
+    if not path.exists():
+        raise InputError(f"{path} does not exist")
+    where = walk.absolute(path)
+    if path.is_file():
+        return Source(where, [File(where)])
+    found = [file for file in walk.scan(path) if walk.is_a(file, walk.IMAGES)] if path.is_dir() else []
+    groups = walk.group(found)
+    if len(groups) != 1:
+        holds = f"images in {len(groups)} folders" if groups else "no images"
+        raise InputError(f"{path} holds {holds}; a clip is one folder of images, a video or a .npy stack")
+    return Source(where, [File(file) for file in found])
+
+
+def image(file: File) -> Array:
+    content = file.read()
+    try:
+        width, height = dimensions(content)
+        limits.check_frame(file.where, height, width)
+        frame = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
+    except (OSError, struct.error, cv2.error):
+        frame = None
+    if frame is None:
+        raise InputError(
+            f"cannot decode the image {file.where}: it is " + ("cut off or damaged" if content else "empty")
+        )
+    return frame
+
+
+def dimensions(content: bytes) -> tuple[int, int]:
+    """An image's width and height by its header, so that a huge one is refused before it is decoded."""
+    if content.startswith(PNG):
+        return struct.unpack_from(">II", content, 16)
+    from PIL import Image
+
+    try:
+        return Image.open(io.BytesIO(content), formats=["JPEG", "BMP", "TIFF", "PPM", "WEBP", "GIF"]).size
+    except (Image.DecompressionBombError, ValueError) as error:
+        raise OSError from error
+
+
+def npy(file: File) -> Array:
+    try:
+        if file.content is None:
+            return np.lib.format.open_memmap(file.where, mode="r")
+        return np.lib.format.read_array(io.BytesIO(file.content), allow_pickle=False)
+    except Exception as error:
+        raise InputError(f"{file.where} is not a whole .npy file of numbers ({error})") from None
+
+
+def constant(array: Array) -> Callable[[], Array]:
+    return lambda: array
+
+
+def spread(length: int, count: int) -> Sequence[int]:
+    """Up to `count` indices from the first to the last. Uneven steps keep them from locking onto a periodic motion."""
+    if length <= count:
+        return range(length)
+    golden = (5**0.5 - 1) / 2
+    return sorted({int((step + step * golden % 1) * length / count) for step in range(count)})
