@@ -2,20 +2,24 @@
 
 import hashlib
 import os
+import platform
 import shutil
 import time
+import uuid
 import zlib
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import platformdirs
+import psutil
 
 from benchbox import files
 from benchbox.errors import InputError
 
-SHELVES = {"features": "features", "masks": "decoded clips", "datasets": "dataset indexes", "scratch": "runs under way"}
+SHELVES = {"features": "features", "masks": "decoded clips", "datasets": "dataset indexes"}
 DEFAULT_GIB = 10.0
 DAY = 24 * 3600
 
@@ -43,7 +47,7 @@ def entry(shelf: str, name: str) -> Path:
 
 
 def write(path: Path, content: bytes) -> None:
-    with files.atomic(path) as partial, partial.open("wb") as file:
+    with files.atomic(path, ".tmp") as partial, partial.open("wb") as file:
         file.write(checksum(path, content))
         file.write(content)
 
@@ -66,7 +70,7 @@ def checksum(path: Path, content: bytes | memoryview) -> bytes:
 def entries(shelf: str) -> list[tuple[float, int, Path]]:
     """The last use, size and path of each entry. Other files in the folder are not ours to count or delete."""
     found = []
-    for path in (folder() / shelf).glob("*.entry"):
+    for path in [*(folder() / shelf).glob("*.entry"), *(folder() / shelf).glob(".partial-*")]:
         with suppress(FileNotFoundError):  # Another run may be trimming.
             status = path.stat()
             found.append((status.st_mtime, status.st_size, path))
@@ -87,7 +91,26 @@ def clear() -> None:
     for shelf in SHELVES:
         for _, _, path in entries(shelf):
             path.unlink(missing_ok=True)
+    sweep()
 
 
-def free_bytes() -> int:
-    return shutil.disk_usage(folder()).free
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """A folder for one run's features, deleted when the run ends."""
+    sweep()
+    path = folder() / "scratch" / f"{key(platform.node())}-{os.getpid()}-{uuid.uuid4().hex}"
+    try:
+        path.mkdir(parents=True)
+    except OSError as error:
+        raise InputError(f"cannot write to the cache {folder()}: {error.strerror}; set BENCHBOX_CACHE") from None
+    try:
+        yield path
+    finally:
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def sweep() -> None:
+    """Delete the scratch folders of this machine's killed runs."""
+    for path in (folder() / "scratch").glob(f"{key(platform.node())}-*"):
+        if not psutil.pid_exists(int(path.name.split("-")[1])):
+            shutil.rmtree(path, ignore_errors=True)

@@ -107,6 +107,8 @@ class Filter(Component):
     """Whether it is called as `function(masks, rng)`, with a generator seeded by the run's seed and the clip."""
     mirrors: bool = False
     """Whether it may swap left and right, which rules it out where direction is a class."""
+    cache: bool = False
+    """Whether features of its output may be kept between runs."""
 
 
 @dataclass(frozen=True, eq=False)

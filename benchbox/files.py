@@ -1,5 +1,6 @@
 """Writing a file so that it is whole or absent."""
 
+import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,9 +10,9 @@ from benchbox.errors import InputError
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """Give a temporary name, with the same suffix, that becomes `path` once the block has ended well."""
-    partial = path.with_name(f".partial-{uuid.uuid4().hex}{path.suffix}")
+def atomic(path: Path, suffix: str | None = None) -> Iterator[Path]:
+    """Give a temporary name, by default with the same suffix, that becomes `path` once the block has ended well."""
+    partial = path.with_name(f".partial-{uuid.uuid4().hex}{suffix or path.suffix}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -24,5 +25,12 @@ def atomic(path: Path) -> Iterator[Path]:
 
 
 def write(path: Path, content: bytes | str) -> None:
-    with atomic(path) as partial:
+    with atomic(path, ".tmp") as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def check_writable(folder: Path) -> None:
+    """Refuse, before any work, a folder that could not be made or written to."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise InputError(f"cannot write to {folder}: {nearest} is not a writable folder")

@@ -1,2 +1,146 @@
+"""What code, libraries and machine a number came from."""
+
+import functools
+import hashlib
+import inspect
+import os
+import platform
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from enum import Enum
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+from benchbox import sources
+
+DISTRIBUTION = "benchbox-shapes"
+LIBRARIES = (DISTRIBUTION, "numpy", "scipy", "numba", "opencv-python-headless", "mahotas", "scikit-learn")
+PACKAGES = ("benchbox", "benchbox_plugins")
+
+
+class UnknowableError(Exception):
+    """The code that would run cannot be told from files."""
+
+
+def digest(parts: Iterable[bytes]) -> str:
+    return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()[:16]
+
+
+@functools.cache
+def harness_files() -> list[Path]:
+    return [file for package in PACKAGES if (root := sources.origin(package)) for file in sorted(root.rglob("*.py"))]
+
+
+@functools.cache
 def harness_digest() -> str:
-    return "dev"
+    """The code of benchbox and its built-in plugins."""
+    return digest(file.read_bytes() for file in harness_files())
+
+
+def installed() -> list[str]:
+    """The name and version of every installed library, as its metadata folder spells them."""
+    return [path.name for folder in sys.path for path in sorted(Path(folder).glob("*-info"))]
+
+
+def is_built_in(function: Callable[..., Any]) -> bool:
+    return hasattr(function, "__qualname__") and str(getattr(function, "__module__", "")).partition(".")[0] in PACKAGES
+
+
+def code_digest(function: Callable[..., Any], *values: Any) -> str | None:
+    """A digest of all the code behind a function, and of values; None if it cannot be known, as for a notebook's."""
+    try:
+        for file in harness_files():
+            check_unedited(file)
+        return digest(ingredients([function.__qualname__ if is_built_in(function) else function, *values]))
+    except (UnknowableError, OSError, RecursionError):
+        return None
+
+
+def pickle_digest(*values: Any) -> str:
+    """Tells apart what `code_digest` cannot know. It may differ for equal values, so it never keys the cache."""
+    import cloudpickle
+
+    try:
+        return digest([cloudpickle.dumps(values)])
+    except Exception:
+        return digest([repr(values).encode()])
+
+
+def check_unedited(file: Path) -> None:
+    """A module edited since this process began may no longer be what the process runs."""
+    if file.stat().st_mtime > started():
+        raise UnknowableError
+
+
+@functools.cache
+def started() -> float:
+    return psutil.Process().create_time()
+
+
+def ingredients(value: Any) -> Iterator[bytes]:
+    """All that determines a function: its module's code and constants, and the values that it closes over."""
+    value = getattr(value, "py_func", value)
+    if isinstance(value, str | bytes | int | float | complex | np.generic | Enum | None):
+        yield repr(value).encode()
+    elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        yield repr((value.shape, value.dtype)).encode() + value.tobytes()
+    elif isinstance(value, tuple | list | dict):
+        yield repr((type(value), len(value))).encode()
+        for item in value.items() if isinstance(value, dict) else value:
+            yield from ingredients(item)
+    elif isinstance(value, functools.partial):
+        yield from ingredients((value.func, value.args, value.keywords))
+    elif inspect.isfunction(value) or inspect.isclass(value):
+        yield value.__qualname__.encode()
+        yield from module_ingredients(value.__module__)
+        if inspect.isfunction(value):
+            yield repr((value.__code__.co_firstlineno, list(value.__code__.co_positions()))).encode()
+            yield from ingredients([value.__defaults__, *(cell.cell_contents for cell in value.__closure__ or ())])
+    else:
+        raise UnknowableError
+
+
+def module_ingredients(module: str) -> Iterator[bytes]:
+    served = sources.current()
+    root = sources.origin(module.partition(".")[0])
+    if module == "__main__" or root is None:
+        raise UnknowableError
+
+    def read(file: Path) -> bytes:
+        if file not in served.texts:
+            check_unedited(file)
+        return served.texts.get(file) or file.read_bytes()
+
+    def locate(name: str) -> Path | None:
+        found = None if name in PACKAGES else sources.origin(name)
+        return None if found is None or {"site-packages", "dist-packages"} & set(found.parts) else found
+
+    yield from sources.reachable(root, locate, read).values()
+    # Constants may have been read from a file or the environment at import.
+    for name, value in sorted(vars(sys.modules[module]).items()):
+        if not name.startswith("__") and not callable(value):
+            with suppress(UnknowableError):
+                yield from list(ingredients(value))
+
+
+@functools.cache
+def versions() -> dict[str, str]:
+    found = {"python": platform.python_version(), "code": harness_digest()}
+    for library in LIBRARIES:
+        with suppress(metadata.PackageNotFoundError):
+            found[library] = metadata.version(library)
+    return found
+
+
+@functools.cache
+def machine() -> str:
+    """The processor, cores and system, and nothing that identifies the host."""
+    listing = Path("/proc/cpuinfo")
+    lines = listing.read_text().splitlines() if listing.exists() else []
+    names = [line.partition(":")[2].strip() for line in lines if line.startswith("model name")]
+    return f"{names[0] if names else platform.processor()}, {os.cpu_count()} cores, {platform.system()}"

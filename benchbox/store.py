@@ -16,6 +16,7 @@ from benchbox import cache
 from benchbox.arrays import Masks, box
 from benchbox.clips import Clip, Dataset
 from benchbox.errors import InputError
+from benchbox.provenance import harness_digest
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,17 @@ class Stored:
         masks[:, top:bottom, left:right] = self.inside()
         return masks
 
+    @property
+    def usable(self) -> int:
+        return self.shape[0] - self.blank
+
     def inside(self) -> Masks:
         """The masks within `box` alone."""
         content = cache.read(Path(self.path))
         if content is None:
-            raise InputError(f"cannot read {self.path}: the cache was cleared during the run, or a worker cannot see it")
+            raise InputError(
+                f"cannot read {self.path}: the cache was cleared during the run, or a worker cannot see it"
+            )
         top, bottom, left, right = self.box
         shape = self.shape[0], bottom - top, right - left
         bits = np.frombuffer(zlib.decompress(content), np.uint8)
@@ -73,12 +80,12 @@ def remember(what: Any, sources: Iterable[Path], decode: Callable[[], Dataset]) 
 
     `what` holds the loader's name and parameters as plain values; `sources` are all the files that `decode` reads.
     """
-    from benchbox.provenance import harness_digest
-
     stamps = hashlib.sha256()
     for source in sources:
         status = os.stat(source)  # noqa: PTH116 (a million files may pass here)
-        stamps.update(repr((str(source), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode())
+        stamps.update(
+            repr((str(source), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode()
+        )
     index = cache.entry("datasets", cache.key(what, stamps.hexdigest(), harness_digest(), str(cache.folder())))
     if (content := cache.read(index)) is not None:
         fields = msgspec.msgpack.decode(content)

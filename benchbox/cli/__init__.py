@@ -1,0 +1,40 @@
+"""The `benchbox` command: a thin shell on the Python API, with a module per subcommand."""
+
+import importlib
+import os
+import sys
+
+import typer
+
+from benchbox import terminal
+from benchbox.errors import InputError, PluginError
+
+app = typer.Typer(
+    help="Which silhouette shape descriptor is better, by how much, and whether the gap is real.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for name in ("run", "list", "data", "show", "predict", "plugin", "leaderboard", "verify", "cache"):
+    try:
+        module = importlib.import_module(f"benchbox.cli.{name}")
+    except ModuleNotFoundError:
+        continue
+    if hasattr(module, "app"):
+        app.add_typer(module.app, name=name)
+    else:
+        app.command(name)(module.command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="benchbox")
+    except (InputError, PluginError) as error:
+        terminal.note(f"error: {error}")
+        sys.exit(2 if isinstance(error, InputError) else 1)
+    except SystemExit as leaving:
+        if leaving.code == 130:  # Ctrl-C: files are in order, so do not wait for threads that are deep in a kernel.
+            terminal.note("interrupted")
+            os._exit(130)
+        raise

@@ -1,0 +1,75 @@
+"""`benchbox list`."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from benchbox import terminal
+from benchbox.cli import options
+from benchbox.components import Classifier, Component, Descriptor, Filter, Loader, Protocol, Transform, Windows
+from benchbox.errors import unknown
+from benchbox.parameters import REQUIRED, parameters, spell
+from benchbox.registry import Registry
+
+KINDS: dict[str, type[Component]] = {
+    "descriptors": Descriptor,
+    "classifiers": Classifier,
+    "transforms": Transform,
+    "filters": Filter,
+    "datasets": Loader,
+    "windows": Windows,
+    "protocols": Protocol,
+}
+
+
+def command(
+    name: Annotated[str | None, typer.Argument(help="A kind, such as descriptors, or a name to explain.")] = None,
+    plugin: options.Plugin = None,
+) -> None:
+    """List what can be run, or one thing's parameters."""
+    registry = Registry(plugin or [])
+    if name is None or name in KINDS:
+        for title, kind in KINDS.items():
+            if name in (None, title):
+                named = registry.named(kind)
+                section(title, [(key, summary(found, registry)) for key, found in named.items()])
+        if registry.broken:
+            section("broken plugins", [(source, error.splitlines()[-1]) for source, error in registry.broken.items()])
+        return
+    found = [component for component in registry.sources if component.name == name]
+    if not found:
+        raise unknown("name", name, {*KINDS, *(component.name for component in registry.sources)})
+    for component in found:
+        section(f"{component.kind} {name}: {component.summary}", list(details(component)))
+
+
+def summary(found: list[Component], registry: Registry) -> str:
+    if len(found) > 1:
+        return f"error: registered by both {' and '.join(registry.sources[component] for component in found)}"
+    return found[0].summary
+
+
+def details(component: Component) -> Iterator[tuple[str, str]]:
+    for name, parameter in parameters(component.function).items():
+        default = "" if parameter.default is REQUIRED else f"={spell(parameter.default)}"
+        yield name + default, f"{parameter.help} ({parameter.expected})".strip()
+    if isinstance(component, Descriptor):
+        for task, defaults in (("actions", component.action), ("gait", component.gait)):
+            flags = [f"{key}={spell(value)}" for key, value in defaults.params.items()]
+            flags += [f"--filter {spec}" for spec in defaults.filters]
+            flags += [f"--transform {spec}" for spec in defaults.transforms]
+            yield f"for {task}", " ".join([*flags, f"--classifier {defaults.classifier}"])
+
+
+def section(title: str, rows: list[tuple[str, str]]) -> None:
+    from rich.padding import Padding
+    from rich.table import Table
+
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="cyan", min_width=18, max_width=40, overflow="fold")
+    grid.add_column(overflow="fold")
+    for row in rows:
+        grid.add_row(*map(terminal.plain, row))
+    terminal.console().print(terminal.plain(title), style="bold")
+    terminal.console().print(Padding(grid, (0, 0, 1, 2), expand=False))

@@ -1,0 +1,83 @@
+"""`benchbox run`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benchbox import result_file, terminal
+from benchbox.api import Results, RunsFailedError, run_experiments
+from benchbox.cli import options
+from benchbox.cli.options import specs
+from benchbox.planning import Experiment
+
+
+def command(
+    suite: Annotated[Path | None, typer.Argument(metavar="[SUITE.toml]", help="A file of experiments.")] = None,
+    descriptor: Annotated[list[str] | None, specs("What to evaluate; repeat to compare.")] = None,
+    classifier: Annotated[
+        list[str] | None, specs("By default the descriptor's own, else nn; repeat to compare.")
+    ] = None,
+    transform: options.Transforms = None,
+    dataset: Annotated[str | None, typer.Option(metavar="NAME", help="By default the synthetic mannequin.")] = None,
+    data: options.Data = None,
+    where: options.Where = None,
+    windows: Annotated[list[str] | None, specs("sliding, cycle or clip.")] = None,
+    protocol: Annotated[list[str] | None, specs("By default leave-subject-out, or same-view for gait.")] = None,
+    filter: options.Filters = None,
+    perturb: Annotated[list[str] | None, specs("Damage the probes only; repeat to compare.")] = None,
+    tune: Annotated[bool, typer.Option("--tune", help="Choose among a grid inside each split.")] = False,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Seeds perturbations and learners; by default 0.")
+    ] = None,
+    plugin: options.Plugin = None,
+    jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
+    no_cache: options.NoCache = False,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where results are saved.")] = Path("results"),
+    json: options.Json = False,
+) -> None:
+    """Evaluate descriptors on a dataset.
+
+    A SPEC is name:key=value:key=value. Commas make a grid, as in edt-rtransform:levels=4,8.
+    """
+    flags = {
+        "descriptor": descriptor,
+        "classifier": classifier,
+        "transform": transform,
+        "dataset": dataset,
+        "data": data,
+        "where": where,
+        "windows": windows,
+        "protocol": protocol,
+        "filter": filter,
+        "perturb": perturb,
+        "tune": tune or None,
+        "seed": seed,
+    }
+    given = {name: value for name, value in flags.items() if value is not None}
+    experiments = [Experiment(**{"descriptor": []} | given)]
+    try:
+        results = run_experiments(
+            experiments, plugin=plugin or [], jobs=jobs, scheduler=scheduler, cache=not no_cache, out=out
+        )
+    except RunsFailedError as error:
+        show(error.results, out, json=json)
+        raise
+    show(results, out, json=json)
+
+
+def show(results: Results, out: Path, *, json: bool) -> None:
+    from benchbox.report import remarks, report
+
+    if json:
+        typer.echo(b"[" + b",\n".join(map(result_file.encode, results)) + b"]")
+        for remark in dict.fromkeys(remark for result in results for remark in remarks(result)):
+            terminal.note(remark)
+    else:
+        for result in results:
+            terminal.console().print(report(result))
+    if len(results) == 1:
+        terminal.note(f"saved {out / result_file.file_name(results[0])}")
+    elif results:
+        terminal.note(f"saved {len(results)} results in {out}")

@@ -1,0 +1,145 @@
+"""Fitting transforms and classifiers, each made afresh."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+from benchbox.arrays import Array
+from benchbox.components import Classifier, Transform
+from benchbox.errors import InputError, PluginError, blame
+from benchbox.rows import Rows, write_rows
+from benchbox.spec import Choice
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """What a classifier said of some windows: positions in `classes`, and a score per class if it gives any."""
+
+    classes: Array
+    predicted: Array
+    scores: Array | None
+
+
+def classes_of(labels: Array) -> tuple[Array, Array]:
+    """The classes in order of first appearance, which does not depend on their names, and each label's position."""
+    names, first, codes = np.unique(labels, return_index=True, return_inverse=True)
+    order = np.argsort(first)
+    return names[order], np.argsort(order)[codes]
+
+
+def make(choice: Choice[Transform | Classifier], seed: int) -> Any:
+    """A new estimator, with the run's seed wherever it would otherwise draw its own."""
+    with blame(str(choice)):
+        estimator = choice()
+        if hasattr(estimator, "get_params"):
+            unseeded = [
+                key for key, value in estimator.get_params().items() if key.endswith("random_state") and value is None
+            ]
+            estimator.set_params(**dict.fromkeys(unseeded, seed))
+    return estimator
+
+
+def whole(rows: Rows) -> Rows:
+    """Rows that an estimator needs in memory at once, refused if they cannot be."""
+    needed, free = (
+        4 * rows.width * max(int(rows.steps.sum()), len(rows) * rows.length),
+        psutil.virtual_memory().available,
+    )
+    if needed > free:
+        raise InputError(
+            f"it needs {needed / 2**20:,.0f} MiB of features in memory, and {free / 2**20:,.0f} MiB are free; "
+            "put --transform pca before it, or use nn"
+        )
+    return rows
+
+
+@dataclass(frozen=True)
+class FittedTransform:
+    choice: Choice[Transform]
+    estimator: Any
+    sequences: bool
+    """Whether it maps each step of a sequence, and not each window."""
+
+    def __call__(self, rows: Rows, folder: Path) -> Rows:
+        source = rows.stacked() if self.sequences else rows
+        mapped = write_rows(folder, map(self.block, source.blocks())).stacked()
+        if not self.sequences:
+            return mapped
+        return replace(mapped, starts=np.cumsum(rows.steps) - rows.steps, steps=rows.steps, length=rows.length)
+
+    def block(self, features: Array) -> Array:
+        with blame(str(self.choice)):
+            mapped = np.asarray(self.estimator.transform(features), np.float32)
+            if mapped.ndim != 2 or len(mapped) != len(features) or not mapped.size or not np.isfinite(mapped).all():
+                raise PluginError(f"expected {len(features)} rows of finite numbers, got shape {mapped.shape} or NaN")
+        return mapped
+
+
+def fit_chain(
+    chain: Sequence[Choice[Transform]], rows: Rows, labels: Array, *, sequences: bool, seed: int, folder: Path
+) -> list[FittedTransform]:
+    fitted: list[FittedTransform] = []
+    for choice in chain:
+        rows = fitted[-1](rows, folder) if fitted else rows
+        source, targets = (rows.stacked(), np.repeat(labels, rows.steps)) if sequences else (rows, labels)
+        estimator = make(choice, seed)
+        with blame(str(choice)):
+            estimator.fit(source if choice.component.blocks else np.asarray(whole(source)), targets)
+        fitted.append(FittedTransform(choice, estimator, sequences))
+    return fitted
+
+
+def through(chain: Sequence[FittedTransform], rows: Rows, folder: Path) -> Rows:
+    for transform in chain:
+        rows = transform(rows, folder)
+    return rows
+
+
+@dataclass(frozen=True)
+class FittedClassifier:
+    choice: Choice[Classifier]
+    estimator: Any
+    classes: Array
+
+    def __call__(self, rows: Rows) -> Verdicts:
+        position = {name: index for index, name in enumerate(self.classes.tolist())}
+        predicted: list[int] = []
+        scores = []
+        with blame(str(self.choice)):
+            for part in rows.slices():
+                features = as_taken(self.choice, rows[part])
+                labels = np.asarray(self.estimator.predict(features))
+                if labels.shape != (len(features),) or not set(labels.tolist()) <= set(position):
+                    raise PluginError(f"predict must give one of the training labels per window, not {labels[:3]!r}")
+                predicted += [position[label] for label in labels.tolist()]
+                scores.append(self.scores(features))
+        ranked = [block for block in scores if block is not None]
+        return Verdicts(self.classes, np.array(predicted, int), np.concatenate(ranked) if ranked else None)
+
+    def scores(self, features: Any) -> Array | None:
+        method = getattr(self.estimator, "decision_function", None) or getattr(self.estimator, "predict_proba", None)
+        if method is None:
+            return None
+        scores = np.asarray(method(features), float)
+        scores = np.stack([-scores, scores], axis=1) if scores.ndim == 1 else scores
+        columns = list(getattr(self.estimator, "classes_", sorted(self.classes)))
+        if scores.shape != (len(features), len(columns)):
+            return None
+        if np.isnan(scores).any():
+            raise PluginError("its scores hold NaN")
+        return scores[:, [columns.index(name) for name in self.classes]]
+
+
+def as_taken(choice: Choice[Classifier], rows: Rows) -> Array | list[Array]:
+    return whole(rows).sequences() if choice.component.sequences else np.asarray(whole(rows))
+
+
+def fit_classifier(choice: Choice[Classifier], rows: Rows, labels: Array, seed: int) -> FittedClassifier:
+    estimator = make(choice, seed)
+    with blame(str(choice)):
+        estimator.fit(as_taken(choice, rows), labels)
+    return FittedClassifier(choice, estimator, classes_of(labels)[0])

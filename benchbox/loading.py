@@ -1,0 +1,126 @@
+"""From a dataset's loader to the clips of a run: selected, stored, ordered and fingerprinted."""
+
+import os
+import time
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from natsort import natsort_keygen
+
+from benchbox import cache, store, terminal, where
+from benchbox.choosing import choose_one, positional
+from benchbox.clips import KEYS, Clip, Dataset
+from benchbox.components import Loader
+from benchbox.errors import InputError, PluginError, blame
+from benchbox.provenance import is_built_in
+from benchbox.registry import Registry
+from benchbox.result import ClipInfo, DatasetInfo
+from benchbox.spec import Choice
+from benchbox.store import Stored
+
+
+@dataclass(frozen=True, eq=False)
+class Data:
+    """A dataset ready to run on. `masks[i]()` loads the masks of `clips[i]`."""
+
+    info: DatasetInfo
+    clips: list[ClipInfo]
+    masks: list[Stored]
+    notes: list[str]
+    seconds: float
+
+
+def home(name: str) -> Path:
+    """Where a dataset is looked for without `--data`."""
+    return Path(os.environ.get("BENCHBOX_DATA") or "datasets") / name
+
+
+def load(
+    dataset: Any, data: str | Path | None = None, conditions: Sequence[str] = (), registry: Registry | None = None
+) -> Data:
+    """Load the dataset that a SPEC, a choice or an object stands for."""
+    start = time.perf_counter()
+    loader = dataset if isinstance(dataset, Choice) else choose_one(Loader, dataset, registry or Registry())
+    tests = [where.parse(text) for text in conditions]
+    whole = read(loader, data)
+    for test in tests:
+        test.check([*whole.clips, *whole.absent])
+    selected = [clip for clip in whole.clips if all(test.holds(clip) for test in tests)]
+    if not selected:
+        raise InputError(f"--where {' '.join(conditions)} leaves no clips" if tests else f"{loader} has no clips")
+    for name, count in Counter(clip.name for clip in selected).most_common(1):
+        if count > 1:
+            raise InputError(f"{loader} has {count} clips named {name!r}")
+    pairs = [(clip, decode(loader, clip)) for clip in terminal.progress(selected, len(selected), "loading")]
+    natural = natsort_keygen()
+    order = {value: (natural(value), value) for value in {fact for clip in selected for fact in facts(clip)}}
+    pairs.sort(key=lambda pair: ([order[fact] for fact in facts(pair[0])], pair[1].digest, pair[0].name))
+    clips = [
+        ClipInfo(str(clip.name), *facts(clip), recording, clip.role, masks.digest[:16])
+        for (clip, masks), recording in zip(pairs, recordings(pairs), strict=True)
+    ]
+    absent = [clip.name for clip in whole.absent if all(test.holds(clip) for test in tests)]
+    name, params = loader.named.name, loader.named.params
+    selection = sorted(set(map(str, tests)))
+    info = DatasetInfo(
+        name, params, fingerprint(clips), selection, whole.task, whole.directional, whole.synthetic, absent
+    )
+    return Data(info, clips, [masks for _, masks in pairs], list(whole.notes), time.perf_counter() - start)
+
+
+def read(loader: Choice[Loader], data: str | Path | None) -> Dataset:
+    name = loader.component.name
+    arguments = [Path(data).expanduser() if data else home(name)] if positional(loader.component.function) else []
+    if data and not arguments:
+        raise InputError(f"{loader} reads no files; with --data, say which --dataset it holds")
+    if arguments and not arguments[0].exists():
+        hint = "" if data else f"; give --data PATH, or see `benchbox data get {name}`"
+        raise InputError(f"{loader}: {arguments[0]} does not exist{hint}")
+    with blame(str(loader)):
+        try:
+            dataset = loader(*arguments)
+        except OSError as error:
+            if is_built_in(loader.component.function):
+                raise InputError(str(error)) from None
+            raise
+        if not isinstance(dataset, Dataset):
+            raise PluginError(f"expected a benchbox.Dataset, got {type(dataset).__name__}")
+    return dataset
+
+
+def decode(loader: Choice[Loader], clip: Clip) -> Stored:
+    with blame(f"{loader}, clip {clip.name}"):
+        return store.stored(clip)
+
+
+def facts(clip: Clip | ClipInfo) -> tuple[str, str, str, str, str]:
+    subject, label, view, condition, take = (str(getattr(clip, key)) for key in KEYS)
+    return subject, label, view, condition, take
+
+
+def fingerprint(clips: Iterable[ClipInfo]) -> str:
+    """Covers masks and metadata, and not the clips' names, which come from files."""
+    return cache.key(sorted((*facts(clip), clip.digest) for clip in clips))[:16]
+
+
+def recordings(pairs: Sequence[tuple[Clip, Stored]]) -> list[int]:
+    """Number the recordings: clips are joined by naming the same one, or by having the same silhouettes."""
+    parent = list(range(len(pairs)))
+
+    def root(index: int) -> int:
+        while parent[index] != index:
+            parent[index] = parent[parent[index]]
+            index = parent[index]
+        return index
+
+    first: dict[Hashable, int] = {}
+    for index, (clip, masks) in enumerate(pairs):
+        links = [("name", clip.recording)] * bool(clip.recording) + [("masks", masks.digest)] * (masks.usable > 0)
+        for link in links:
+            low, high = sorted((root(index), root(first.setdefault(link, index))))
+            parent[high] = low
+    numbers: dict[int, int] = {}
+    return [numbers.setdefault(root(index), len(numbers)) for index in range(len(pairs))]

@@ -1,0 +1,74 @@
+"""Saving results and reading them back. Reading never imports anything that a file names."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from benchbox import cache, files
+from benchbox.errors import InputError
+from benchbox.result import FORMAT, Result
+
+MAX_BYTES = 2**29
+
+
+def file_name(result: Result) -> str:
+    """Readable parts of the configuration, then a digest of all of it."""
+    steps = [result.descriptor, result.classifier, result.protocol, *([result.perturb] if result.perturb else [])]
+    words = re.sub(
+        r"[^\w-]+", "-", "_".join([result.dataset.name, *(step.name[:30] for step in steps)]), flags=re.ASCII
+    )
+    rest = result.dataset, result.filters, result.transforms, result.windows, result.splits.fingerprint, result.seed
+    return f"{words[:140].lstrip('-')}_{cache.key(steps, rest)[:10]}.json"
+
+
+def encode(result: Result) -> bytes:
+    """JSON with a line per field, clip and prediction, so that a change is easy to review."""
+
+    def field(name: str) -> bytes:
+        value = getattr(result, name)
+        if name in ("clips", "predictions"):
+            return b"[\n" + b",\n".join(map(msgspec.json.encode, value)) + b"\n]"
+        return msgspec.json.format(msgspec.json.encode(value), indent=0)
+
+    return (
+        b"{\n" + b",\n".join(b'"%s": %s' % (name.encode(), field(name)) for name in result.__struct_fields__) + b"\n}"
+    )
+
+
+def save(result: Result, folder: Path) -> Path:
+    path = folder / file_name(result)
+    files.write(path, encode(result) + b"\n")
+    return path
+
+
+class Header(msgspec.Struct):
+    format: int
+
+
+def read(path: Path) -> Result:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is larger than a result may be ({MAX_BYTES // 2**20} MiB)")
+        text = path.read_text("utf-8-sig")
+        if (found := msgspec.json.decode(text, type=Header).format) != FORMAT:
+            raise InputError(f"{path}: `format` is {found}, and this benchbox reads format {FORMAT}; a newer one may")
+        return msgspec.json.decode(text, type=Result)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path} is not a valid result: {error}") from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise InputError(f"{path} is cut off or is not JSON: {error}") from None
+
+
+def find(paths: Iterable[Path]) -> list[Path]:
+    """The given files, and the result files in and below the given folders."""
+    found = []
+    for path in paths:
+        inside = sorted(path.rglob("[!.]*.json")) if path.is_dir() else [path]
+        if not inside:
+            raise InputError(f"{path} holds no results (*.json)")
+        found += inside
+    return list({path.resolve(): path for path in found}.values())

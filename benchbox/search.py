@@ -1,0 +1,63 @@
+"""Classifying by distances, in blocks, with each distance computed once however many splits need it."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from benchbox.arrays import Array
+from benchbox.errors import blame
+from benchbox.extraction import Table
+from benchbox.learning import Verdicts, classes_of
+from benchbox.result import Split
+from benchbox.rows import Rows
+from benchbox.workers import Workers
+
+BAND_CELLS = 2**24
+"""How many distances are held at once."""
+
+
+def searches(estimator: Any) -> bool:
+    """Whether a classifier learns nothing beyond its gallery, and says so by having these two methods."""
+    return hasattr(estimator, "distances") and hasattr(estimator, "class_scores")
+
+
+def search(
+    name: str, estimator: Any, gallery: Table, probes: Table, labels: Array, splits: Sequence[Split], workers: Workers
+) -> list[Verdicts]:
+    """Each split's verdicts on its own probes, from its own part of the gallery."""
+    scores: list[list[Array]] = [[] for _ in splits]
+    classes: list[Array] = [labels[:0]] * len(splits)
+    height = max(BAND_CELLS // len(gallery.rows), 1)
+    for top in range(0, len(probes.rows), height):
+        owners = probes.owners[top : top + height]
+        band = distances(name, estimator, probes.rows[top : top + height], gallery.rows, workers)
+        for number, split in enumerate(splits):
+            if (asked := np.isin(owners, split.probe)).any():
+                known = np.isin(gallery.owners, split.gallery)
+                classes[number], codes = classes_of(labels[gallery.owners[known]])
+                with blame(name):
+                    scores[number].append(estimator.class_scores(band[asked][:, known], codes))
+    joined = [np.concatenate(parts) if parts else np.zeros((0, 1)) for parts in scores]
+    return [Verdicts(names, table.argmax(axis=1), table) for names, table in zip(classes, joined, strict=True)]
+
+
+def distances(name: str, estimator: Any, probes: Rows, gallery: Rows, workers: Workers) -> Array:
+    symmetric = probes.path == gallery.path and np.array_equal(probes.starts, gallery.starts)
+    parts = [(a, b) for a in probes.slices() for b in gallery.slices() if not symmetric or a.start <= b.start]
+    parts.sort(key=lambda part: part[0] == part[1])  # Tiles on the diagonal are cheaper, so they even out the end.
+    tiles = [(probes[a], None if symmetric and a == b else gallery[b]) for a, b in parts]
+    matrix = np.empty((len(probes), len(gallery)))
+    for found, (a, b) in zip(workers.map(partial(tile, name, estimator), tiles, nogil=True), parts, strict=True):
+        matrix[a, b] = found
+        if symmetric:
+            matrix[b, a] = found.T
+    return matrix
+
+
+def tile(name: str, estimator: Any, pair: tuple[Rows, Rows | None]) -> Array:
+    first = np.asarray(pair[0])
+    second = first if pair[1] is None else np.asarray(pair[1])
+    with blame(name):
+        return np.asarray(estimator.distances(first, second))

@@ -1,0 +1,40 @@
+"""Results to stdout, notes and progress to stderr, with users' text kept as text."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, TypeVar
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+Item = TypeVar("Item")
+CONTROLS = [*range(10), *range(11, 32), *range(127, 160)]
+ESCAPES = {code: repr(chr(code))[1:-1] for code in CONTROLS}
+
+
+def plain(text: object) -> str:
+    """Spell out the control characters that a terminal would obey."""
+    return str(text).translate(ESCAPES)
+
+
+def console(*, stderr: bool = False) -> "Console":
+    """A console that reads no markup into strings. Style with `rich.text.Text`, and pass users' text through `plain`."""
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def note(text: object) -> None:
+    print(plain(text), file=sys.stderr)
+
+
+def progress(items: Iterable[Item], total: int, title: str) -> Iterator[Item]:
+    """Show a bar while iterating, if someone is watching."""
+    if not sys.stderr.isatty():
+        yield from items
+        return
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    with Progress(*columns, console=console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        yield from bar.track(items, total, description=plain(title))

@@ -1,0 +1,36 @@
+"""Bringing a large person down to the size that a method's constants are meant for."""
+
+import cv2
+import numpy as np
+
+import benchbox
+from benchbox import Masks
+
+TOLERANCE = 1.3
+"""How many times the intended size a person may be before being scaled."""
+
+
+def stature(masks: Masks) -> float:
+    """The person's size in pixels: the longer side of their box, in the frame at the upper quartile."""
+    sides = np.maximum(masks.any(axis=2).sum(axis=1), masks.any(axis=1).sum(axis=1))
+    return float(np.quantile(sides, 0.75))
+
+
+def shrink(masks: Masks, size: float) -> Masks:
+    """Scale a clip by one factor, if its person is much larger than `size`. No frame becomes blank."""
+    factor = size / stature(masks)
+    if factor * TOLERANCE >= 1:
+        return masks
+    target = max(round(masks.shape[2] * factor), 1), max(round(masks.shape[1] * factor), 1)
+    small = np.empty((len(masks), target[1], target[0]), bool)
+    for mask, out in zip(masks, small, strict=True):
+        cover = cv2.resize(mask * np.uint8(255), target, interpolation=cv2.INTER_AREA)
+        out[:] = cover >= min(128, cover.max()) if cover.any() else speck(mask, out.shape)
+    return benchbox.crop(small)
+
+
+def speck(mask: Masks, shape: tuple[int, ...]) -> Masks:
+    """One pixel where a silhouette too faint to survive scaling was."""
+    out = np.zeros(shape, bool)
+    out[tuple((np.argwhere(mask).mean(axis=0) * shape / mask.shape).astype(int))] = True
+    return out
