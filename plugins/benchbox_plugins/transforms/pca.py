@@ -1,0 +1,116 @@
+"""Principal component analysis in bounded memory."""
+
+from dataclasses import dataclass
+from typing import Annotated, Self
+
+import numpy as np
+from msgspec import Meta
+
+import benchbox
+from benchbox import Array, Rows
+from benchbox_plugins.transforms.blocks import BLOCK, blocks
+
+EXACT = 4096
+"""The largest square matrix that is decomposed whole. With more rows and more features than this, axes are iterated."""
+PASSES = 6
+ROUNDING = 1e-12
+"""A variance below this share of the largest is rounding error."""
+
+
+@dataclass(frozen=True)
+class Axes:
+    """A mean `(D,)`, directions `(D, K)` and the sample variance along each `(K,)`."""
+
+    mean: Array
+    directions: Array
+    variances: Array
+
+    def project(self, features: Array) -> Array:
+        return np.asarray((features - self.mean) @ self.directions)
+
+    def project_all(self, rows: Rows | Array) -> Array:
+        return np.concatenate([self.project(block) for block in blocks(rows)])
+
+
+def principal_axes(rows: Rows | Array, count: int) -> Axes:
+    """The `count` orthonormal axes of greatest variance, greatest first, each with its largest entry positive.
+
+    Axes along which the rows do not vary are left out. If that is all of them, one zero axis of variance 0 remains.
+    """
+    mean = np.sum([block.sum(axis=0, dtype=float) for block in blocks(rows)], axis=0) / len(rows)
+    solve = by_iteration if min(rows.shape) > EXACT else by_rows if len(rows) < len(mean) else by_features
+    scatter, directions = solve(rows, mean, count)
+    if not len(scatter):
+        scatter, directions = np.zeros(1), np.zeros((len(mean), 1))
+    directions *= np.sign(directions[np.abs(directions).argmax(axis=0), np.arange(len(scatter))])
+    return Axes(mean.astype(np.float32), directions.astype(np.float32), scatter / max(len(rows) - 1, 1))
+
+
+def leading(matrix: Array, count: int) -> tuple[Array, Array]:
+    """A symmetric matrix's largest positive eigenvalues and their vectors. The matrix is overwritten."""
+    from scipy.linalg import eigh
+
+    # Solving for a subset pays only when it is small.
+    size = len(matrix)
+    options = {"subset_by_index": (size - count, size - 1)} if 8 * count < size else {"driver": "evd"}
+    values, vectors = eigh(matrix.T, overwrite_a=True, check_finite=False, **options)
+    keep = np.flatnonzero(values > ROUNDING * values.max(initial=0))[::-1][:count]
+    return values[keep], vectors[:, keep]
+
+
+def by_features(rows: Rows | Array, mean: Array, count: int) -> tuple[Array, Array]:
+    """From the `(D, D)` scatter matrix."""
+    scatter = np.zeros((len(mean), len(mean)))
+    for block in blocks(rows):
+        centred = block - mean
+        scatter += centred.T @ centred
+    return leading(scatter, count)
+
+
+def by_rows(rows: Rows | Array, mean: Array, count: int) -> tuple[Array, Array]:
+    """From the `(N, N)` Gram matrix, which has the scatter matrix's eigenvalues."""
+    matrix, width = np.asarray(rows), BLOCK // (2 * len(rows))
+    bands = [slice(left, left + width) for left in range(0, len(mean), width)]
+    gram = np.zeros((len(rows), len(rows)))
+    for band in bands:
+        centred = matrix[:, band] - mean[band]
+        gram += centred @ centred.T
+    values, weights = leading(gram, count)
+    return values, np.concatenate([(matrix[:, band] - mean[band]).T @ weights for band in bands]) / np.sqrt(values)
+
+
+def by_iteration(rows: Rows | Array, mean: Array, count: int) -> tuple[Array, Array]:
+    """By subspace iteration from a fixed start, with spare directions so that the last wanted ones converge too."""
+    from scipy.linalg import qr
+
+    image = np.random.default_rng(0).standard_normal((len(mean), min(count + max(count // 2, 32), *rows.shape)))
+    for _ in range(PASSES):
+        basis = qr(image, mode="economic", overwrite_a=True)[0]
+        image = np.zeros(basis.shape)
+        for block in blocks(rows):
+            centred = block - mean
+            image += centred.T @ (centred @ basis)
+    values, vectors = leading(basis.T @ image, count)
+    return values, basis @ vectors
+
+
+@dataclass(kw_only=True)
+class PCA:
+    """Project onto the axes along which the training rows vary most.
+
+    components: how many axes to keep, if the rows span that many
+    """
+
+    components: Annotated[int, Meta(ge=1, le=1024)] = 64
+
+    def fit(self, features: Rows | Array, labels: Array | None = None) -> Self:
+        self.axes_ = principal_axes(features, self.components)
+        return self
+
+    def transform(self, features: Array) -> Array:
+        return self.axes_.project(features)
+
+
+@benchbox.hookimpl
+def benchbox_transforms() -> list[benchbox.Transform]:
+    return [benchbox.Transform("pca", PCA, blocks=True)]

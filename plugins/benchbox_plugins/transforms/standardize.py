@@ -1,0 +1,35 @@
+"""Giving every feature the same spread."""
+
+from typing import Self
+
+import numpy as np
+
+import benchbox
+from benchbox import Array, Rows
+from benchbox_plugins.transforms.blocks import blocks
+
+
+class Standardize:
+    """Give each feature mean 0 and variance 1 on the training rows; a constant one is only centred."""
+
+    def fit(self, features: Rows | Array, labels: Array | None = None) -> Self:
+        # Sums about the first row do not cancel, and are exactly zero for a constant feature.
+        origin = np.asarray(features[:1], float)[0]
+        shift, squares = np.zeros((2, len(origin)))
+        for block in blocks(features):
+            offsets = block - origin
+            shift += offsets.sum(axis=0) / len(features)
+            squares += np.einsum("ij,ij->j", offsets, offsets) / len(features)
+        self.mean_ = origin + shift
+        self.scale_ = np.sqrt(np.where(squares > shift**2, squares - shift**2, 1))
+        return self
+
+    def transform(self, features: Array) -> Array:
+        centred: Array = features - self.mean_
+        centred /= self.scale_
+        return centred.astype(np.float32)
+
+
+@benchbox.hookimpl
+def benchbox_transforms() -> list[benchbox.Transform]:
+    return [benchbox.Transform("standardize", Standardize, blocks=True, nogil=True)]
