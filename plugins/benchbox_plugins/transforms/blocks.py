@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from benchbox import Array, Rows
 
 BLOCK = 2**23

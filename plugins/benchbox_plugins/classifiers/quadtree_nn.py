@@ -1,0 +1,50 @@
+"""The nearest histogram under L1, by Algorithm 1 of the motion energy histogram paper."""
+
+import math
+from typing import Self
+
+import numpy as np
+
+import benchbox
+from benchbox import Array
+
+
+def require_square(length: int) -> None:
+    if length.bit_count() != 1 or length.bit_length() % 2 == 0:
+        raise benchbox.InputError(
+            f"it takes square histograms with a power of two as their side, as meh gives, not {length:,} features; "
+            "nn:metric=l1 finds the same neighbour for any features"
+        )
+
+
+class QuadtreeNearest:
+    """The nearest square histogram under L1, found by discarding others at coarse levels; it gives rank 1 only."""
+
+    def fit(self, features: Array, labels: Array) -> Self:
+        from benchbox_plugins.kernels.quadtree import trees
+
+        require_square(features.shape[1])
+        self.side_, self.labels_ = math.isqrt(features.shape[1]), np.asarray(labels)
+        self.trees_ = trees(np.ascontiguousarray(features, np.float32), self.side_)
+        return self
+
+    def search(self, features: Array) -> tuple[Array, float]:
+        """Each probe's nearest gallery row, and the bins compared as a share of those that exhaustive search compares."""
+        from benchbox_plugins.kernels.quadtree import nearest, trees
+
+        if features.shape[1] != self.side_**2:
+            raise benchbox.InputError(f"the gallery has {self.side_**2} features, and the probes {features.shape[1]}")
+        found = []
+        for probe in np.asarray(features, np.float32):
+            query, mass = trees(np.stack([probe, np.abs(probe)]), self.side_)
+            found.append(nearest(query, mass, self.trees_, self.side_))
+        rows, compared = np.transpose(found)
+        return rows, float(compared.sum() / (features.size * len(self.trees_)))
+
+    def predict(self, features: Array) -> Array:
+        return np.asarray(self.labels_[self.search(features)[0]])
+
+
+@benchbox.hookimpl
+def benchbox_classifiers() -> list[benchbox.Classifier]:
+    return [benchbox.Classifier("quadtree-nn", QuadtreeNearest, requires=require_square, nogil=True)]
