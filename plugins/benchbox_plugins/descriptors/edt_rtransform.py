@@ -1,0 +1,152 @@
+"""Nair, "Action Recognition Based on Multi-Level Representation of 3D Shape", 2010, chapter 4."""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Any
+
+import cv2
+import numpy as np
+from msgspec import Meta
+
+import benchbox
+from benchbox import Array, Masks, Picture, Span
+from benchbox_plugins.descriptors.rtransform import Angles, Levels
+from benchbox_plugins.scaling import shrink
+
+BORDER = 3
+"""Background that the second derivatives reach into."""
+DISTANCES = 128
+"""The length of the R-translation vector."""
+Weight = Annotated[float, Meta(ge=0, le=1e4)]
+
+
+def edt_rtransform(
+    masks: Masks,
+    spans: Sequence[Span],
+    *,
+    levels: Levels = 8,
+    angles: Angles = 180,
+    dilate: Annotated[int, Meta(ge=0, le=20)] = 1,
+    aspect: Annotated[float, Meta(gt=0, le=1e4)] = 20.0,
+    k: Weight = 1.0,
+    squared: bool = False,
+    traces: bool = True,
+    spacing: Annotated[float, Meta(gt=0, le=10)] = 0.25,
+    each: bool = False,
+    translation: Weight = 100.0,
+    size: Annotated[int, Meta(ge=8, le=1024)] = 70,
+) -> Iterator[Array]:
+    """R-transforms of the nested levels of a space-time shape's distance transform (Nair 2010).
+
+    levels: how many nested levels
+    angles: directions of projection over the half circle
+    dilate: pixels by which masks are thickened first
+    aspect: the distance between frames, in pixels
+    k: the weight of the derivatives in eq. 4-5
+    squared: use squared first derivatives in place of second ones
+    traces: keep the traces of neighbouring frames outside the silhouette
+    spacing: between levels, in standard deviations
+    each: scale each R-transform by its own area, and not all of a window's by one factor
+    translation: the weight of the R-translation vectors
+    size: a person much larger than this many pixels is scaled down to it
+    """
+    from benchbox_plugins.kernels.radon import energies
+
+    for distances in space_time_shapes(shrink(masks, size), spans, dilate, aspect):
+        segmented = segment(*gradient(distances, k, squared, traces), levels, spacing)
+        r_set, by_distance = energies(segmented, levels, angles, centroid(distances[0]))
+        r_set = normalised(r_set, axis=2 if each else None) * (angles if each else r_set.size)
+        yield np.hstack([r_set.reshape(len(r_set), -1), translation * r_translation(by_distance)])
+
+
+def space_time_shapes(masks: Masks, spans: Sequence[Span], dilate: int, aspect: float) -> Iterator[Array]:
+    """Each window's 3-D distance transform (4.2.1). The passes within a frame are shared among windows."""
+    from benchbox_plugins.kernels.distance import squared_in_frames, through_time
+
+    masks = benchbox.crop(masks, BORDER + dilate)
+    stacked = masks.view(np.uint8).reshape(-1, masks.shape[2])
+    thick = cv2.dilate(stacked, np.ones((2 * dilate + 1,) * 2, np.uint8)).reshape(masks.shape).view(bool)
+    squares = squared_in_frames(thick)
+    for start, stop in spans:
+        rows, columns = (slice(side.start - BORDER, side.stop + BORDER) for side in benchbox.box(thick[start:stop]))
+        yield through_time(squares[start:stop, rows, columns], aspect)
+
+
+def gradient(distances: Array, k: float, squared: bool, traces: bool) -> tuple[Array, Array]:
+    """Eq. 4-5, and its values where it is positive."""
+    from benchbox_plugins.kernels import distance
+
+    if squared:
+        axes = [axis for axis, side in enumerate(distances.shape) if side > 1]
+        phi = distances + k * sum(np.gradient(distances, axis=axis) ** 2 for axis in axes)
+    else:
+        phi, positive = distance.gradient(distances, k)
+        if traces:
+            return phi, positive
+    phi = phi if traces else phi * (distances > 0)
+    return phi, phi[phi > distance.ROUNDING]
+
+
+def segment(phi: Array, positive: Array, levels: int, spacing: float) -> Array:
+    """Each voxel's level, 0 for none: thresholds on log(1 + phi) start at its minimum, `spacing` deviations apart."""
+    from benchbox_plugins.kernels.distance import count_reached
+
+    if not len(positive):
+        return np.zeros(phi.shape, np.uint8)
+    lowest, deviation = float(positive.min()), float(np.log(1 + positive).std())
+    thresholds = lowest + (1 + lowest) * np.expm1(np.minimum(np.arange(levels) * spacing * deviation, 60))
+    return count_reached(phi.ravel(), thresholds.astype(np.float32)).reshape(phi.shape)
+
+
+def centroid(frame: Array) -> tuple[int, int]:
+    moments = cv2.moments(frame, binaryImage=True)
+    return round(moments["m01"] / moments["m00"]), round(moments["m10"] / moments["m00"])
+
+
+def r_translation(by_distance: Array) -> Array:
+    """Eq. 4-8 over the full circle, where it is even in s.
+
+    Bins are a pixel wide up to half of `DISTANCES`, and then widen so that any distance has one.
+    """
+    reach, half = by_distance.shape[1] // 2, DISTANCES // 2
+    folded = by_distance[:, reach:] + by_distance[:, reach::-1]
+    s = np.arange(reach + 1)
+    bins = np.where(s <= half, s, DISTANCES - half**2 / np.maximum(s, 1)).astype(int)
+    return normalised(folded @ (bins[:, None] == np.arange(DISTANCES)).astype(np.float32), axis=1)
+
+
+def normalised(values: Array, axis: int | None) -> Array:
+    return np.asarray(values / np.maximum(values.sum(axis=axis, keepdims=True), np.float32(1e-20)))
+
+
+def steps(masks: Masks, **params: Any) -> list[Picture]:
+    """The thesis's Figs. 4.5 to 4.9."""
+    spans, levels, angles = [(0, len(masks))], params["levels"], params["angles"]
+    [distances] = space_time_shapes(shrink(masks, params["size"]), spans, params["dilate"], params["aspect"])
+    phi, positive = gradient(distances, params["k"], params["squared"], params["traces"])
+    segmented = segment(phi, positive, levels, params["spacing"])
+    [features] = edt_rtransform(masks, spans, **params)
+    r_set = features[:, :-DISTANCES].reshape(len(masks), levels, angles)
+    frames, middle = np.unique(np.linspace(0, len(masks) - 1, 6).astype(int)), len(masks) // 2
+    surfaces = {f"level {level + 1}": r_set[:, level] for level in sorted({0, levels // 2, levels - 1})}
+    return [
+        Picture("3-D distance transform", {f"step {t}": distances[t] for t in frames}),
+        Picture("Its gradient, as log(1 + value)", {f"step {t}": np.log1p(np.maximum(phi[t], 0)) for t in frames}),
+        Picture(f"Levels of step {middle}", {f"level {n + 1}": segmented[middle] > n for n in range(min(levels, 8))}),
+        Picture("R-transform set", surfaces, surface=("step", "angle")),
+        Picture("R-translation", {"level 1": features[:, -DISTANCES:]}, surface=("step", "distance")),
+    ]
+
+
+@benchbox.hookimpl
+def benchbox_descriptors() -> list[benchbox.Descriptor]:
+    return [
+        benchbox.Descriptor.per_clip(
+            "edt-rtransform",
+            edt_rtransform,
+            sequence=True,
+            cache=True,
+            nogil=True,
+            steps=steps,
+            developed_on=["weizmann"],
+        )
+    ]

@@ -1,0 +1,87 @@
+"""The exact Euclidean distance transform, one axis at a time, and the thesis's gradient of it."""
+
+import numpy as np
+
+from benchbox import Array, Masks
+from benchbox_plugins.kernels.compiler import compiled
+
+FAR = np.float32(1e12)
+ROUNDING = np.float32(1e-4)
+"""The gradient counts as positive above this."""
+
+
+def squared_in_frames(masks: Masks) -> Array:
+    """Each pixel's squared distance to its own frame's background. The masks need a border of background."""
+    frames, height, width = masks.shape
+    across = nearest_along((masks * FAR).reshape(frames * height, width, 1), 1.0)
+    return nearest_along(across.reshape(masks.shape), 1.0)
+
+
+def through_time(squares: Array, step: float) -> Array:
+    """The 3-D distances, where frames are `step` pixels apart. Nothing lies beyond the first and last frame."""
+    if squares.max() > step**2:
+        squares = nearest_along(np.ascontiguousarray(squares).reshape(1, len(squares), -1), step).reshape(squares.shape)
+    return np.asarray(np.sqrt(squares))
+
+
+@compiled
+def nearest_along(squares: Array, step: float) -> Array:
+    """Eq. 4-3 along the middle axis. The search ends where the offset alone exceeds the best, so it stays short."""
+    length, stride = squares.shape[1], squares.shape[2]
+    out = squares.copy()
+    for block in range(len(squares)):
+        source, target = squares[block].reshape(-1), out[block].reshape(-1)
+        for at in range(length * stride):
+            best, offset = source[at], 1
+            while best > (offset * step) ** 2 and offset < length:
+                before, after = at - offset * stride, at + offset * stride
+                nearer = min(source[before] if before >= 0 else FAR, source[after] if after < len(source) else FAR)
+                target[at] = best = min(best, np.float32(nearer + (offset * step) ** 2))
+                offset += 1
+    return out
+
+
+def gradient(distances: Array, weight: float) -> tuple[Array, Array]:
+    """Eq. 4-5, U + K (Uxx + Uyy + Utt), and its positive values. U needs a border of three zeros in space.
+
+    A second derivative is `np.gradient` applied twice: central differences, one-sided at the first and last frame.
+    """
+    frames = len(distances)
+    first = np.gradient(np.eye(frames, dtype=np.float32), axis=0) if frames > 1 else np.zeros((1, 1), np.float32)
+    phi, positive = add_derivatives(
+        distances.reshape(frames, -1), distances.shape[2], first @ first, np.float32(weight)
+    )
+    return phi.reshape(distances.shape), positive
+
+
+@compiled
+def add_derivatives(u: Array, width: int, in_time: Array, weight: np.float32) -> tuple[Array, Array]:
+    frames, size = u.shape
+    phi, positive, count = np.zeros_like(u), np.empty(u.size + 1, np.float32), 0
+    quarter, centre = weight / np.float32(4), np.float32(1) - weight
+    for t in range(frames):
+        out, own = phi[t], u[t]
+        for shift in (-2 * width, -2, 2, 2 * width):
+            target, source = out[max(-shift, 0) :], own[max(shift, 0) :]
+            for at in range(size - abs(shift)):
+                target[at] += quarter * source[at]
+        for other in range(max(t - 2, 0), min(t + 3, frames)):
+            factor, source = weight * in_time[t, other] + (centre if other == t else np.float32(0)), u[other]
+            for at in range(size if factor else 0):
+                out[at] += factor * source[at]
+        for at in range(size):
+            positive[count] = out[at]
+            count += out[at] > ROUNDING
+    return phi, positive[:count]
+
+
+@compiled
+def count_reached(values: Array, thresholds: Array) -> Array:
+    """How many of the thresholds each value of a flat array reaches."""
+    levels = np.zeros(len(values), np.uint8)
+    for start in range(0, len(values), 4096):
+        source, target = values[start : start + 4096], levels[start : start + 4096]
+        for threshold in thresholds:
+            for at in range(len(source)):
+                target[at] += source[at] >= threshold
+    return levels

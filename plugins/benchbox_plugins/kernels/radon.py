@@ -1,0 +1,85 @@
+"""The energy of the Radon transforms of nested shapes, from the ends of their runs of pixels.
+
+A run projects to a box function, so only its two ends are added to a table of differences, and a running sum gives the
+projection. Runs are taken along the axis nearer to the detector's. Eight nested shapes share each addition.
+"""
+
+import numpy as np
+
+from benchbox import Array
+from benchbox_plugins.kernels.compiler import compiled
+from benchbox_plugins.kernels.lanes import LANES, load, multiply_add, spread, store
+
+INSIDE = np.tri(LANES + 1, LANES, -1, np.float32)
+"""Row `n` marks the shapes that hold a pixel of level `n`."""
+
+
+def energies(levels: Array, count: int, angles: int, centre: tuple[int, int] = (0, 0)) -> tuple[Array, Array]:
+    """Sums of the squared Radon transform T(s, angle) of each frame's shapes `levels >= 1` to `levels >= count`.
+
+    `levels` is `(T, H, W)` uint8 with a border of zeros, and s = x cos(angle) + y sin(angle) from the (row, column)
+    `centre`. Returns the sum over s as `(T, count, angles)`, which is the R-transform, and for the first shape the sum
+    over angles as `(T, 2 * reach + 1)`, for s from -reach to reach.
+    """
+    turn = np.arange(angles) * (np.pi / angles)
+    directions = np.cos(turn).astype(np.float32), np.sin(turn).astype(np.float32)
+    groups = [levels if count <= LANES else levels.clip(n, n + LANES) - np.uint8(n) for n in range(0, count, LANES)]
+    reach = int(np.hypot(*(max(at, side - at) for at, side in zip(centre, levels.shape[1:], strict=True)))) + 2
+    by_angle = np.empty((len(groups), len(levels), angles, LANES), np.float32)
+    by_distance = np.zeros((len(groups), len(levels), 2 * reach + 1, LANES), np.float32)
+    for group, first, second in zip(groups, by_angle, by_distance, strict=True):
+        project(np.ascontiguousarray(group), *centre, *directions, first, second)
+    return np.concatenate(by_angle, axis=2).transpose(0, 2, 1)[:, :count], by_distance[0, :, :, 0]
+
+
+@compiled
+def run_ends(frame: Array, width: int, back: int, places: Array, rows: Array, columns: Array, jumps: Array) -> int:
+    """List each pixel of a flat frame whose level differs from that `back` places before, and the change of shapes."""
+    count, here, before = np.uint64(0), frame[back:], frame[: len(frame) - back]
+    for at in range(len(here)):
+        places[count] = at
+        count += np.uint64(here[at] != before[at])
+    for end in range(np.int64(count)):
+        at = places[end]
+        rows[end], columns[end] = divmod(np.uint32(at + back), np.uint32(width))
+        store(jumps, end, multiply_add(load(INSIDE, before[at]), spread(-1), load(INSIDE, here[at])))
+    return int(count)
+
+
+@compiled
+def project(levels: Array, top: int, left: int, cos: Array, sin: Array, by_angle: Array, by_distance: Array) -> None:
+    frames, height, width = levels.shape
+    size, bins = height * width, by_distance.shape[1]
+    rows, columns, parts = np.empty(size, np.float32), np.empty(size, np.float32), np.empty(size, np.float32)
+    cells, jumps = np.empty(size, np.uint32), np.empty((size, LANES), np.float32)
+    table = np.zeros((2 * bins, LANES), np.float32)  # Per bin: the jumps in it, and the share of them that it misses.
+    zero, one = spread(0), spread(1)
+    for t in range(frames):
+        sums, profile = by_angle[t], by_distance[t]
+        for down in range(2):
+            count = np.int64(run_ends(levels[t].reshape(-1), width, width if down else 1, cells, rows, columns, jumps))
+            for angle in range(len(cos)):
+                c, s = cos[angle], sin[angle]
+                if (abs(s) > abs(c)) != down:
+                    continue
+                along = s if down else c
+                origin = np.float32(bins / 2 - along / 2 - left * c - top * s)
+                first, last = np.int32(bins), np.int32(0)
+                for end in range(count):
+                    at = columns[end] * c + rows[end] * s + origin
+                    cell = np.int32(at)
+                    cells[end], parts[end] = cell, np.float32(cell) - at
+                    first, last = min(first, cell), max(last, cell)
+                for end in range(count):
+                    jump, row = load(jumps, end), 2 * cells[end]
+                    store(table, row, multiply_add(jump, one, load(table, row)))
+                    store(table, row + 1, multiply_add(jump, spread(parts[end]), load(table, row + 1)))
+                running, energy, density = zero, zero, spread(1 / along)
+                for place in range(first, last + 1):
+                    running = multiply_add(load(table, 2 * place), one, running)
+                    value = multiply_add(multiply_add(load(table, 2 * place + 1), one, running), density, zero)
+                    energy = multiply_add(value, value, energy)
+                    store(profile, place, multiply_add(value, value, load(profile, place)))
+                    store(table, 2 * place, zero)
+                    store(table, 2 * place + 1, zero)
+                store(sums, angle, energy)
