@@ -59,7 +59,7 @@ class HiddenMarkov:
     iterations: Annotated[int, Meta(ge=0, le=1000)] = 10
     metric: Literal["cosine", "l1", "euclidean"] = "cosine"
     sharpness: Annotated[float, Meta(gt=0, le=1e6)] = 10.0
-    floor: Annotated[float, Meta(ge=1e-9, le=100)] = 0.1
+    floor: Annotated[float, Meta(ge=1e-9, le=100)] = 0.01
 
     def fit(self, sequences: Sequence[Array], labels: Array) -> Self:
         self.classes_, codes = np.unique(labels, return_inverse=True)

@@ -29,7 +29,7 @@ class QuadtreeNearest:
         return self
 
     def search(self, features: Array) -> tuple[Array, float]:
-        """Each probe's nearest gallery row, and the bins compared as a share of those that exhaustive search compares."""
+        """Each probe's nearest gallery row, and the bins compared as a share of exhaustive search's."""
         from benchbox_plugins.kernels.quadtree import nearest, trees
 
         if features.shape[1] != self.side_**2:

@@ -13,6 +13,10 @@ from benchbox_plugins.transforms.blocks import BLOCK, blocks
 EXACT = 4096
 """The largest square matrix that is decomposed whole. With more rows and more features than this, axes are iterated."""
 PASSES = 6
+FEW = 8
+"""Shortcuts pay when the axes wanted are fewer than those that exist by this factor."""
+FAINT, TINY = 1e-4, 1e-20
+"""Float32 products do not resolve a scatter below this share of the largest, nor below this value."""
 ROUNDING = 1e-12
 """A variance below this share of the largest is rounding error."""
 
@@ -39,7 +43,13 @@ def principal_axes(rows: Rows | Array, count: int) -> Axes:
     """
     mean = np.sum([block.sum(axis=0, dtype=float) for block in blocks(rows)], axis=0) / len(rows)
     solve = by_iteration if min(rows.shape) > EXACT else by_rows if len(rows) < len(mean) else by_features
-    scatter, directions = solve(rows, mean, count)
+    scatter = np.zeros(0)
+    if FEW * count < min(rows.shape):
+        # Products in the precision of the mean: float32 is twice as fast, and serves unless an axis is faint.
+        with np.errstate(over="ignore", invalid="ignore"):
+            scatter, directions = solve(rows, mean.astype(np.float32), count)
+    if len(scatter) < count or scatter[-1] < FAINT * scatter[0] + TINY:
+        scatter, directions = solve(rows, mean, count)
     if not len(scatter):
         scatter, directions = np.zeros(1), np.zeros((len(mean), 1))
     directions *= np.sign(directions[np.abs(directions).argmax(axis=0), np.arange(len(scatter))])
@@ -47,12 +57,13 @@ def principal_axes(rows: Rows | Array, count: int) -> Axes:
 
 
 def leading(matrix: Array, count: int) -> tuple[Array, Array]:
-    """A symmetric matrix's largest positive eigenvalues and their vectors. The matrix is overwritten."""
+    """A symmetric matrix's largest positive eigenpairs. It is overwritten; one that overflowed has none."""
     from scipy.linalg import eigh
 
-    # Solving for a subset pays only when it is small.
+    if not np.isfinite(matrix).all():
+        return np.zeros(0), matrix[:, :0]
     size = len(matrix)
-    options = {"subset_by_index": (size - count, size - 1)} if 8 * count < size else {"driver": "evd"}
+    options = {"subset_by_index": (size - count, size - 1)} if FEW * count < size else {"driver": "evd"}
     values, vectors = eigh(matrix.T, overwrite_a=True, check_finite=False, **options)
     keep = np.flatnonzero(values > ROUNDING * values.max(initial=0))[::-1][:count]
     return values[keep], vectors[:, keep]
@@ -76,7 +87,8 @@ def by_rows(rows: Rows | Array, mean: Array, count: int) -> tuple[Array, Array]:
         centred = matrix[:, band] - mean[band]
         gram += centred @ centred.T
     values, weights = leading(gram, count)
-    return values, np.concatenate([(matrix[:, band] - mean[band]).T @ weights for band in bands]) / np.sqrt(values)
+    weights = (weights / np.sqrt(values)).astype(mean.dtype)
+    return values, np.concatenate([(matrix[:, band] - mean[band]).T @ weights for band in bands])
 
 
 def by_iteration(rows: Rows | Array, mean: Array, count: int) -> tuple[Array, Array]:
@@ -85,7 +97,7 @@ def by_iteration(rows: Rows | Array, mean: Array, count: int) -> tuple[Array, Ar
 
     image = np.random.default_rng(0).standard_normal((len(mean), min(count + max(count // 2, 32), *rows.shape)))
     for _ in range(PASSES):
-        basis = qr(image, mode="economic", overwrite_a=True)[0]
+        basis = qr(image, mode="economic", overwrite_a=True, check_finite=False)[0].astype(mean.dtype)
         image = np.zeros(basis.shape)
         for block in blocks(rows):
             centred = block - mean
