@@ -1,0 +1,35 @@
+"""Where a person is, and following them with the frame."""
+
+import cv2
+import numpy as np
+
+import benchbox
+from benchbox import Array, Masks
+
+
+def pixels(mask: Masks) -> Array:
+    """The silhouette's x and y as `(2, N)`, row by row."""
+    return np.ascontiguousarray(cv2.findNonZero(mask.view(np.uint8)).reshape(-1, 2).T, float)
+
+
+def locate(masks: Masks) -> tuple[Array, Array]:
+    """Each frame's box (top, bottom, left, right) and centroid (y, x), with pixel centres at halves."""
+    from benchbox_plugins.kernels.alignment import measure
+
+    return measure(np.ascontiguousarray(masks).view(np.uint8))
+
+
+def steady(masks: Masks, degree: int | None = None) -> Masks:
+    """Take out the travel, to the nearest pixel: a polynomial fit of the centroid's track, or else the track itself."""
+    boxes, track = locate(masks)
+    track = track - track[0]
+    if degree is not None:
+        powers = np.vander(np.linspace(-1, 1, len(masks)), degree + 1)
+        track = powers @ np.linalg.lstsq(powers, track)[0]
+    # Rounding twice keeps the fit's last digits from deciding a shift of exactly half a pixel.
+    moved = boxes - track.round(6).round().astype(int).repeat(2, axis=1)
+    moved -= moved[:, ::2].min(axis=0).repeat(2)
+    out = np.zeros((len(masks), *moved[:, 1::2].max(axis=0)), bool)
+    for t, ((top, bottom, left, right), (y0, y1, x0, x1)) in enumerate(zip(boxes, moved, strict=True)):
+        out[t, y0:y1, x0:x1] = masks[t, top:bottom, left:right]
+    return benchbox.crop(out)
