@@ -41,9 +41,9 @@ class Shades:
         plain = np.mean(between < 1 / 32) >= 0.5 and np.mean(between < 1 / 8) >= 0.7
         return cls(dark=bool(np.mean(border > (low + high) / 2) > 2 / 3), noise=noise, plain=bool(plain))
 
-    def masks(self, frames: Sequence[Array]) -> Masks:
+    def masks(self, frames: Array) -> Masks:
         """Each frame cut halfway between its darkest and lightest, which is where a soft edge lies."""
-        greys = np.stack([grey(frame) for frame in frames])
+        greys = frames if frames.ndim == 3 and frames.dtype != bool else np.stack([grey(frame) for frame in frames])
         low, high = greys.min(axis=(1, 2)), greys.max(axis=(1, 2))
         contrast = high.astype(float) - low
         cut = low + contrast / 2

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from benchbox import store
+from benchbox import store, terminal
 from benchbox.arrays import Array, Masks
 from benchbox.clips import Clip, Dataset
 from benchbox.datasets import limits, reels, walk
@@ -28,7 +28,12 @@ def once(what: Any, paths: Sequence[str], decode: Callable[[], Dataset]) -> Data
 
 
 def threaded(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Like `map`, taking from `items` only just ahead of the threads."""
+    """Like `map`, with a count of what is done; how much is to come shows only as archives are opened."""
+    return terminal.progress(ahead(function, items), None, "decoding")
+
+
+def ahead(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """Results in order, taking from `items` only just ahead of the threads."""
     from benchbox.workers import cores
 
     threads = cores()

@@ -81,7 +81,7 @@ def tree(path: Path, how: Extraction) -> Dataset:
         parts = walk.name_of(where.removeprefix(root)).split("/")[-3:]
         if not where.startswith(root) or len(parts) < 3:
             return None
-        return Clip("/".join(parts), parts[0], parts[1], take=parts[2])
+        return Clip("/".join(parts), parts[0], parts[1])
 
     def decode(source: Source) -> tuple[str, Clip, bool]:
         clip = described(source.where) or Clip("", "", "")

@@ -1,7 +1,7 @@
 """One clip's masks, streamed from a video, a folder of images or a .npy stack in bounded memory."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +19,6 @@ GLANCE = 5
 SCENE = 31
 """The frames that a background is learnt from, unless they would take more than `SCENE_BYTES`."""
 SCENE_BYTES = 2**28
-BLOCK_PIXELS = 2**19
 
 
 def masks(path: Path, how: Extraction = AUTO) -> Iterator[Masks]:
@@ -32,7 +31,7 @@ def masks(path: Path, how: Extraction = AUTO) -> Iterator[Masks]:
 def colours(path: Path) -> Iterator[Array]:
     """Each frame as `(H, W, 3)` bytes in OpenCV's order: blue, green, red."""
     with reels.opened(reels.source_at(path)) as reel:
-        yield from map(subtraction.colour, reel.frames())
+        yield from map(subtraction.colour, chain.from_iterable(reel.blocks()))
 
 
 def fps(path: Path) -> float | None:
@@ -63,13 +62,12 @@ class Masker:
         if how.silhouettes == "auto" and not scene:
             self.filmed = not self.shades.plain or (isinstance(reel, reels.Video) and binary.colourful(glance))
 
-    def blocks(self, start: int = 0, stop: int | None = None) -> Iterator[Masks]:
-        """The masks of frames `start:stop`, a few at a time."""
-        frames = islice(self.reel.frames(start), None if stop is None else stop - start)
+    def blocks(self, start: int = 0) -> Iterator[Masks]:
+        """The masks from frame `start` on, a few at a time."""
         if not self.filmed:
-            return map(self.shades.masks, batches(frames, 1 + BLOCK_PIXELS // (self.height * self.width)))
+            return map(self.shades.masks, self.reel.blocks(start))
         subtract = subtraction.subtractor(self.scene or self.background(), self.how)
-        return (subtract(subtraction.colour(frame))[np.newaxis] for frame in frames)
+        return (np.stack([subtract(subtraction.colour(frame)) for frame in block]) for block in self.reel.blocks(start))
 
     def background(self) -> list[Array]:
         if self.how.background is None:
@@ -90,9 +88,3 @@ def scenery(reel: Reel) -> list[Array]:
         raise InputError(f"{reel.where} holds no frames")
     count = min(SCENE, SCENE_BYTES // subtraction.colour(first[0]).nbytes)
     return [subtraction.colour(frame) for frame in reel.sample(count)]
-
-
-def batches(frames: Iterable[Array], size: int) -> Iterator[list[Array]]:
-    remaining = iter(frames)
-    while batch := list(islice(remaining, size)):
-        yield batch

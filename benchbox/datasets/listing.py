@@ -109,7 +109,7 @@ def named(sheet: Path, rows: Sequence[Row]) -> list[Row]:
     root = Path(os.path.commonpath(away)) if away else home
     found: dict[str, Row] = {}
     for row in rows:
-        name = walk.name_of(row.path.relative_to(home if row.path.is_relative_to(home) else root).as_posix())
+        name = walk.text(row.path.relative_to(home if row.path.is_relative_to(home) else root).as_posix())
         if (row.first, row.last) != (None, None):
             name += f"[{'' if row.first is None else row.first}-{'' if row.last is None else row.last}]"
         if name in found:
@@ -124,9 +124,9 @@ def cut(rows: Sequence[Row], how: Extraction, numbering: str) -> Iterator[Cut]:
         masker = Masker(reel, replace(how, background=rows[0].background))
         numbers = frame_numbers(reel) if numbering == "name" and isinstance(reel, reels.Images) else None
         waiting = sorted(((*span(row, reel, numbers), row) for row in rows), key=lambda item: -item[0])
-        position, end = waiting[-1][0], max(stop for _, stop, _ in waiting)
+        position = waiting[-1][0]
         under_way: list[tuple[int, int, Row, decoding.Collector]] = []
-        for block in masker.blocks(position, end):
+        for block in masker.blocks(position):
             after = position + len(block)
             while waiting and waiting[-1][0] < after:
                 start, stop, row = waiting.pop()
@@ -137,6 +137,8 @@ def cut(rows: Sequence[Row], how: Extraction, numbering: str) -> Iterator[Cut]:
                 if stop <= after:
                     yield Cut(row, replace(row.clip, load=collector.put()), start, stop, masker.filmed)
             under_way, position = [item for item in under_way if item[1] > after], after
+            if not waiting and not under_way:
+                return
         for row in [item[2] for item in waiting] + [item[2] for item in under_way if item[2].last is not None]:
             raise outside(row, reel)
         for start, _, row, collector in under_way:

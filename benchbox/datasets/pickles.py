@@ -55,12 +55,13 @@ def build(call: Any) -> Array:
         raise TypeError(f"it holds a {type(call).__name__}")
     if call.state:
         _, shape, dtype, fortran, data = tuple[Any, ...](call.state)
-        order = "F" if fortran else "C"
+        order, axes = "F" if fortran else "C", []
     else:
-        data, dtype, shape, order = call.arguments
+        data, dtype, shape, order, *axes = call.arguments
     if not re.fullmatch(r"[biuf][1248]", code := dtype.arguments[0]):
         raise TypeError("its elements are not numbers")
     if isinstance(data, Call):  # Before protocol 3, bytes are stored as text.
         data = data.arguments[0]
     buffer = data.encode("latin1") if isinstance(data, str) else data
-    return np.frombuffer(buffer, np.dtype(code).newbyteorder(dtype.state[1])).reshape(shape, order=order)
+    flat = np.frombuffer(buffer, np.dtype(code).newbyteorder(dtype.state[1]))
+    return flat.reshape(shape).transpose(*axes) if order == "K" else flat.reshape(shape, order=order)

@@ -1,4 +1,4 @@
-"""A clip's frames as they were saved, one at a time, from images, an array or a video."""
+"""A clip's frames as they were saved, a few at a time, from images, an array or a video."""
 
 import io
 import itertools
@@ -14,12 +14,11 @@ import cv2
 import numpy as np
 
 from benchbox.arrays import Array
-from benchbox.datasets import limits, pickles, walk
+from benchbox.datasets import limits, pickles, png, walk
 from benchbox.datasets.walk import File, Source
 from benchbox.errors import InputError
 
-PNG = b"\x89PNG\r\n\x1a\n"
-MAPPED_BYTES = 2**24
+BLOCK_PIXELS = 2**20
 SEEK_BEYOND = 100
 """Frames. Seeking decodes from the last key frame, so it is slower than reading on through a short gap."""
 
@@ -32,26 +31,32 @@ class Images:
         self.files = natsorted(source.files, key=lambda file: file.where.rpartition("/")[2].rpartition(".")[0].lower())
         self.length = len(self.files)
         self.lossy = any(walk.is_a(file.where, (".jpg", ".jpeg", ".webp")) for file in self.files)
-        self.sampled: dict[int, Array] = {}
-        self.size: tuple[int, ...] = ()
+        self.size = dimensions(self.files[0], self.files[0].read())
 
     def sample(self, count: int) -> list[Array]:
-        self.sampled = {index: self.frame(index) for index in spread(self.length, count)}
-        return list(self.sampled.values())
+        return [frame for block in self.decoded(spread(self.length, count)) for frame in block]
 
-    def frames(self, start: int = 0) -> Iterator[Array]:
-        return map(self.frame, range(start, self.length))
+    def blocks(self, start: int = 0) -> Iterator[Array]:
+        return self.decoded(range(start, self.length))
 
-    def frame(self, index: int) -> Array:
-        if index in self.sampled:
-            return self.sampled.pop(index)
-        frame = image(self.files[index])
-        self.size = self.size or frame.shape[:2]
-        if frame.shape[:2] != self.size:
+    def decoded(self, indices: Sequence[int]) -> Iterator[Array]:
+        for first in range(0, len(indices), step := block_length(*self.size)):
+            files = [self.files[index] for index in indices[first : first + step]]
+            contents = [file.read() for file in files]
+            if (block := png.decode(contents, *self.size)) is not None:
+                yield block
+            else:
+                yield from (self.image(*pair)[np.newaxis] for pair in zip(files, contents, strict=True))
+
+    def image(self, file: File, content: bytes) -> Array:
+        if (size := dimensions(file, content)) != self.size:
             raise InputError(
-                f"{self.files[index].where} is {frame.shape[1]} x {frame.shape[0]}, but {self.files[0].where} is "
+                f"{file.where} is {size[1]} x {size[0]}, but {self.files[0].where} is "
                 f"{self.size[1]} x {self.size[0]}; the frames of a clip must have one size"
             )
+        frame = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
+        if frame is None or frame.shape[:2] != size:
+            raise undecodable(file, content)
         return frame
 
 
@@ -66,14 +71,13 @@ class Stack:
             raise InputError(f"{where} holds {frames.dtype} {frames.shape}; a clip is numbers of the shape (T, H, W)")
         limits.check_frame(where, *frames.shape[1:3])
         self.length = len(frames)
-        self.step = max(1, MAPPED_BYTES // frames[:1].nbytes) if self.length else 1
+        self.step = block_length(*frames.shape[1:3])
 
     def sample(self, count: int) -> list[Array]:
         return [self.block(index, index + 1)[0] for index in spread(self.length, count)]
 
-    def frames(self, start: int = 0) -> Iterator[Array]:
-        for first in range(start, self.length, self.step):
-            yield from self.block(first, first + self.step)
+    def blocks(self, start: int = 0) -> Iterator[Array]:
+        return (self.block(first, first + self.step) for first in range(start, self.length, self.step))
 
     def block(self, start: int, stop: int) -> Array:
         """The file is mapped anew each time, so that the pages already read do not stay in memory."""
@@ -126,7 +130,7 @@ class Video:
             raise InputError(f"cannot decode the video {self.where}: it has no readable frame")
         return frames
 
-    def frames(self, start: int = 0) -> Iterator[Array]:
+    def blocks(self, start: int = 0) -> Iterator[Array]:
         reached = 0.0
         with self.capture() as capture:
             for index in itertools.count():
@@ -135,7 +139,7 @@ class Video:
                 # By the clock too, since frames that the camera dropped count in the declared length.
                 reached = 1 + max(index, capture.get(cv2.CAP_PROP_POS_MSEC) * self.fps / 1000)
                 if index >= start:
-                    yield capture.retrieve()[1]
+                    yield capture.retrieve()[1][np.newaxis]
         if reached < 0.98 * self.length - 2:
             raise InputError(f"the video {self.where} is cut off: it ends after {index} of its {self.length} frames")
 
@@ -178,31 +182,27 @@ def source_at(path: Path) -> Source:
     return Source(where, [File(file) for file in found])
 
 
-def image(file: File) -> Array:
-    content = file.read()
+def dimensions(file: File, content: bytes) -> tuple[int, int]:
+    """An image's height and width by its header, so that a huge one is refused before it is decoded."""
     try:
-        width, height = dimensions(content)
-        limits.check_frame(file.where, height, width)
-        frame = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
-    except (OSError, struct.error, cv2.error):
-        frame = None
-    if frame is None:
-        raise InputError(
-            f"cannot decode the image {file.where}: it is " + ("cut off or damaged" if content else "empty")
-        )
-    return frame
+        if content.startswith(png.SIGNATURE):
+            width, height = struct.unpack_from(">II", content, 16)
+        else:
+            from PIL import Image
+
+            width, height = Image.open(io.BytesIO(content), formats=["JPEG", "BMP", "TIFF", "PPM", "WEBP", "GIF"]).size
+    except Exception:
+        raise undecodable(file, content) from None
+    limits.check_frame(file.where, height, width)
+    return height, width
 
 
-def dimensions(content: bytes) -> tuple[int, int]:
-    """An image's width and height by its header, so that a huge one is refused before it is decoded."""
-    if content.startswith(PNG):
-        return struct.unpack_from(">II", content, 16)
-    from PIL import Image
+def undecodable(file: File, content: bytes) -> InputError:
+    return InputError(f"cannot decode the image {file.where}: it is {'cut off or damaged' if content else 'empty'}")
 
-    try:
-        return Image.open(io.BytesIO(content), formats=["JPEG", "BMP", "TIFF", "PPM", "WEBP", "GIF"]).size
-    except (Image.DecompressionBombError, ValueError) as error:
-        raise OSError from error
+
+def block_length(height: int, width: int) -> int:
+    return min(1 + BLOCK_PIXELS // (height * width), 256)
 
 
 def npy(file: File) -> Array:

@@ -69,10 +69,14 @@ def litter(name: str) -> bool:
     return name.startswith(".") or name in ("__MACOSX", "@eaDir")
 
 
+def text(where: str) -> str:
+    """The path as valid text, the same on every system."""
+    return unicodedata.normalize("NFC", where.encode(errors="backslashreplace").decode())
+
+
 def name_of(where: str) -> str:
-    """The path as text that is the same on every system, with each archive as a folder and no extension."""
-    text = unicodedata.normalize("NFC", where.encode(errors="backslashreplace").decode())
-    return "/".join(EXTENSION.sub("", part) for part in text.split("/"))
+    """The path with each archive as a folder, and no extension."""
+    return "/".join(EXTENSION.sub("", part) for part in text(where).split("/"))
 
 
 def absolute(path: Path) -> str:

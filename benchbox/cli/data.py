@@ -1,0 +1,134 @@
+"""`benchbox data`."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from benchbox import files, terminal
+from benchbox.cli import options
+from benchbox.cli.list import section
+from benchbox.clips import KEYS
+from benchbox.components import Loader
+from benchbox.errors import InputError, unknown
+from benchbox.registry import Registry
+
+if TYPE_CHECKING:
+    from benchbox.loading import Data
+
+app = typer.Typer(help="List datasets, look at one, or download one.", no_args_is_help=True, rich_markup_mode=None)
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The dataset, with any parameters.")]
+SHOWN = 14
+
+
+@app.command("list")
+def list_datasets(plugin: options.Plugin = None) -> None:
+    """List the datasets, and which of them are here."""
+    from benchbox.choosing import positional
+    from benchbox.datasets.cards import cards
+    from benchbox.datasets.walk import litter
+    from benchbox.loading import home
+
+    def state(loader: Loader) -> str:
+        place = home(loader.name)
+        if not positional(loader.function):
+            return "Needs no files."
+        if place.is_file() or any(not litter(file.name) for file in place.glob("*")):
+            return f"Files in {place}"
+        return f"Not here: benchbox data get {loader.name}" if loader.name in cards() else "Give its files to --data."
+
+    loaders = [loader for found in Registry(plugin or []).named(Loader).values() for loader in found]
+    section("datasets", [(loader.name, f"{loader.summary}\n{state(loader)}") for loader in loaders])
+
+
+@app.command()
+def show(
+    name: Name,
+    data: options.Data = None,
+    where: options.Where = None,
+    plugin: options.Plugin = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where the contact sheet goes.")] = Path("results"),
+    clips: Annotated[bool, typer.Option("--clips", help="Only list the clips' names, one a line.")] = False,
+) -> None:
+    """Count a dataset's clips and defects, and draw a contact sheet."""
+    from benchbox import loading
+    from benchbox.datasets import survey
+    from benchbox.datasets.cards import cards
+
+    loaded = loading.load(name, data, where or [], Registry(plugin or []))
+    info = loaded.info
+    if clips:
+        print(terminal.plain("\n".join(clip.name for clip in loaded.clips)))
+        return
+    found = survey.defects(loaded)
+    section(info.name + " (synthetic)" * info.synthetic, list(counts(loaded)))
+    section("defects", list(defects(loaded, found)))
+    for note in loaded.notes:
+        print(terminal.plain(note))
+    if (card := cards().get(info.name)) and card.citation:
+        print(f"Cite: {card.citation}")
+    sheet = out / re.sub(r"[^\w.-]", "_", f"{info.name}-{info.fingerprint}-sheet.png")
+    files.write(sheet, survey.contact_sheet(loaded, found))
+    print(f"Contact sheet: {terminal.plain(sheet)}")
+
+
+@app.command()
+def get(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The dataset.")],
+    url: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Download this and not the publisher's.")] = None,
+) -> None:
+    """Download a dataset to $BENCHBOX_DATA/NAME and check it, or say how to get it."""
+    from benchbox import loading
+    from benchbox.datasets import download
+    from benchbox.datasets.cards import TERMS, cards
+
+    if name not in (known := cards()):
+        if name in Registry().named(Loader):
+            raise InputError(f"dataset {name!r} has no download; give its files to --data")
+        raise unknown("dataset", name, known)
+    card, home = known[name], loading.home(name)
+    if not card.citation:
+        print(f"{card.title} needs no download.")
+        return
+    print(f"{card.title}\nCite: {card.citation}\n{TERMS}", flush=True)
+    if not (url := url or card.url):
+        print("It cannot be downloaded for you:", *card.numbered(terminal.plain(home)), sep="\n")
+        return
+    target = home / download.file_name(url, card.url)
+    loaded = download.get(url, target, lambda path: loading.load(name, path))
+    print(f"{terminal.plain(target)} decodes: {len(loaded.clips):,} clips, fingerprint {loaded.info.fingerprint}.")
+    for note in loaded.notes:
+        print(terminal.plain(note))
+
+
+def counts(data: "Data") -> Iterator[tuple[str, str]]:
+    lengths = [masks.shape[0] for masks in data.masks]
+    yield "task", data.info.task + ", directional" * data.info.directional
+    yield "clips", f"{len(data.clips):,}, in {len({clip.recording for clip in data.clips}):,} recordings"
+    yield "frames", f"{sum(lengths):,}, {min(lengths):,} to {max(lengths):,} a clip"
+    yield "frame size", tally(Counter(f"{masks.shape[2]} x {masks.shape[1]}" for masks in data.masks))
+    for key in (*KEYS, "role"):
+        values = Counter(getattr(clip, key) for clip in data.clips)
+        if any(values) and (key, data.info.task) != ("label", "gait"):
+            yield f"{key}s ({len(values):,})", tally(values)
+    yield "fingerprint", data.info.fingerprint
+
+
+def defects(data: "Data", found: list[Counter[str]]) -> Iterator[tuple[str, str]]:
+    for defect in found[0]:
+        worst = sorted(zip(found, data.clips, strict=True), key=lambda pair: -pair[0][defect])
+        names = [clip.name for flaws, clip in worst if flaws[defect]]
+        yield defect, f"{sum(flaws[defect] for flaws in found):,}" + f" ({some(names, 2)})" * bool(names)
+    if absent := data.info.absent:
+        yield "clips absent", f"{len(absent):,} ({some(absent, SHOWN)})"
+
+
+def tally(values: Counter[str]) -> str:
+    return some([f"{value or 'none'}: {count:,}" for value, count in values.items()], SHOWN)
+
+
+def some(items: list[str], most: int) -> str:
+    return ", ".join(items[:most]) + ", ..." * (len(items) > most)

@@ -1,0 +1,12 @@
+from pathlib import Path
+
+from benchbox.components import Loader
+from benchbox.datasets.cards import cards
+from benchbox.registry import Registry
+
+
+def test_each_dataset_has_a_card_that_is_up_to_date():
+    assert set(cards()) == set(Registry().named(Loader)) - {"folder"}
+    for name, card in cards().items():
+        written = (Path(__file__).parents[2] / "datasets" / f"{name}.md").read_text(encoding="utf-8")
+        assert written == card.markdown(), "run: python -m benchbox.datasets.cards datasets"

@@ -1,0 +1,20 @@
+import pytest
+
+from benchbox.datasets.casia_action import casia_action
+
+
+@pytest.mark.parametrize("silhouettes", ["median", "mixture"])
+def test_single_people_are_extracted_and_pairs_are_counted(make, silhouettes):
+    masks = make.walker(frames=30)
+    names = "angleview_p01_walk_a1", "topdownview_p01_walk_a1", "angleview_p02_wonder_a2", "angleview_p01p02_fight_a1"
+    video = make.video(make.filmed(masks))
+    root = make.write({"a.zip": make.zipped({f"single/{name}.avi": video for name in names})})
+    dataset = casia_action(root, silhouettes=silhouettes)
+    assert [(clip.view, clip.subject, clip.label, clip.take, clip.recording) for clip in dataset.clips] == [
+        ("angle", "p01", "walk", "1", "p01_walk_a1"),
+        ("angle", "p02", "wonder", "2", "p02_wonder_a2"),
+        ("topdown", "p01", "walk", "1", "p01_walk_a1"),
+    ]
+    assert make.overlap(dataset.clips[0].load(), masks) > 0.9
+    assert [clip.name for clip in dataset.absent] == ["topdownview_p02_wonder_a2"]
+    assert "two people are left out (1)" in dataset.notes[-1]

@@ -1,0 +1,208 @@
+import io
+import struct
+import tracemalloc
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+from benchbox import InputError
+from benchbox.datasets import frames, png, subtraction
+from benchbox.datasets.subtraction import Extraction
+
+
+def read(path, **how):
+    return np.array(list(frames.masks(path, Extraction(**how))))
+
+
+def saved(image, kind="png"):
+    (image if isinstance(image, Image.Image) else Image.fromarray(image)).save(file := io.BytesIO(), kind)
+    return file.getvalue()
+
+
+def painted(mask, person, ground=0):
+    return np.where(mask[..., None], person, ground).astype(np.uint8).squeeze()
+
+
+def palette(mask):
+    image = Image.fromarray(mask.astype(np.uint8))
+    image.putpalette([0, 0, 0, 128, 0, 0])
+    return image
+
+
+def softened(mask):
+    return (0.6 * 255 * mask + 0.4 * cv2.blur(mask * 255.0, (3, 3))).astype(np.uint8)
+
+
+STYLES = {
+    "0/1": lambda mask: painted(mask, 1),
+    "0/255": lambda mask: painted(mask, 255),
+    "labels": lambda mask: (mask * (1 + np.arange(64) % 3)).astype(np.uint8),
+    "boolean": lambda mask: mask,
+    "16-bit": lambda mask: mask * np.uint16(65535),
+    "16-bit 0/1": lambda mask: mask.astype(np.uint16),
+    "palette": palette,
+    "RGB": lambda mask: painted(mask, [255] * 3),
+    "blue on black": lambda mask: painted(mask, [0, 0, 255]),
+    "red on white": lambda mask: painted(mask, [255, 0, 0], 255),
+    "opaque RGBA": lambda mask: painted(mask, [255] * 4, [0, 0, 0, 255]),
+    "black on clear": lambda mask: painted(mask, [0, 0, 0, 255]),
+    "white on clear": lambda mask: painted(mask, [255] * 4, [255, 255, 255, 0]),
+    "grey and alpha": lambda mask: painted(mask, [0, 255]),
+    "soft": softened,
+    "dark on white": lambda mask: painted(mask, 0, 255),
+    "dark on white 0/1": lambda mask: painted(mask, 0, 1),
+}
+
+
+@pytest.fixture
+def masks(make):
+    masks = make.walker(frames=12)
+    masks[[0, 5]] = False
+    return masks
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_ordinary_images_give_the_same_masks(make, masks, style):
+    root = make.write({f"é f {t}.PNG": saved(STYLES[style](mask)) for t, mask in enumerate(masks)})
+    assert np.array_equal(read(root), masks)
+
+
+@pytest.mark.parametrize("kind", ["jpeg", "bmp", "tiff", "gif", "ppm", "webp"])
+@pytest.mark.parametrize("style", ["0/255", "dark on white"])
+def test_other_formats(make, masks, kind, style):
+    root = make.write({f"{t}.{kind}": saved(STYLES[style](mask), kind) for t, mask in enumerate(masks)})
+    assert np.array_equal(read(root), masks)
+
+
+@pytest.mark.parametrize("style", ["boolean", "0/1", "16-bit", "RGB", "soft", "dark on white"])
+def test_stacks(make, masks, style):
+    stack = np.array([STYLES[style](mask) for mask in masks])
+    for array in (stack, np.asfortranarray(stack), stack.astype(">f4"), stack.astype(np.int64), stack / 255):
+        assert np.array_equal(read(make.write({"a.npy": make.npy(array)}) / "a.npy"), masks)
+
+
+@pytest.mark.parametrize("codec", ["FFV1", "MJPG", "mp4v"])
+def test_a_video_of_masks_is_used_as_it_is(make, codec):
+    masks = make.walker(frames=12, step=0)
+    masks[:, 40:46, 50:60] = True
+    masks[4] = False
+    path = make.write({"a.avi": make.video(masks, codec)}) / "a.avi"
+    assert np.array_equal(read(path), masks)
+    assert (frames.fps(path), frames.length(path)) == (25, 12)
+
+
+@pytest.mark.parametrize("silhouettes", ["auto", "median", "mixture"])
+def test_footage_gives_tight_silhouettes_from_the_first_frame(make, silhouettes):
+    masks = make.walker(frames=40)
+    masks[20] = False
+    footage = make.filmed(masks)
+    footage[:6] = cv2.convertScaleAbs(footage[:6], alpha=0.6)
+    path = make.write({"a.avi": make.video(footage)}) / "a.avi"
+    found = read(path, silhouettes=silhouettes)
+    assert not found[20].any()
+    assert min(make.overlap(one, other) for one, other in zip(found, masks, strict=True) if other.any()) > 0.9
+    assert np.array_equal(list(frames.colours(path)), footage)
+
+
+def test_footage_as_images_or_a_stack(make):
+    footage = make.filmed(masks := make.walker(frames=30))[..., ::-1]
+    root = make.write({f"a/{t}.png": saved(frame) for t, frame in enumerate(footage)} | {"b.npy": make.npy(footage)})
+    assert make.overlap(read(root / "a"), masks) > 0.9
+    assert np.array_equal(read(root / "a"), read(root / "b.npy"))
+
+
+def test_a_person_in_place_needs_the_background(make):
+    masks = make.walker(step=0)
+    small = make.video(make.filmed(masks[:, :32]))
+    root = make.write(
+        {"a.avi": make.video(make.filmed(masks)), "b.avi": make.video(make.filmed(masks & False)), "c.avi": small}
+    )
+    assert not read(root / "a.avi").any()
+    assert make.overlap(read(root / "a.avi", background=root / "b.avi"), masks) > 0.9
+    with pytest.raises(InputError, match=r"c\.avi is 64 x 32"):
+        read(root / "a.avi", background=root / "c.avi")
+
+
+def test_each_channel_has_its_own_threshold():
+    scene = np.full((40, 40, 3), 100, np.uint8)
+    frame = scene.copy()
+    frame[5:15, 5:15, 2] += 30
+    assert subtraction.subtractor([scene], Extraction(red=30))(frame).sum() == 100
+    assert not subtraction.subtractor([scene], Extraction(red=31, green=5, blue=5))(frame).any()
+
+
+def test_the_median_is_numpys():
+    sample = np.random.default_rng(0).integers(0, 256, (31, 9, 9, 3), np.uint8)
+    assert np.array_equal(subtraction.median(list(sample)), np.median(sample, axis=0))
+
+
+@pytest.mark.parametrize("silhouettes", ["auto", "mixture"])
+def test_the_dog_walker_is_whole_and_free_of_leaves(real_data, silhouettes):
+    masks = read(real_data("video") / "dog_walker.avi", silhouettes=silhouettes)
+    assert len(masks) == 54
+    for mask in masks:
+        rows = mask.any(axis=1).nonzero()[0]
+        assert cv2.connectedComponents(mask.view(np.uint8))[0] == 2
+        # The leaves end above row 45, his hair begins by row 56, and his feet are below row 120.
+        assert 45 < rows[0] <= 56 and rows[-1] > 120
+
+
+def test_real_muhavi_frames(real_data):
+    folder = real_data("muhavi")
+    light = np.array([cv2.imread(str(file)) > 127 for file in sorted(folder.glob("*.PNG"))])
+    masks = read(folder)
+    assert masks[light.all(axis=3)].all() and not masks[~light.any(axis=3)].any()
+
+
+@pytest.mark.parametrize("name", ["a.npy", "a.avi"])
+def test_memory_does_not_follow_length(make, name):
+    def peak(length):
+        masks = make.walker(frames=length)
+        path = make.write({name: make.npy(masks) if name == "a.npy" else make.video(make.filmed(masks), "MJPG")}) / name
+        tracemalloc.start()
+        assert sum(mask.any() for mask in frames.masks(path)) == length
+        size = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return size
+
+    assert peak(1800) < 1.3 * peak(600)
+
+
+@pytest.mark.parametrize("kind", ["png", "jpeg", "bmp", "tiff"])
+def test_bad_images_are_named(make, masks, kind):
+    good = saved(painted(masks[1], 255), kind)
+    cases = {
+        b"": "empty",
+        good[:-40]: "cut off",
+        good[:20]: "cut off",
+        saved(painted(masks[1, :9], 255), kind): "64 x 9",
+    }
+    for content, cause in cases.items():
+        root = make.write({f"{t}.{kind}": content if t == 7 else good for t in range(12)})
+        with pytest.raises(InputError, match=rf"7\.{kind}.*{cause}"):
+            read(root)
+
+
+def test_a_huge_image_is_refused_by_its_header(make):
+    content = png.SIGNATURE + png.chunk(b"IHDR" + struct.pack(">II", 30000, 30000) + png.GREY)
+    with pytest.raises(InputError, match="30000 x 30000 is outside the limit"):
+        read(make.write({"1.png": content}))
+
+
+def test_bad_stacks_and_videos_are_named(make, masks):
+    video = make.video(make.filmed(make.walker(frames=40)), "MJPG")
+    cases = {
+        "flat.npy": (make.npy(masks[0]), "shape"),
+        "none.npy": (make.npy(masks[:0]), "no frames"),
+        "cut.npy": (make.npy(masks)[:-9], "not a whole"),
+        "objects.npy": (make.npy(masks.astype(object)), "not a whole"),
+        "nan.npy": (make.npy(np.where(masks, 1, np.nan)), "NaN"),
+        "empty.avi": (b"", "empty"),
+        "cut.avi": (video[: len(video) // 2], "cut off"),
+        "notes.txt": (b"text", "not a clip"),
+    }
+    for name, (content, cause) in cases.items():
+        with pytest.raises(InputError, match=f"{name}.*{cause}"):
+            read(make.write({name: content}) / name)
