@@ -63,7 +63,7 @@ class HiddenMarkov:
 
     def fit(self, sequences: Sequence[Array], labels: Array) -> Self:
         self.classes_, codes = np.unique(labels, return_inverse=True)
-        groups = [[sequences[n] for n in np.flatnonzero(codes == code)] for code in range(len(self.classes_))]
+        groups = [[sequences[n] for n in np.flatnonzero(codes == code).tolist()] for code in range(len(self.classes_))]
         self.emitter_ = (
             Gaussians(np.concatenate(sequences), self.floor)
             if self.emission == "gaussian"

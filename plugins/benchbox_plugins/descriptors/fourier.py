@@ -45,4 +45,4 @@ def fourier(
 
 @benchbox.hookimpl
 def benchbox_descriptors() -> list[benchbox.Descriptor]:
-    return [benchbox.Descriptor.per_frame("fourier", fourier, cache=True, developed_on=["weizmann"])]
+    return [benchbox.Descriptor.per_frame("fourier", fourier, cache=True, developed_on=["weizmann", "casia-b"])]

@@ -20,7 +20,7 @@ def contour_image(mask: Masks, size: int) -> Array:
     left, top, width, height = cv2.boundingRect(np.concatenate(parts))
     scale = (size - 1) / max(width - 1, 1), (size - 1) / max(height - 1, 1)
     stretched = [np.rint((points - (left, top)) * scale).astype(np.int32) for points in parts]
-    return cv2.polylines(np.zeros((size, size), np.float32), stretched, isClosed=True, color=1)
+    return np.asarray(cv2.polylines(np.zeros((size, size), np.float32), stretched, isClosed=True, color=1))
 
 
 def haar(image: Array, name: str) -> Array:
@@ -74,9 +74,18 @@ def steps(masks: Masks, *, size: Size, signed: bool, image_components: int | Non
 
 @benchbox.hookimpl
 def benchbox_descriptors() -> list[benchbox.Descriptor]:
-    defaults = benchbox.Defaults(filters=["face-right"], transforms=["pca:components=20"], classifier="hmm")
+    action, gait = (
+        benchbox.Defaults(filters=["face-right"], transforms=[f"pca:components={count}"], classifier="hmm")
+        for count in (20, 128)
+    )
     return [
         benchbox.Descriptor.per_frame(
-            "haar-pca", haar_pca, action=defaults, gait=defaults, cache=True, steps=steps, developed_on=["weizmann"]
+            "haar-pca",
+            haar_pca,
+            action=action,
+            gait=gait,
+            cache=True,
+            steps=steps,
+            developed_on=["weizmann", "casia-b"],
         )
     ]

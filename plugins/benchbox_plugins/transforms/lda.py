@@ -8,14 +8,14 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Rows
-from benchbox_plugins.transforms.pca import principal_axes
+from benchbox_plugins.transforms.pca import UsesAxes, principal_axes
 
 FLOOR = 1e-6
 """The share of each axis's variance that is added within classes, so that classes of one row have a spread."""
 
 
 @dataclass(kw_only=True)
-class LDA:
+class LDA(UsesAxes):
     """Project onto the directions that best separate the training classes, at most one fewer than there are classes.
 
     components: the most directions to keep

@@ -106,8 +106,15 @@ def by_iteration(rows: Rows | Array, mean: Array, count: int) -> tuple[Array, Ar
     return values, basis @ vectors
 
 
+class UsesAxes:
+    """Loads scipy's BLAS when an estimator is made, since the harness limits the threads of loaded libraries only."""
+
+    def __post_init__(self) -> None:
+        import scipy.linalg  # noqa: F401
+
+
 @dataclass(kw_only=True)
-class PCA:
+class PCA(UsesAxes):
     """Project onto the axes along which the training rows vary most.
 
     components: how many axes to keep, if the rows span that many

@@ -20,8 +20,8 @@ class Standardize:
             offsets = block - origin
             shift += offsets.sum(axis=0) / len(features)
             squares += np.einsum("ij,ij->j", offsets, offsets) / len(features)
-        self.mean_ = origin + shift
-        self.scale_ = np.sqrt(np.where(squares > shift**2, squares - shift**2, 1))
+        self.mean_, self.varies_ = origin + shift, squares > shift**2
+        self.scale_ = np.sqrt(np.where(self.varies_, squares - shift**2, 1))
         return self
 
     def transform(self, features: Array) -> Array:

@@ -1,0 +1,51 @@
+import numpy as np
+import pytest
+import pywt
+from scipy import ndimage
+from sklearn.decomposition import PCA
+
+import benchbox
+from benchbox_plugins.descriptors.haar_pca import contour_image, haar, haar_pca, own_components, steps
+
+DIAMOND = np.abs(np.indices((64, 64)) - 31.5).sum(axis=0) <= 32
+OUTLINE = DIAMOND & ~ndimage.binary_erosion(DIAMOND)
+
+
+def test_subimages_match_pywavelets():
+    image = np.random.default_rng(0).normal(size=(16, 16))
+    approximation, details = pywt.dwt2(image, "haar")
+    np.testing.assert_allclose([haar(image, name) for name in ("cA", "cH", "cV", "cD")], [approximation, *details])
+
+
+def test_features_are_the_horizontal_detail_of_the_outline():
+    expected = pywt.dwt2(OUTLINE.astype(float), "haar")[1][0].ravel()
+    np.testing.assert_allclose(haar_pca(benchbox.crop(DIAMOND), signed=True), expected, atol=1e-7)
+    np.testing.assert_allclose(haar_pca(benchbox.crop(DIAMOND)), np.abs(expected), atol=1e-7)
+
+
+@pytest.mark.parametrize("shape", [(5, 3), (70, 30), (500, 700)])
+def test_a_box_of_any_size_becomes_the_same_thin_square(shape):
+    square = np.pad(np.zeros((30, 30)), 1, constant_values=1)
+    np.testing.assert_array_equal(contour_image(benchbox.crop(np.ones(shape, bool)), 32), square)
+
+
+def test_an_images_own_components_match_scikit_learn():
+    image = np.random.default_rng(0).normal(size=(32, 32))
+    np.testing.assert_allclose(own_components(image, 5), PCA(5, svd_solver="full").fit_transform(image), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("params", "length"), [({}, 1024), ({"image_components": 5}, 160), ({"size": 16, "image_components": 9}, 72)]
+)
+@pytest.mark.parametrize("mask", [[[1]], [[1] * 30], [[1]] * 30, [[1, 0, 0, 1]], OUTLINE, np.ones((9, 9))])
+def test_degenerate_shapes_give_finite_features(mask, params, length):
+    features = haar_pca(benchbox.crop(np.array(mask, bool)), **params)
+    assert features.shape == (length,)
+    assert np.isfinite(features).all()
+
+
+@pytest.mark.parametrize("components", [None, 5])
+def test_the_last_step_shows_the_features(components):
+    params = {"size": 32, "signed": False, "image_components": components}
+    panel = steps(DIAMOND[None], **params)[-1].panels["frame 0"]
+    np.testing.assert_array_equal((panel.T if components else panel).ravel(), haar_pca(DIAMOND, **params))
