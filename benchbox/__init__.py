@@ -1,6 +1,8 @@
 """Which silhouette shape descriptor is better, by how much, and whether the gap is real."""
 
-from benchbox.api import Features, Results, RunsFailedError, features, run
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from benchbox.arrays import Array, Masks, Span, box, crop
 from benchbox.clips import Clip, Dataset
 from benchbox.components import Classifier, Defaults, Descriptor, Filter, Loader, Picture, Transform
@@ -8,6 +10,11 @@ from benchbox.errors import InputError, PluginError
 from benchbox.hooks import hookimpl
 from benchbox.result import Result
 from benchbox.rows import Rows
+
+if TYPE_CHECKING:
+    from benchbox.api import Features, Results, RunsFailedError, features, run
+    from benchbox.checking import check
+    from benchbox.predicting import predict
 
 __all__ = [
     "Array",
@@ -30,8 +37,19 @@ __all__ = [
     "Span",
     "Transform",
     "box",
+    "check",
     "crop",
     "features",
     "hookimpl",
+    "predict",
     "run",
 ]
+
+_HOMES = {"check": "checking", "predict": "predicting"}
+
+
+def __getattr__(name: str) -> Any:
+    """Import the harness on first use, so that a plugin or a worker pays only for the types."""
+    if name not in __all__:
+        raise AttributeError(f"module 'benchbox' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"benchbox.{_HOMES.get(name, 'api')}"), name)

@@ -13,7 +13,7 @@ from benchbox.errors import InputError, PluginError
 from benchbox.extraction import Extractor, check_room, joined_steps
 from benchbox.learning import whole
 from benchbox.loading import load
-from benchbox.planning import Experiment, method_grids
+from benchbox.planning import Experiment, only_method
 from benchbox.registry import Registry
 from benchbox.result import Result
 from benchbox.running import bench, carry_out
@@ -74,9 +74,7 @@ def listed(given: Any) -> list[Any]:
 def registry_of(plugin: Any) -> Registry:
     registry = Registry(listed(plugin))
     for source, error in registry.broken.items():
-        terminal.note(
-            f"plugin {source} is broken:\n{error}"
-        ) if "No module named 'benchbox" not in error else None  # TEMPORARY
+        terminal.note(f"plugin {source} is broken:\n{error}")
     return registry
 
 
@@ -181,9 +179,7 @@ def features(
     experiment = Experiment(descriptor=listed(descriptor), windows=listed(windows), filter=listed(filter), seed=seed)
     with bench(jobs, scheduler, cached=cache) as place:
         loaded = load(dataset, data, listed(where), registry)
-        recipe, *others = {method.recipe for grid in method_grids(experiment, loaded, registry) for method in grid}
-        if others:
-            raise InputError("features() takes one descriptor with one value for each parameter, not a grid")
+        recipe = only_method(experiment, loaded, registry).recipe
         extractor = Extractor(recipe, loaded, range(len(loaded.clips)), place.workers, cached=cache)
         check_room(place.folder, extractor.bytes_needed())
         found = extractor.extract(place.folder)

@@ -17,7 +17,7 @@ MARGIN = 2
 
 def box(masks: Masks) -> tuple[slice, slice]:
     """The rows and columns that hold any of the silhouettes; empty slices if there are none."""
-    union = masks.any(axis=0) if masks.ndim == 3 else masks
+    union: Any = masks.any(axis=0) if masks.ndim == 3 else masks
     rows, columns = union.any(axis=1).nonzero()[0], union.any(axis=0).nonzero()[0]
     if not len(rows):
         return slice(0, 0), slice(0, 0)

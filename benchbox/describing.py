@@ -24,6 +24,12 @@ class Recipe:
     windows: Choice[Windows]
     seed: int
 
+    @property
+    def nogil(self) -> bool:
+        """Whether threads serve it. Of filters, only the built-in ones are known to be quick and safe in threads."""
+        built_in = all(provenance.is_built_in(step.component.function) for step in self.filters)
+        return self.descriptor.component.nogil and built_in
+
     def cache_key(self) -> str | None:
         """None if features must not be kept: a step has not asked for it, or its code cannot be known."""
         steps: list[Choice[Any]] = [self.descriptor, *self.filters]
@@ -56,9 +62,12 @@ class Described:
 
 def describe(recipe: Recipe, clip: tuple[str, Stored]) -> Described:
     name, stored = clip
-    masks = stored() if recipe.filters else stored.inside()
+    return describe_masks(recipe, name, stored() if recipe.filters else stored.inside(), clip_seed(recipe, stored))
+
+
+def describe_masks(recipe: Recipe, name: str, masks: Masks, seed: Sequence[int]) -> Described:
     start = time.perf_counter()
-    masks, numbers, blank = filtered(masks, recipe.filters, name, [recipe.seed, int(stored.digest, 16)])
+    masks, numbers, blank = filtered(masks, recipe.filters, name, seed)
     if not len(masks):
         return Described(np.zeros((0, 0), np.float32), [], [], False, blank, False)
     usable = len(masks)
@@ -73,6 +82,11 @@ def describe(recipe: Recipe, clip: tuple[str, Stored]) -> Described:
         padded=len(masks) > usable,
         seconds_per_frame=(time.perf_counter() - start) / usable,
     )
+
+
+def clip_seed(recipe: Recipe, stored: Stored) -> list[int]:
+    """Filters draw from the clip's content, so its name, its place and the number of workers do not matter."""
+    return [recipe.seed, int(stored.digest, 16)]
 
 
 def filtered(

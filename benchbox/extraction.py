@@ -118,8 +118,7 @@ class Extractor:
             if position not in self.ready and not (self.key and self.entry(position).exists())
         }
         room = cache.limit() if self.key else 0
-        nogil = self.recipe.descriptor.component.nogil and all(step.component.cache for step in self.recipe.filters)
-        with closing(self.workers.map(work, list(missing.values()), nogil=nogil)) as fresh:
+        with closing(self.workers.map(work, list(missing.values()), nogil=self.recipe.nogil)) as fresh:
             for position in positions:
                 result = self.ready.get(position) or (None if position in missing else recall(self.entry(position)))
                 if result is None:

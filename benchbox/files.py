@@ -1,6 +1,7 @@
 """Writing a file so that it is whole or absent."""
 
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,3 +35,8 @@ def check_writable(folder: Path) -> None:
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise InputError(f"cannot write to {folder}: {nearest} is not a writable folder")
+
+
+def slug(text: str) -> str:
+    """Text as part of a file name that any system accepts."""
+    return re.sub(r"[^\w-]+", "-", text, flags=re.ASCII)[:140].lstrip("-")

@@ -9,7 +9,7 @@ import numpy as np
 import psutil
 
 from benchbox.arrays import Array
-from benchbox.components import Classifier, Transform
+from benchbox.components import Classifier, Component, Transform
 from benchbox.errors import InputError, PluginError, blame
 from benchbox.rows import Rows, write_rows
 from benchbox.spec import Choice
@@ -31,7 +31,7 @@ def classes_of(labels: Array) -> tuple[Array, Array]:
     return names[order], np.argsort(order)[codes]
 
 
-def make(choice: Choice[Transform | Classifier], seed: int) -> Any:
+def make(choice: Choice[Component], seed: int) -> Any:
     """A new estimator, with the run's seed wherever it would otherwise draw its own."""
     with blame(str(choice)):
         estimator = choice()

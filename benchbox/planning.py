@@ -162,3 +162,10 @@ def gives_sequences(descriptor: Choice[Descriptor]) -> bool:
         )
     except PluginError:  # The run itself will report it, on a real clip.
         return False
+
+
+def only_method(experiment: Experiment, data: Data, registry: Registry) -> Method:
+    method, *others = [method for grid in method_grids(experiment, data, registry) for method in grid]
+    if others:
+        raise InputError("this takes one descriptor, with one value for each parameter, and not a grid")
+    return method

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from importlib.metadata import entry_points
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar
 
 import pluggy
 
@@ -31,7 +31,7 @@ class Registry:
             try:
                 self.add(point.value, point.load)
             except InputError as error:
-                self.broken[point.value] = str(error)
+                self.broken[point.value] = str(error).removeprefix(f"plugin {point.value}: ")
         served = Served()
         for file in {Path(file).resolve(): Path(file) for file in files}.values():
             if not file.is_file():
@@ -56,7 +56,7 @@ class Registry:
         found = defaultdict(list)
         for component in self.sources:
             if isinstance(component, kind):
-                found[component.name].append(cast(Kind, component))
+                found[component.name].append(component)
         return dict(sorted(found.items()))
 
     def find(self, kind: type[Kind], name: str) -> Kind:
@@ -85,7 +85,7 @@ def components_of(plugin: object) -> list[Component]:
             raise unknown("hook", caller.name, hooks.HOOKS)
         kind = hooks.HOOKS[caller.name]
         [given] = caller() or [None]
-        made = list(given) if isinstance(given, Iterable) else [None]
+        made: list[Any] = list(given) if isinstance(given, Iterable) else [None]
         if not all(isinstance(component, kind) for component in made):
             raise InputError(f"{caller.name} must return a list of benchbox.{kind.__name__}")
         components += made

@@ -1,6 +1,5 @@
 """Saving results and reading them back. Reading never imports anything that a file names."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -16,11 +15,9 @@ MAX_BYTES = 2**29
 def file_name(result: Result) -> str:
     """Readable parts of the configuration, then a digest of all of it."""
     steps = [result.descriptor, result.classifier, result.protocol, *([result.perturb] if result.perturb else [])]
-    words = re.sub(
-        r"[^\w-]+", "-", "_".join([result.dataset.name, *(step.name[:30] for step in steps)]), flags=re.ASCII
-    )
+    words = files.slug("_".join([result.dataset.name, *(step.name[:30] for step in steps)]))
     rest = result.dataset, result.filters, result.transforms, result.windows, result.splits.fingerprint, result.seed
-    return f"{words[:140].lstrip('-')}_{cache.key(steps, rest)[:10]}.json"
+    return f"{words}_{cache.key(steps, rest)[:10]}.json"
 
 
 def encode(result: Result) -> bytes:

@@ -46,7 +46,7 @@ def reachable(start: Path, locate: Callable[[str], Path | None], read: Callable[
 
 
 @dataclass
-class Served(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):
+class Served(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):  # type: ignore[misc]
     """An importer of modules from their text."""
 
     modules: dict[str, Path] = field(default_factory=dict)

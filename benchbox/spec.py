@@ -102,7 +102,7 @@ def parse(spec: str) -> tuple[str, dict[str, list[str]]]:
     return name, grid
 
 
-def expand(component: Kind, grid: Mapping[str, Sequence[str]], defaults: Mapping[str, Any]) -> list[Choice[Kind]]:
+def expand(component: Any, grid: Mapping[str, Sequence[str]], defaults: Mapping[str, Any]) -> list[Choice[Any]]:
     """Every combination of a grid's values, checked, with defaults for the other parameters."""
     known = parameters(component.function)
     try:

@@ -28,7 +28,7 @@ def note(text: object) -> None:
     print(plain(text), file=sys.stderr)
 
 
-def progress(items: Iterable[Item], total: int, title: str) -> Iterator[Item]:
+def progress(items: Iterable[Item], total: int | None, title: str) -> Iterator[Item]:
     """Show a bar while iterating, if someone is watching."""
     if not sys.stderr.isatty():
         yield from items

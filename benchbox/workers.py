@@ -97,7 +97,7 @@ def threads(count: int) -> Iterator[ThreadPoolExecutor]:
 
 def on_threads(function: Callable[[Item], Out], items: Sequence[Item], count: int) -> Iterator[Out]:
     with threads(count) as pool:
-        yield from ordered(functools.partial(pool.submit, function), items, count)
+        yield from ordered(lambda item: pool.submit(function, item), items, count)
 
 
 def on_processes_if_slow(function: Callable[[Item], Out], items: Sequence[Item], count: int) -> Iterator[Out]:

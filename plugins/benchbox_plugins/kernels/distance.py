@@ -1,5 +1,7 @@
 """The exact Euclidean distance transform, one axis at a time, and the thesis's gradient of it."""
 
+from typing import Any
+
 import numpy as np
 
 from benchbox import Array, Masks
@@ -47,7 +49,7 @@ def gradient(distances: Array, weight: float) -> tuple[Array, Array]:
     A second derivative is `np.gradient` applied twice: central differences, one-sided at the first and last frame.
     """
     frames = len(distances)
-    first = np.gradient(np.eye(frames, dtype=np.float32), axis=0) if frames > 1 else np.zeros((1, 1), np.float32)
+    first: Any = np.gradient(np.eye(frames, dtype=np.float32), axis=0) if frames > 1 else np.zeros((1, 1), np.float32)
     phi, positive = add_derivatives(
         distances.reshape(frames, -1), distances.shape[2], first @ first, np.float32(weight)
     )

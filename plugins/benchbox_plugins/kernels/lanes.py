@@ -11,15 +11,15 @@ LANES = 8
 VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
-class Lanes(types.Type):  # type: ignore[misc]
+class Lanes(types.Type):
     def __init__(self) -> None:
         super().__init__(name="Lanes")
 
 
 @register_model(Lanes)
-class LanesModel(models.PrimitiveModel):  # type: ignore[misc]
+class LanesModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, VECTOR)
+        super().__init__(manager, kind, VECTOR)  # type: ignore[no-untyped-call]
 
 
 def instruction(define: Callable[..., Any]) -> Callable[..., Any]:

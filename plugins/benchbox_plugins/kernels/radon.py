@@ -4,6 +4,8 @@ A run projects to a box function, so only its two ends are added to a table of d
 projection. Runs are taken along the axis nearer to the detector's. Eight nested shapes share each addition.
 """
 
+import math
+
 import numpy as np
 
 from benchbox import Array
@@ -24,7 +26,7 @@ def energies(levels: Array, count: int, angles: int, centre: tuple[int, int] = (
     turn = np.arange(angles) * (np.pi / angles)
     directions = np.cos(turn).astype(np.float32), np.sin(turn).astype(np.float32)
     groups = [levels if count <= LANES else levels.clip(n, n + LANES) - np.uint8(n) for n in range(0, count, LANES)]
-    reach = int(np.hypot(*(max(at, side - at) for at, side in zip(centre, levels.shape[1:], strict=True)))) + 2
+    reach = int(math.hypot(*(max(at, side - at) for at, side in zip(centre, levels.shape[1:], strict=True)))) + 2
     by_angle = np.empty((len(groups), len(levels), angles, LANES), np.float32)
     by_distance = np.zeros((len(groups), len(levels), 2 * reach + 1, LANES), np.float32)
     for group, first, second in zip(groups, by_angle, by_distance, strict=True):
