@@ -19,15 +19,13 @@ def locate(masks: Masks) -> tuple[Array, Array]:
     return measure(np.ascontiguousarray(masks).view(np.uint8))
 
 
-def steady(masks: Masks, degree: int | None = None) -> Masks:
-    """Take out the travel, to the nearest pixel: a polynomial fit of the centroid's track, or else the track itself."""
+def steady(masks: Masks, degree: int) -> Masks:
+    """Take out the travel, to the nearest pixel: a polynomial fit of the centroid's track."""
     boxes, track = locate(masks)
-    track = track - track[0]
-    if degree is not None:
-        powers = np.vander(np.linspace(-1, 1, len(masks)), degree + 1)
-        track = powers @ np.linalg.lstsq(powers, track)[0]
+    powers = np.vander(np.linspace(-1, 1, len(masks)), degree + 1)
+    fit = powers @ np.linalg.lstsq(powers, track - track[0])[0]
     # Rounding twice keeps the fit's last digits from deciding a shift of exactly half a pixel.
-    moved = boxes - track.round(6).round().astype(int).repeat(2, axis=1)
+    moved = boxes - fit.round(6).round().astype(int).repeat(2, axis=1)
     moved -= moved[:, ::2].min(axis=0).repeat(2)
     out = np.zeros((len(masks), *moved[:, 1::2].max(axis=0)), bool)
     for t, ((top, bottom, left, right), (y0, y1, x0, x1)) in enumerate(zip(boxes, moved, strict=True)):

@@ -18,10 +18,13 @@ Duration = Annotated[int, Meta(ge=1, le=1000)] | None
 
 SIDE = 48
 """Pixels along the square that a history's box is scaled to before its texture is read."""
-PATTERNS, CODE = np.unique(
-    [min(0xFF & 0x101 * code >> turn for turn in range(8)) for code in range(256)], return_inverse=True
-)
-"""The 36 patterns of eight neighbours that differ by more than a rotation, and which of them each byte is."""
+RING = ((1, 2), (0, 2), (0, 1), (0, 0), (1, 0), (2, 0), (2, 1), (2, 2))
+"""A pixel's neighbours in order, as (row, column) in the 3 x 3 square about it."""
+UNIFORM = [code for code in range(256) if (code ^ (0xFF & 0x101 * code >> 1)).bit_count() <= 2]
+"""The 58 patterns whose set bits form one arc. All the others share a last bin."""
+BINS = len(UNIFORM) + 1
+BIN_OF = np.full(256, BINS - 1)
+BIN_OF[UNIFORM] = range(BINS - 1)
 
 
 def mhi_hu(masks: Masks, *, source: Source = "silhouette", duration: Duration = None, follow: bool = False) -> Array:
@@ -52,9 +55,9 @@ def mhi_lbp(
     """
     band = np.arange(SIDE) * grid // SIDE
     cells = band[:, None] * grid + band
-    bins = np.ravel([cells * len(PATTERNS) + patterns(image) for image in histories(masks, source, duration, follow)])
+    bins = np.ravel([cells * BINS + patterns(image) for image in histories(masks, source, duration, follow)])
     # With roots, Euclidean distance is Hellinger's, and the flat pattern does not drown the rest.
-    return np.sqrt(np.bincount(bins, minlength=grid * grid * len(PATTERNS)) / len(bins))
+    return np.sqrt(np.bincount(bins, minlength=grid * grid * BINS) / len(bins))
 
 
 def histories(masks: Masks, source: Source, duration: int | None, follow: bool) -> Iterator[Array]:
@@ -75,12 +78,12 @@ def history(traces: Masks) -> Array:
 
 
 def patterns(image: Array) -> Array:
-    """Each pixel's pattern, numbered from 0, in the image scaled to a square."""
-    from mahotas.features.lbp import lbp_transform
-
+    """For each pixel of the image scaled to a square, the bin of the pattern of neighbours that are more recent."""
     # In whole numbers a flat region stays flat; in floats its rounding errors would make patterns.
     square = cv2.resize(np.rint(image * 65535).astype(np.uint16), (SIDE, SIDE), interpolation=cv2.INTER_AREA)
-    return np.asarray(CODE[lbp_transform(square, radius=1, points=8)])
+    padded = np.pad(square, 1, "edge")
+    brighter = [padded[y : y + SIDE, x : x + SIDE] > square for y, x in RING]
+    return np.asarray(BIN_OF[np.packbits(brighter, axis=0, bitorder="little")[0]])
 
 
 def steps(masks: Masks, *, source: Source, duration: int | None, follow: bool, **texture: Any) -> list[Picture]:

@@ -94,9 +94,9 @@ def steps(masks: Masks, *, time_step: float, sharpness: float, size: int, **orde
     frames = np.unique(np.linspace(0, len(shape) - 1, 6).astype(int))
     middle = len(shape) // 2
     return [
-        Picture("Solution U", {f"frame {t}": u[t] for t in frames}),
-        Picture("Saliency", {f"frame {t}": volumes[0, t] for t in frames}),
-        Picture(f"Orientation in frame {middle}", dict(zip(WEIGHTS[1:], volumes[1:, middle], strict=True))),
+        Picture("Solution U", {f"t = {t}": u[t] for t in frames}),
+        Picture("Saliency", {f"t = {t}": volumes[0, t] for t in frames}),
+        Picture(f"Orientation at t = {middle}", dict(zip(WEIGHTS[1:], volumes[1:, middle], strict=True))),
     ]
 
 

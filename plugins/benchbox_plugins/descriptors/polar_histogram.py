@@ -68,7 +68,7 @@ def steps(masks: Masks, *, rings: int, sectors: int) -> list[Picture]:
     mask, radius = masks[len(masks) // 2], body_radius(masks)
     grids = [drawn(circle, rings, sectors) for circle in circles(mask, radius)]
     return [
-        Picture(f"Polar grids on frame {len(masks) // 2}", dict(zip(PARTS, grids, strict=True))),
+        Picture(f"Polar grids at t = {len(masks) // 2}", dict(zip(PARTS, grids, strict=True))),
         Picture("Histograms", dict(zip(PARTS, histograms(mask, radius, rings, sectors), strict=True))),
     ]
 

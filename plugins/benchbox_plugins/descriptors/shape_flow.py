@@ -18,7 +18,8 @@ SIDE = 32
 REACH = 1.4
 """The canvas's side in statures."""
 PRESMOOTHING = 1.0
-SWEEPS = 30
+"""The blur, in cells, that gives a mask the slopes that flow is read from."""
+SWEEPS = 50
 BLOCK = 64
 """Pairs of frames whose flow is solved together."""
 

@@ -5,7 +5,7 @@ import numpy as np
 from benchbox import Array
 from benchbox_plugins.kernels.compiler import compiled
 
-RELAXATION = 1.7
+RELAXATION = 1.85
 
 
 @compiled

@@ -1,0 +1,37 @@
+import numpy as np
+
+from benchbox_plugins.descriptors.polar_histogram import polar_histogram
+
+
+def grids(masks, rings=3, sectors=8):
+    (frames,) = polar_histogram(np.array(masks), [(0, len(masks))], rings=rings, sectors=sectors)
+    return frames.reshape(len(masks), 3, rings, sectors)
+
+
+def test_equals_numpys_histogram_of_polar_coordinates():
+    masks = np.random.default_rng(0).random((3, 40, 25)) < 0.4
+    masks[1:, :15] = False
+    for mask, found in zip(masks, grids(masks, 4, 6), strict=True):
+        y, x = np.nonzero(mask)
+        for part, radius, counts in zip((y >= 0, y < y.mean(), y > y.mean()), (20, 10, 10), found, strict=True):
+            z = x[part] - x[part].mean() - 1j * (y[part] - y[part].mean())
+            edges = [*np.arange(4) * radius / 4, np.inf], np.linspace(0, 2 * np.pi, 7)
+            np.testing.assert_allclose(counts, np.histogram2d(abs(z), np.angle(z) % (2 * np.pi), edges)[0] / len(z))
+
+
+def test_a_disc_fills_cells_in_proportion_to_their_area():
+    disc = np.hypot(*np.mgrid[-300:301, -300:301]) <= 300
+    np.testing.assert_allclose(grids([disc])[0, 0], np.tile([[1], [3], [5]], 8) / 72, rtol=0.02)
+
+
+def test_an_arm_shows_in_the_upper_grid_on_its_own_side():
+    body = np.zeros((60, 60), bool)
+    body[:, 25:35] = True
+    pointing = body.copy()
+    pointing[8:10, 35:] = True
+    change = np.diff(grids([body, pointing]), axis=0)[0]
+    assert np.unravel_index(change.argmax(), change.shape) == (1, 2, 0)
+
+
+def test_pixels_on_a_spoke_go_to_the_sector_that_it_starts():
+    np.testing.assert_allclose(grids([np.pad([[False]], 1, constant_values=True)], rings=1)[0, 0], 1 / 8)

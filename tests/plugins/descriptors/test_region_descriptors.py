@@ -1,0 +1,85 @@
+"""What holds for each descriptor that is built on moments, grids or flow."""
+
+import numpy as np
+import pytest
+
+import benchbox
+from benchbox.parameters import parameters
+from benchbox_plugins.descriptors import hu, mhi, poisson, polar_histogram, shape_flow, zernike
+
+MODULES = hu, mhi, poisson, polar_histogram, shape_flow, zernike
+DESCRIPTORS = {each.name: each for module in MODULES for each in module.benchbox_descriptors()}
+LENGTHS = {
+    "hu": 7,
+    "mhi-hu": 14,
+    "mhi-lbp": 944,
+    "poisson": 210,
+    "polar-histogram": 72,
+    "shape-flow": 62,
+    "zernike": 47,
+}
+RADII = np.hypot(*np.mgrid[-20:21, -20:21])
+SHAPES = {
+    "pixel": np.ones((1, 1), bool),
+    "row": np.ones((1, 300), bool),
+    "column": np.ones((300, 1), bool),
+    "diagonal": np.eye(200, dtype=bool),
+    "two pixels": np.isin(np.arange(576 * 720), [0, 576 * 720 - 1]).reshape(576, 720),
+    "two blobs": np.hstack([RADII < 5, np.zeros((41, 200), bool), RADII < 9]),
+    "ring": (RADII > 15) & (RADII < 20),
+    "full frame": np.ones((576, 720), bool),
+}
+
+
+def features(descriptor, masks, **params):
+    if descriptor.scope == "frame":
+        return np.array([descriptor.function(benchbox.crop(mask), **params) for mask in masks])
+    if descriptor.scope == "window":
+        return descriptor.function(masks, **params)
+    return descriptor.function(masks, [(0, len(masks))], **params)[0]
+
+
+def moving(shape, length, speed):
+    return benchbox.crop(np.array([np.pad(shape, ((0, 0), (speed * t, speed * (length - t)))) for t in range(length)]))
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("name", DESCRIPTORS)
+def test_degenerate_shapes_give_finite_features_of_the_usual_length(name, shape):
+    descriptor = DESCRIPTORS[name]
+    for length, speed, defaults in [(1, 0, descriptor.action), (3, 0, descriptor.action), (2, 9, descriptor.gait)]:
+        with np.errstate(divide="raise", invalid="raise"):
+            found = features(descriptor, moving(SHAPES[shape], length, speed), **defaults.params)
+        assert found.shape == (length,) * descriptor.sequence + (LENGTHS[name],)
+        assert np.isfinite(found).all()
+
+
+@pytest.mark.parametrize("name", DESCRIPTORS)
+def test_repeats_exactly_on_a_shape_that_changes_at_random(name):
+    masks = benchbox.crop(np.random.default_rng(0).random((5, 30, 20)) < 0.6)
+    np.testing.assert_array_equal(features(DESCRIPTORS[name], masks), features(DESCRIPTORS[name], masks.copy()))
+
+
+@pytest.mark.parametrize("shape", ["pixel", "ring"])
+@pytest.mark.parametrize("name", ["mhi-hu", "mhi-lbp", "poisson", "polar-histogram"])
+def test_steps_are_curves_and_images(name, shape):
+    descriptor = DESCRIPTORS[name]
+    defaults = {key: parameter.default for key, parameter in parameters(descriptor.function).items()}
+    pictures = descriptor.steps(moving(SHAPES[shape], 4, 2), **defaults)
+    panels = [panel for picture in pictures for panel in picture.panels.values()]
+    assert len(panels) >= 2
+    assert all(np.isfinite(panel).all() and panel.shape[2:] in [(), (3,)] for panel in panels)
+
+
+@pytest.mark.parametrize(
+    ("name", "floor"),
+    [
+        ("zernike", 0.86),
+        ("polar-histogram", 0.90),
+        ("poisson", 0.95),
+        *[(name, 0.70) for name in ("hu", "mhi-hu", "mhi-lbp", "shape-flow")],
+    ],
+)
+def test_accuracy_on_weizmann(name, floor, real_data):
+    (result,) = benchbox.run(name, dataset="weizmann", data=real_data("weizmann"), jobs=1)
+    assert result.scores.window.accuracy >= floor
