@@ -1,5 +1,6 @@
 """A user's own recordings: a tree of clips, or a CSV file that lists them."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +17,7 @@ from benchbox.hooks import hookimpl
 
 EXPECTED = (
     "expected SUBJECT/LABEL/CLIP, where CLIP is a folder of images, a video or a .npy stack, "
-    "or a CSV file with the columns path, subject and label"
+    "or a CSV file, outside any archive, with the columns path, subject and label"
 )
 
 
@@ -61,8 +62,10 @@ def find_sheet(path: Path) -> Path | None:
     """The CSV file that lists the clips. Others, such as splits, may lie beside it."""
     if not path.is_dir():
         return None if walk.is_a(path.name, walk.KNOWN) else path
-    candidates = [file for file in sorted(path.glob("*.[cCtT][sS][vV]")) if not walk.litter(file.name)]
-    found = [file for file in candidates if listing.lists_clips(file)]
+    children = sorted(child for child in path.iterdir() if not walk.litter(child.name))
+    if len(children) == 1 and children[0].is_dir() and not children[0].is_symlink():
+        return find_sheet(children[0])
+    found = [child for child in children if walk.is_a(child.name, (".csv", ".tsv")) and listing.lists_clips(child)]
     if len(found) > 1:
         raise InputError(f"{path} has several lists of clips ({found[0].name}, {found[1].name}); give one to --data")
     return found[0] if found else None
@@ -97,7 +100,7 @@ def tree(path: Path, how: Extraction) -> Dataset:
         full = [(where, clip) for where, clip, _ in found if clip.load is not no_frames]
         if not full:
             raise InputError(f"found no clips in {path}; {EXPECTED}. {layouts.holding(path, walker.passed)}")
-        check_depth([where for where, clip in full if not clip.recording])
+        check_depth([where.removeprefix(root) for where, clip in full if not clip.recording])
         clips = decoding.distinct(full)
         notes = decoding.extracted(sum(filmed for *_, filmed in found), how.silhouettes)
         if walker.passed:
@@ -132,7 +135,7 @@ def check_spelling(path: Path, clips: Sequence[Clip]) -> None:
     for key in ("subject", "label", "view", "condition"):
         seen: dict[str, str] = {}
         for value in sorted({getattr(clip, key) for clip in clips}):
-            if (other := seen.setdefault(value.casefold().strip(), value)) != value:
+            if (other := seen.setdefault(unicodedata.normalize("NFKC", value).casefold().strip(), value)) != value:
                 raise InputError(
                     f"{path}: the {key}s {other!r} and {value!r} look like one; spell them alike, or apart"
                 )

@@ -35,10 +35,12 @@ class Layout:
 
 def holding(path: Path, passed: list[str]) -> str:
     """A sentence on what is there instead."""
-    if passed:
+    if passed and passed[0] != walk.absolute(path):
         return f"It has {passed[0]} instead"
     if not path.is_dir():
-        return "It is no such file; unpack any other kind of archive, and finish any download, first"
+        return (
+            "It is one clip at most" if passed else "Finish any download, and unpack any other kind of archive, first"
+        )
     names = sorted(child.name for child in path.iterdir() if not walk.litter(child.name))
     return f"It holds {', '.join(names[:3])}{', ...' * (len(names) > 3)}" if names else "It is empty"
 

@@ -43,7 +43,7 @@ class Cut:
 
 
 def lists_clips(sheet: Path) -> bool:
-    return sheets.has(sheet, ("path", "subject"))
+    return sheets.has(sheet, ["path"])
 
 
 def read(sheet: Path, how: Extraction, task: Task, numbering: str) -> Dataset:

@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import re
 import struct
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
@@ -25,10 +26,8 @@ SEEK_BEYOND = 100
 
 class Images:
     def __init__(self, source: Source) -> None:
-        from natsort import natsorted
-
         self.where = source.where
-        self.files = natsorted(source.files, key=lambda file: file.where.rpartition("/")[2].rpartition(".")[0].lower())
+        self.files = sorted(source.files, key=natural)
         self.length = len(self.files)
         self.lossy = any(walk.is_a(file.where, (".jpg", ".jpeg", ".webp")) for file in self.files)
         self.size = dimensions(self.files[0], self.files[0].read())
@@ -182,6 +181,12 @@ def source_at(path: Path) -> Source:
     return Source(where, [File(file) for file in found])
 
 
+def natural(file: File) -> list[str | int]:
+    """Puts 2.png before 10.png. A key from natsort would take a twentieth of a dataset's first load."""
+    parts = re.split(r"(\d+)", file.where.rpartition("/")[2].rpartition(".")[0].lower())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)]
+
+
 def dimensions(file: File, content: bytes) -> tuple[int, int]:
     """An image's height and width by its header, so that a huge one is refused before it is decoded."""
     try:
@@ -198,7 +203,9 @@ def dimensions(file: File, content: bytes) -> tuple[int, int]:
 
 
 def undecodable(file: File, content: bytes) -> InputError:
-    return InputError(f"cannot decode the image {file.where}: it is {'cut off or damaged' if content else 'empty'}")
+    return InputError(
+        f"cannot decode the image {file.where}: it is {'cut off, damaged or huge' if content else 'empty'}"
+    )
 
 
 def block_length(height: int, width: int) -> int:

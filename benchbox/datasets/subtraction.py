@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
@@ -19,6 +20,8 @@ THRESHOLD = 40
 PASSES = 1
 SMALLEST = 0.002
 """The share of the frame below which a moving patch is not a person."""
+EXPOSURES = 32
+"""Gain is followed in steps of one part in this many."""
 SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -69,13 +72,14 @@ def subtractor(sample: Sequence[Array], how: Extraction) -> Callable[[Array], Ma
 
 def difference(scene: Array, how: Extraction) -> Callable[[Array], Array]:
     """Nair's thesis, section 4.1: a pixel moves if any channel is its threshold or more from the background."""
-    still = np.array([how.blue, how.green, how.red], np.uint8) - 1
+    within = np.full_like(scene, (how.blue, how.green, how.red)) - 1
 
-    def moving(frame: Array) -> Array:
-        lit = cv2.convertScaleAbs(scene, alpha=gain(frame, scene))
-        return cv2.bitwise_not(cv2.inRange(cv2.absdiff(frame, lit), np.zeros_like(still), still))
+    @lru_cache(maxsize=2)
+    def bounds(exposure: int) -> tuple[Array, Array]:
+        lit = cv2.convertScaleAbs(scene, alpha=exposure / EXPOSURES)
+        return cv2.subtract(lit, within), cv2.add(lit, within)
 
-    return moving
+    return lambda frame: cv2.bitwise_not(cv2.inRange(frame, *bounds(round(gain(frame, scene) * EXPOSURES))))
 
 
 def mixture(sample: Sequence[Array]) -> Callable[[Array], Array]:

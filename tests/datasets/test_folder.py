@@ -40,10 +40,15 @@ def test_the_fingerprint_ignores_how_clips_are_packed_or_listed(make, files):
     sheet += "walk;007\\walk\\a;007\n;;\nrun;007/run/b.npy;007\nwalk;NA/walk/c.AVI;NA\n"
     root = make.write(
         {f"high/mine/mine/{name}": data for name, data in files.items()}
-        | {f"listed/{name}": data for name, data in files.items()}
-        | {"all.zip": make.zipped(files), "listed/clips.csv": sheet, "listed/splits.csv": "clip,fold,role", **people}
+        | {f"up/listed/{name}": data for name, data in files.items()}
+        | {
+            "all.zip": make.zipped(files),
+            "up/listed/clips.csv": sheet,
+            "up/listed/splits.csv": "clip,fold,role",
+            **people,
+        }
     )
-    places = "high", "high/mine/mine", "all.zip", "each", "listed", "listed/clips.csv"
+    places = "high", "high/mine/mine", "all.zip", "each", "up", "up/listed", "up/listed/clips.csv"
     assert len({loading.load("folder", root / place).info.fingerprint for place in places}) == 1
 
 
@@ -80,6 +85,11 @@ def test_what_is_not_a_clip_is_reported(make, files):
 def test_trees_that_would_be_misread_are_refused(make, names, message):
     with pytest.raises(InputError, match=message):
         folder(make.write(dict.fromkeys(names, make.npy(make.walker()))))
+
+
+def test_a_subject_may_share_a_name_with_a_folder_above(make):
+    root = make.write({f"ann/clips/{who}/walk/1.npy": make.npy(make.walker()) for who in ("ann", "bob")})
+    assert len(folder(root / "ann/clips").clips) == 2
 
 
 def test_for_gait_the_label_is_the_person(make, files):
