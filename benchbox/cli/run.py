@@ -1,7 +1,7 @@
 """`benchbox run`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -9,7 +9,11 @@ from benchbox import result_file, terminal
 from benchbox.api import Results, RunsFailedError, run_experiments
 from benchbox.cli import options
 from benchbox.cli.options import specs
+from benchbox.errors import InputError
 from benchbox.planning import Experiment
+
+BENCHMARK = ("dataset", "where", "windows", "protocol", "perturb", "seed")
+"""The flags that a suite alone decides."""
 
 
 def command(
@@ -40,9 +44,11 @@ def command(
     """Evaluate descriptors on a dataset.
 
     A SPEC is name:key=value:key=value. Commas make a grid, as in edt-rtransform:levels=4,8.
+
+    Beside a suite, --descriptor runs your method on the suite's benchmark, in place of the suite's methods.
     """
-    flags = {
-        "descriptor": descriptor,
+    flags: dict[str, Any] = {
+        "descriptor": descriptor or [],
         "classifier": classifier,
         "transform": transform,
         "dataset": dataset,
@@ -56,27 +62,35 @@ def command(
         "seed": seed,
     }
     given = {name: value for name, value in flags.items() if value is not None}
-    experiments = [Experiment(**{"descriptor": []} | given)]
+    how: dict[str, Any] = {"plugin": plugin or [], "jobs": jobs, "scheduler": scheduler, "cache": not no_cache}
     try:
-        results = run_experiments(
-            experiments, plugin=plugin or [], jobs=jobs, scheduler=scheduler, cache=not no_cache, out=out
-        )
+        if suite is None:
+            results = run_experiments([Experiment(**given)], **how, out=out)
+        elif fixed := [name for name in BENCHMARK if name in given]:
+            raise InputError(f"--{fixed[0]} cannot be given beside a suite; set `{fixed[0]}` in {suite}")
+        else:
+            from benchbox.suite import run_suite
+
+            results = run_suite(suite, **given, **how, out=out)
     except RunsFailedError as error:
-        show(error.results, out, json=json)
+        show(error.results, out, suite, json=json)
         raise
-    show(results, out, json=json)
+    show(results, out, suite, json=json)
 
 
-def show(results: Results, out: Path, *, json: bool) -> None:
+def show(results: Results, out: Path, suite: Path | None, *, json: bool) -> None:
     from benchbox.report import remarks, report
 
     if json:
         typer.echo(b"[" + b",\n".join(map(result_file.encode, results)) + b"]")
         for remark in dict.fromkeys(remark for result in results for remark in remarks(result)):
             terminal.note(remark)
-    else:
-        for result in results:
-            terminal.console().print(report(result))
+    elif len(results) == 1:
+        terminal.console().print(report(results[0]))
+    elif results:
+        from benchbox.leaderboard import rank
+
+        terminal.console().print(rank(results, suite=suite))
     if len(results) == 1:
         terminal.note(f"saved {out / result_file.file_name(results[0])}")
     elif results:

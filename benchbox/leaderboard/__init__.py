@@ -1,0 +1,41 @@
+"""Ranking results, with intervals and tests by person, for the terminal, a paper and the web."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from benchbox import result_file
+from benchbox.api import listed
+from benchbox.errors import InputError
+from benchbox.leaderboard.board import Leaderboard
+from benchbox.leaderboard.ranking import tables
+from benchbox.result import Result
+from benchbox.suite import Suite, read
+from benchbox.verifying import mismatches
+
+__all__ = ["Leaderboard", "rank"]
+
+
+def rank(
+    results: Result | str | Path | Sequence[Result | str | Path], *, suite: str | Path | None = None
+) -> Leaderboard:
+    """Rank results, or result files and folders of them. A file that `verify` would not pass is refused.
+
+    The title, notes and published figures come from `suite`, by default the suite.toml in a given folder.
+    """
+    given = listed(results)
+    paths = [Path(one) for one in given if not isinstance(one, Result)]
+    found = [one for one in given if isinstance(one, Result)] + list(map(sound, result_file.find(paths)))
+    if not found:
+        raise InputError("there are no results to rank")
+    suites = [Path(suite)] if suite else [file for path in paths if (file := path / "suite.toml").is_file()]
+    if len({file.resolve() for file in suites}) > 1:
+        raise InputError(f"several folders have a suite ({', '.join(map(str, suites))}); choose one with --suite")
+    stated = read(suites[0]) if suites else Suite()
+    return Leaderboard(stated.title, listed(stated.notes), tables(found, stated.published))
+
+
+def sound(path: Path) -> Result:
+    result = result_file.read(path)
+    if found := mismatches(result):
+        raise InputError(f"{path} cannot be ranked: {'; '.join(found)}")
+    return result

@@ -1,0 +1,82 @@
+"""Sheets in the terminal, within 80 columns."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from rich.cells import cell_len
+from rich.console import Group, RenderableType
+from rich.constrain import Constrain
+from rich.padding import Padding
+from rich.rule import Rule
+from rich.text import Text
+
+from benchbox.leaderboard.layout import DASH, Cell, Column, Row, Sheet
+from benchbox.leaderboard.notes import MARK
+from benchbox.terminal import plain
+
+WIDTH = 80
+MAX_LEVELS = 4
+"""How many levels of a perturbation go side by side."""
+
+
+def document(notes: Sequence[str], sheets: Sequence[Sheet]) -> RenderableType:
+    parts = [list(section(sheet)) for sheet in sheets]
+    parts += [[Text(plain(note), "yellow")] for note in notes]
+    return Group(*[line for part in parts for line in (Text(), *part)][1:])
+
+
+def section(sheet: Sheet) -> Iterator[RenderableType]:
+    yield Text(plain(sheet.title), "bold")
+    if not sheet.minor:
+        yield Text(plain(sheet.caption), "dim")
+    shown = [column for column in sheet.columns if column.essential]
+    across = MAX_LEVELS if sheet.minor else len(shown)
+    for start in range(0, len(shown), across):
+        yield from table(replace(sheet, columns=shown[start : start + across]))
+    yield from (Text(plain(note), "yellow") for note in sheet.notes)
+
+
+def table(sheet: Sheet) -> Iterator[RenderableType]:
+    """What does not fit the method's column gets a line of its own, which a rich table could not give it."""
+    ranked, published = list(sheet.rows()), list(sheet.published_rows())
+    numbers = [list(map(number, row.cells, sheet.columns)) for row in ranked + published]
+    headers = [Text(plain(column.header).removesuffix(" interval"), "bold") for column in sheet.columns]
+    widths = [2 + max(cell.cell_len for cell in column) for column in zip(headers, *numbers, strict=True)]
+    indent = 2 + len(str(len(ranked)))
+    room = WIDTH - indent - sum(widths)
+
+    def line(rank: str, method: Text, cells: Sequence[Text]) -> Text:
+        right = [Text(" " * (width - cell.cell_len)) + cell for cell, width in zip(cells, widths, strict=True)]
+        made = Text.assemble(f"{rank:>{indent - 1}} ", method, " " * (room - method.cell_len), *right)
+        made.rstrip()
+        return made
+
+    def lines(row: Row, cells: Sequence[Text]) -> Iterator[RenderableType]:
+        name = Text.assemble(plain(row.method), ("".join(f" ({tag})" for tag in row.tags), "yellow"))
+        detail, rank = Text(plain(row.detail), "dim"), row.rank.replace(DASH, "-")
+        if name.cell_len + 1 + cell_len(row.detail) <= room:
+            yield line(rank, Text(" ").join([name, detail]), cells)
+            return
+        if name.cell_len <= room:
+            yield line(rank, name, cells)
+        else:
+            yield Text(f"{rank:>{indent - 1}} ") + name
+            yield line("", Text(), cells)
+        if row.detail:
+            yield Padding(detail, (0, 0, 0, indent + 2), expand=False)
+
+    yield line("#", Text("method", "bold"), headers)
+    yield (rule := Constrain(Rule(style="dim"), WIDTH))
+    for position, (row, cells) in enumerate(zip(ranked + published, numbers, strict=True)):
+        if position == len(ranked):
+            yield Text("Published, not ranked", "italic")
+        yield from lines(row, cells)
+    yield rule
+
+
+def number(cell: Cell, column: Column) -> Text:
+    """Room is kept for the mark and the counts that others in the column have."""
+    counts = max(len(other.counts) for other in column.cells)
+    mark = MARK if cell.marked else " " * any(other.marked for other in column.cells)
+    text = Text(cell.text.replace(DASH, "-") + mark, "bold" if cell.marked else "")
+    return Text.assemble(text, (cell.counts.rjust(counts + 1) if counts else "", "dim"))

@@ -1,0 +1,93 @@
+"""Sheets as booktabs tables, in one file that compiles alone and can be `\\input` into a paper."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from benchbox.leaderboard.layout import DASH, Cell, Row, Sheet
+from benchbox.leaderboard.notes import MARK
+from benchbox.terminal import plain
+
+SPECIAL = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    **{character: f"{{{character}}}" for character in "[]"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "`": r"\textasciigrave{}",
+    '"': r"\texttt{\char34}",
+    DASH: "--",
+}
+TYPESET = re.compile("[ -~ßæÆøØłŁ°\N{EM DASH}]|[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]")
+"""What pdflatex's default fonts can set, in decomposed form."""
+OPENING = r"""% Compile this file alone, or \input it into a paper that loads booktabs.
+\expandafter\ifx\csname @nodocument\endcsname\relax
+  \def\benchboxend{}
+\else
+  \documentclass{article}
+  \usepackage[margin=2cm]{geometry}
+  \usepackage{booktabs}
+  \def\benchboxend{\end{document}}
+  \begin{document}
+\fi"""
+
+
+def escaped(text: str) -> str:
+    """A character that pdflatex would stop at is given by its code point."""
+
+    def one(character: str) -> str:
+        if character in SPECIAL:
+            return SPECIAL[character]
+        decomposed = unicodedata.normalize("NFD", character)
+        known = TYPESET.fullmatch(decomposed) and ord(character) < 0x180
+        return character if known else f"{{[}}U+{ord(character):04X}{{]}}"
+
+    words = unicodedata.normalize("NFC", " ".join(plain(text).split()))
+    return "{}".join("".join(map(one, piece)) for piece in re.split(r"(?<=-)(?=-)", words))
+
+
+def document(title: str, notes: Sequence[str], sheets: Sequence[Sheet]) -> str:
+    tables = ["\n".join(table(title, sheet, [] if sheet.minor else notes)) for sheet in sheets]
+    return "\n\n".join([OPENING, *tables, r"\benchboxend"]) + "\n"
+
+
+def table(title: str, sheet: Sheet, notes: Sequence[str]) -> Iterator[str]:
+    counted = [any(cell.counts for cell in column.cells) for column in sheet.columns]
+    headers = [
+        rf"\multicolumn{{2}}{{c}}{{{escaped(column.header)}}}" if wide else escaped(column.header)
+        for column, wide in zip(sheet.columns, counted, strict=True)
+    ]
+    formats = "".join(r"r@{\hspace{0.8em}}r" if wide else "r" for wide in counted)
+    room = max(0.2, 0.8 - 0.065 * (len(counted) + sum(counted)))
+    method = "l" if sheet.minor else rf"p{{{room:.2f}\linewidth}}"
+    yield r"\begin{table*}[htbp]"
+    yield r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"
+    yield rf"\caption{{{escaped(f'{title}: {sheet.title}. {sheet.caption}')}}}\smallskip"
+    yield rf"\begin{{tabular}}{{@{{}}r{method}{formats}@{{}}}}"
+    yield r"\toprule"
+    yield " & ".join(["", "method", *headers]) + r" \\"
+    yield r"\midrule"
+    yield from (line(row, counted) for row in sheet.rows())
+    if sheet.published:
+        yield r"\midrule"
+        yield r" & \emph{Published, not ranked} \\"
+        yield from (line(row, counted) for row in sheet.published_rows())
+    yield r"\bottomrule"
+    yield r"\end{tabular}"
+    if remarks := " ".join(map(escaped, [*sheet.notes, *notes])):
+        yield rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {remarks}}}"
+    yield r"\end{table*}"
+
+
+def line(row: Row, counted: Sequence[bool]) -> str:
+    method = escaped(row.method) + "".join(f" ({tag})" for tag in row.tags)
+    detail = rf" {{\scriptsize\itshape {escaped(row.detail)}}}" * bool(row.detail)
+    return " & ".join([escaped(row.rank), rf"\raggedright {method}{detail}", *map(number, row.cells, counted)]) + r" \\"
+
+
+def number(cell: Cell, counted: bool) -> str:
+    text = rf"\textbf{{{cell.text}}}\rlap{{{MARK}}}" if cell.marked else escaped(cell.text)
+    return text + rf" & {{\scriptsize {cell.counts}}}" * counted

@@ -1,0 +1,193 @@
+"""Tables as rows of text, which the terminal, Markdown, LaTeX and the page each dress in their own way."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from statistics import fmean
+from typing import NamedTuple
+
+from benchbox.leaderboard import notes
+from benchbox.leaderboard.naming import shortened
+from benchbox.leaderboard.notes import counted
+from benchbox.leaderboard.ranking import Entry, Standing, Table
+from benchbox.leaderboard.robustness import Contender, Robustness, damage
+from benchbox.result import Result
+from benchbox.spec import spelled
+from benchbox.suite import Published
+
+DASH = "\N{EN DASH}"
+MAX_VIEWS = 4
+
+
+class Cell(NamedTuple):
+    text: str = ""
+    value: float | None = None
+    """What it sorts by."""
+    counts: str = ""
+    marked: bool = False
+    span: tuple[float, float] | None = None
+    """An interval about `value`, to draw."""
+
+
+class Column(NamedTuple):
+    header: str
+    cells: list[Cell]
+    published: Sequence[float | None] = ()
+    essential: bool = True
+    """Whether it is shown where there are only 80 columns."""
+
+
+class Row(NamedTuple):
+    rank: str
+    method: str
+    detail: str
+    tags: list[str]
+    cells: list[Cell]
+    entry: Entry | Contender | None
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    title: str
+    caption: str
+    entries: Sequence[Entry | Contender]
+    columns: list[Column]
+    notes: list[str]
+    published: list[tuple[str, str]] = field(default_factory=list)
+    """The method and source of each published figure."""
+    minor: bool = False
+    """Whether it only details the sheet before it."""
+
+    def rows(self) -> Iterator[Row]:
+        for number, entry in enumerate(self.entries):
+            cells = [column.cells[number] for column in self.columns]
+            if self.minor:
+                yield Row(str(entry.rank or DASH), entry.name.label, "", [], cells, None)
+            else:
+                name = entry.name
+                yield Row(
+                    str(entry.rank or DASH), name.descriptor, ", ".join(name.steps), notes.tags(entry), cells, entry
+                )
+
+    def published_rows(self) -> Iterator[Row]:
+        for number, (method, source) in enumerate(self.published):
+            figures = [column.published[number] if column.published else None for column in self.columns]
+            yield Row("", method, source, [], [Cell("" if one is None else str(one)) for one in figures], None)
+
+
+def percent(share: float | None) -> Cell:
+    """Rounding never turns a score with errors into 100.0."""
+    return Cell(DASH) if share is None else Cell(f"{share if share == 1 else min(share, 0.999):.1%}"[:-1], share)
+
+
+def score(standing: Standing | None) -> Cell:
+    if standing is None:
+        return Cell(DASH)
+    tally = standing.tally
+    return percent(tally.accuracy)._replace(counts=f"{tally.correct}/{tally.total}", marked=standing.marked)
+
+
+def interval(standing: Standing | None) -> Cell:
+    if standing is None or standing.interval is None:
+        return Cell(DASH)
+    low, high = standing.interval
+    return Cell(f"{100 * low:.1f}{DASH}{100 * high:.1f}", standing.tally.accuracy, span=standing.interval)
+
+
+def milliseconds(seconds: float | None) -> Cell:
+    if seconds is None:
+        return Cell(DASH)
+    return Cell(f"{seconds * 1e3:.{3 if seconds < 1e-3 else 2 if seconds < 1e-2 else 1}f}", seconds)
+
+
+def part(result: Result, key: str, name: str) -> float:
+    """The clip accuracy under one condition or view; across views, as gait papers average it."""
+    tally = result.breakdown[key][name]
+    over_views = result.protocol.name == "cross-view" and tally.mean_over_views is not None
+    return tally.mean_over_views or 0.0 if over_views else tally.accuracy
+
+
+def parts(table: Table) -> Iterator[Column]:
+    """A column for each condition; for gait without conditions, for each of a few views."""
+    conditions, views = (table.first.breakdown.get(key, {}) for key in ("condition", "view"))
+    if len(conditions) > 1 or any(name in figure.conditions for figure in table.published for name in conditions):
+        for name in conditions:
+            cells = [percent(part(entry.result, "condition", name)) for entry in table.entries]
+            yield Column(name, cells, [figure.conditions.get(name) for figure in table.published], len(conditions) <= 4)
+    elif table.first.dataset.task == "gait" and 1 < len(views) <= MAX_VIEWS:
+        for name in views:
+            cells = [percent(part(entry.result, "view", name)) for entry in table.entries]
+            yield Column(f"view {name}", cells, essential=False)
+
+
+def columns(table: Table) -> Iterator[Column]:
+    entries, published = table.entries, table.published
+    yield Column("clips", [score(entry.clip) for entry in entries], [figure.clips for figure in published])
+    yield Column("95% interval", [interval(entry.clip) for entry in entries])
+    yield from (extra := list(parts(table)))
+    roomy = not any(column.essential for column in extra)
+    if table.windowed or any(figure.windows is not None for figure in published):
+        cells = [score(entry.window) for entry in entries]
+        cells = cells if table.same_windows else [cell._replace(value=None) for cell in cells]
+        yield Column("windows", cells, [f.windows for f in published], roomy)
+    if table.by_recall:
+        cells = [percent(entry.result.scores.window.mean_recall) for entry in entries]
+        yield Column("mean recall", cells, [figure.mean_recall for figure in published])
+    sizes = [entry.result.features.size for entry in entries]
+    yield Column("features", [Cell(f"{size:,}", size) for size in sizes], essential=roomy and not table.by_recall)
+    yield Column("ms/frame", [milliseconds(entry.seconds) for entry in entries], essential=not table.by_recall)
+
+
+def extent(table: Table) -> str:
+    first, people = table.first, len(table.entries[0].clip.people)
+    probes = len({prediction.clip for prediction in first.predictions})
+    splits = counted(first.splits.count, "split")
+    return f"{counted(probes, 'probe clip')} of {counted(people, 'person', 'people')} in {splits}"
+
+
+def source(table: Table, figure: Published) -> str:
+    entry = table.ours(figure)
+    if entry is None:
+        return figure.source
+    own = entry.result.scores
+    pairs = [(figure.mean_recall, own.window.mean_recall), (figure.windows, own.window.accuracy)]
+    measured = next((ours for theirs, ours in pairs if theirs is not None), own.clip.accuracy)
+    return f"{figure.source}; measured here: {percent(measured).text}"
+
+
+def of_table(table: Table) -> Sheet:
+    windows = f", windows {spelled(table.first.windows)}" if table.same_windows else ""
+    caption = f"Accuracy in percent on {extent(table)}{windows}."
+    published = [(figure.method, source(table, figure)) for figure in table.published]
+    return Sheet(table.title, caption, table.entries, list(columns(table)), list(notes.on_table(table)), published)
+
+
+def of_robustness(summary: Robustness) -> Iterator[Sheet]:
+    """The ranking, then each perturbation's levels."""
+    contenders, kinds = summary.contenders, summary.perturbations
+
+    def mean(one: Contender, levels: Sequence[Table]) -> float | None:
+        complete = all(level in one.levels for level in levels)
+        return fmean(one.levels[level].clip.tally.accuracy for level in levels) if complete else None
+
+    overall = [
+        Column("mean", [score(one.mean)._replace(counts="") for one in contenders]),
+        Column("95% interval", [interval(one.mean) for one in contenders]),
+        Column("clean", [percent(one.clean.clip.tally.accuracy if one.clean else None) for one in contenders]),
+        *(Column(kind, [percent(mean(one, kinds[kind])) for one in contenders], essential=False) for kind in kinds),
+    ]
+    caption = (
+        f"Mean clip accuracy in percent over {len(summary.levels)} perturbed levels, "
+        f"each on {extent(summary.levels[0])}. Only the probes are damaged."
+    )
+    yield Sheet(summary.title, caption, contenders, overall, list(notes.on_robustness(summary)))
+    for kind, levels in kinds.items():
+        specs = shortened(list(map(damage, levels))) if len(levels) > 1 else [spelled(damage(levels[0]))]
+        each = [
+            Column(
+                text.removeprefix(f"{kind}:"),
+                [score(one.levels[level].clip if level in one.levels else None) for one in contenders],
+            )
+            for text, level in zip(specs, levels, strict=True)
+        ]
+        caption = "Clip accuracy in percent" + " on synthetic data" * levels[0].first.dataset.synthetic + "."
+        yield Sheet(kind, caption, contenders, each, [], minor=True)

@@ -1,0 +1,84 @@
+"""Names that are short and yet tell a table's entries apart."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from benchbox.parameters import spell
+from benchbox.repeating import stated_windows
+from benchbox.result import Named, Result
+from benchbox.spec import spelled
+
+
+class Name(NamedTuple):
+    descriptor: str
+    steps: tuple[str, ...]
+    """Filters, transforms and classifier, and the windows and seed where the table has several."""
+    label: str
+    """The descriptor and as few of the steps as make it unique, for figures and notes."""
+
+    def __str__(self) -> str:
+        return ", ".join([self.descriptor, *self.steps])
+
+
+def chain(result: Result, *, windows: bool = True) -> list[Named]:
+    """The descriptor, then the other steps in the order in which they work."""
+    cut = [stated_windows(result)] * windows
+    return [result.descriptor, *result.filters, *cut, *result.transforms, result.classifier]
+
+
+def tunes_windows(result: Result) -> bool:
+    return any(isinstance(value, list) for value in result.windows.params.values())
+
+
+def versioned(step: Named) -> str:
+    return spelled(step) + f"@{step.code[:6]}" * bool(step.code)
+
+
+def shortened(steps: Sequence[Named]) -> list[str]:
+    """SPECs cut down to what was tuned and to what differs between namesakes."""
+    values, codes = defaultdict(set), defaultdict(set)
+    for step in steps:
+        codes[spelled(step)].add(step.code)
+        for key, value in step.params.items():
+            values[step.name, key].add(spell(value))
+    counts = Counter(step.name for step in steps)
+    stated = Counter((step.name, key) for step in steps for key in step.params)
+
+    def short(step: Named) -> str:
+        params = {
+            key: value
+            for key, value in step.params.items()
+            if isinstance(value, list) or len(values[step.name, key]) > 1 or stated[step.name, key] < counts[step.name]
+        }
+        return spelled(Named(step.name, params)) + f"@{step.code[:6]}" * (len(codes[spelled(step)]) > 1)
+
+    return list(map(short, steps))
+
+
+def names(results: Sequence[Result]) -> list[Name]:
+    shared = all(result.windows == results[0].windows for result in results) and not tunes_windows(results[0])
+    chains = [chain(result, windows=not shared) for result in results]
+    texts = iter(shortened([step for steps in chains for step in steps]))
+    seeded = len({result.seed for result in results}) > 1
+    seen: Counter[tuple[str, ...]] = Counter()
+    spelt = []
+    for result, steps in zip(results, chains, strict=True):
+        words = (*(next(texts) for _ in steps), *[f"seed {result.seed}"] * seeded)
+        seen[words] += 1
+        spelt.append((*words, *[f"no. {seen[words]}"] * (seen[words] > 1)))
+    namesakes = defaultdict(list)
+    for words in spelt:
+        namesakes[words[0]].append(words[1:])
+    labels = {descriptor: dict(zip(own, telling(own), strict=True)) for descriptor, own in namesakes.items()}
+    return [Name(words[0], words[1:], " + ".join([words[0], *labels[words[0]][words[1:]]])) for words in spelt]
+
+
+def telling(chains: Sequence[tuple[str, ...]]) -> list[tuple[str, ...]]:
+    """Of each chain, the steps that not all have: their bare names if those are enough."""
+    for candidates in ([tuple(step.partition(":")[0] for step in steps) for steps in chains], chains):
+        common = set(candidates[0]).intersection(*candidates)
+        own = [tuple(step for step in steps if step not in common) for steps in candidates]
+        if len(set(own)) == len(own):
+            return own
+    return list(chains)

@@ -1,0 +1,80 @@
+"""What a reader of a table must know, in sentences that every output carries."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from benchbox.leaderboard import statistics
+from benchbox.leaderboard.ranking import Entry, Standing, Table
+from benchbox.leaderboard.robustness import Contender, Robustness
+from benchbox.recording import some
+from benchbox.report import remarks
+from benchbox.result import Result
+
+MARK = "*"
+TAGS = {
+    "grid": "the best of a grid, chosen on the test data, so its score is optimistic",
+    "dev": "its defaults were chosen with scores on this dataset in view",
+    "tuned": "parameters were chosen inside each split, from its training data alone",
+}
+
+
+def tags(entry: Entry | Contender) -> list[str]:
+    holds = entry.best_of_grid, entry.result.developed_on_data, bool(entry.result.tuned)
+    return [tag for tag, held in zip(TAGS, holds, strict=True) if held]
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def legend(entries: Sequence[Entry | Contender], standings: Sequence[Standing]) -> Iterator[str]:
+    people = len(standings[0].people) if standings else 0
+    if any(standing.p is not None for standing in standings):
+        yield (
+            f"{MARK} Cannot be told from the best: no entry beats it in a paired test over {people} people "
+            "(5%, corrected for all pairs)."
+        )
+    elif people == 1:
+        yield "One person is too few for an interval or a test."
+    elif len(standings) > statistics.MAX_ENTRIES:
+        yield f"No test is made among more than {statistics.MAX_ENTRIES} entries."
+    elif len(standings) > 1:
+        yield f"{people} people are too few for a test, which needs {statistics.MIN_PEOPLE}: any gap here may be noise."
+    used = {tag for entry in entries for tag in tags(entry)}
+    yield from (f"({tag}) {meaning.capitalize()}." for tag, meaning in TAGS.items() if tag in used)
+
+
+def remarks_on(results: Sequence[tuple[str, Result]]) -> Iterator[str]:
+    """Each remark once, with the labels of the results that it is about unless it is about all."""
+    about = defaultdict(list)
+    for label, result in results:
+        for remark in remarks(replace(result, developed_on_data=False)):  # A tag says that.
+            about[remark].append(label)
+    for remark, labels in about.items():
+        yield remark if len(labels) >= len(results) else f"{some(list(dict.fromkeys(labels)))}: {remark}"
+
+
+def on_table(table: Table) -> Iterator[str]:
+    entries = table.entries
+    yield from legend(entries, [entry.clip for entry in entries])
+    if table.windowed and not table.same_windows:
+        yield "Window scores are compared, and marked, only among entries with the same windows."
+    if table.first.protocol.name == "cross-view" and len(table.first.breakdown.get("condition", {})) > 1:
+        yield "Each condition's score is the mean over pairs of different views."
+    if table.machine:
+        yield f"Times are one worker's, to filter and describe a frame, on {table.machine}."
+    if any(entry.result.timings.per_frame is None for entry in entries):
+        yield "No time is given for features from the cache; run with --no-cache."
+    if any(entry.seconds is None and entry.result.timings.per_frame is not None for entry in entries):
+        yield "No time is given for a run on another machine."
+    yield from remarks_on([(entry.name.label, entry.result) for entry in entries])
+
+
+def on_robustness(summary: Robustness) -> Iterator[str]:
+    contenders = summary.contenders
+    yield from legend(contenders, [one.mean for one in contenders if one.mean])
+    if partial := [one.name.label for one in contenders if one.rank is None]:
+        yield f"Not ranked, for lack of some levels: {some(partial)}."
+    yield from remarks_on([(one.name.label, entry.result) for one in contenders for entry in one.levels.values()])

@@ -1,0 +1,71 @@
+"""The web page: one file, which asks nothing of the network."""
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from natsort import natsorted
+
+from benchbox import repeating, scores
+from benchbox.leaderboard import layout, notes
+from benchbox.leaderboard.figures import Chart
+from benchbox.leaderboard.layout import Sheet
+from benchbox.leaderboard.ranking import Entry, Table
+from benchbox.leaderboard.robustness import Contender, Robustness, damage
+from benchbox.report import MAX_CLASSES
+from benchbox.spec import spelled
+
+MAX_MISTAKES = 12
+
+
+def document(
+    title: str,
+    stated: Sequence[str],
+    sections: Mapping[Table | Robustness, Sequence[Sheet]],
+    charts: Mapping[Table | Robustness, Sequence[Chart]],
+    drawings: Mapping[Chart, str],
+) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.globals.update(details=details, percent=layout.percent, TAGS=notes.TAGS, MARK=notes.MARK)
+    environment.filters["floor"] = floor
+    template = environment.get_template("page.html")
+    return template.render(title=title, notes=stated, sections=sections, charts=charts, drawings=drawings) + "\n"
+
+
+def floor(cells: Sequence[layout.Cell]) -> float:
+    """Where the scale of a column of intervals starts."""
+    return math.floor(10 * min((cell.span[0] for cell in cells if cell.span), default=0)) / 10
+
+
+def details(entry: Entry | Contender) -> dict[str, Any]:
+    """What opens on selecting an entry. Under perturbations, it covers all the levels together."""
+    if isinstance(entry, Entry):
+        results, standings = [entry.result], {"clips": entry.clip, "windows": entry.window}
+        command = repeating.command(entry.result)
+    else:
+        results = [level.result for level in entry.levels.values()]
+        standings = {"clips": entry.mean} if entry.mean else {}
+        command = repeating.command(entry.result, [spelled(damage(level)) for level in entry.levels])
+    unit: scores.Level = "clip" if entry.result.dataset.task == "gait" else "window"
+    given = [answer for result in results for answer in scores.answers(result.clips, result.predictions, unit)]
+    clips = [answer for result in results for answer in scores.answers(result.clips, result.predictions, "clip")]
+    counts, labels = scores.confusion(given), natsorted({clip.label for clip in entry.result.clips})
+    mistakes = natsorted((-count, true, said or "nothing") for (true, said), count in counts.items() if true != said)
+    return {
+        "standings": standings,
+        "people": scores.tally_by(clips, "subject"),
+        "unit": unit,
+        "labels": labels if len(labels) <= MAX_CLASSES else [],
+        "recall": scores.tally_by(given, "label"),
+        "counts": counts,
+        "mistakes": [(true, said, -count) for count, true, said in mistakes[:MAX_MISTAKES]],
+        "command": command,
+    }

@@ -1,0 +1,95 @@
+"""One ranking over many perturbations of one benchmark."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from natsort import natsorted
+
+from benchbox import scores
+from benchbox.leaderboard import ranking
+from benchbox.leaderboard.naming import Name, names
+from benchbox.leaderboard.ranking import Entry, Standing, Table, groups
+from benchbox.result import Named, Result
+
+
+@dataclass(frozen=True, eq=False)
+class Contender:
+    """One method under the perturbations. Only one that has every level has a rank and a mean."""
+
+    name: Name
+    clean: Entry | None
+    levels: dict[Table, Entry]
+    rank: int | None
+    mean: Standing | None
+    best_of_grid: bool
+
+    @property
+    def result(self) -> Result:
+        return next(iter(self.levels.values())).result
+
+
+@dataclass(frozen=True, eq=False)
+class Robustness:
+    title: str
+    levels: list[Table]
+    contenders: list[Contender]
+
+    @property
+    def perturbations(self) -> dict[str, list[Table]]:
+        """The levels of each perturbation, in rising order."""
+        kinds = groups(self.levels, lambda level: damage(level).name)
+        return {damage(levels[0]).name: sorted(levels, key=lambda level: strength(level) or 0) for levels in kinds}
+
+
+def damage(level: Table) -> Named:
+    assert level.first.perturb is not None
+    return level.first.perturb
+
+
+def strength(level: Table) -> float | None:
+    value = damage(level).params.get("level")
+    return value if isinstance(value, int | float) else None
+
+
+def summaries(tables: Sequence[Table]) -> list[Robustness]:
+    """One for each benchmark and seed that has several perturbed tables."""
+    perturbed = [table for table in tables if table.first.perturb]
+    sets = [own for own in groups(perturbed, lambda t: (ranking.benchmark(t.first), t.first.seed)) if len(own) > 1]
+    titles = dict(zip(tables, ranking.titles([table.first for table in tables]), strict=True))
+    seeded = len({levels[0].first.seed for levels in sets}) > 1
+    return [
+        summary(f"{titles[levels[0]]}, perturbed" + f", seed {levels[0].first.seed}" * seeded, levels, tables)
+        for levels in sets
+    ]
+
+
+def summary(title: str, levels: list[Table], tables: Sequence[Table]) -> Robustness:
+    unperturbed = [table for table in tables if not table.first.perturb]
+    clean = {
+        ranking.method(entry.result): entry
+        for table in unperturbed
+        if ranking.benchmark(table.first) == ranking.benchmark(levels[0].first)
+        for entry in table.entries
+    }
+    pairs = [(level, entry) for level in levels for entry in level.entries]
+    methods = [dict(own) for own in groups(pairs, lambda pair: ranking.method(pair[1].result))]
+    methods.sort(key=lambda own: len(own) < len(levels))
+    results = [next(iter(own.values())).result for own in methods]
+    # Every level has the same probes, so the accuracy of all their answers is the mean over levels.
+    answers = [
+        [a for entry in own.values() for a in scores.answers(entry.result.clips, entry.result.predictions, "clip")]
+        for own in methods
+        if len(own) == len(levels)
+    ]
+    means = dict(enumerate(ranking.standings(answers) if answers else []))
+    ranks = ranking.places([mean.tally.accuracy for mean in means.values()])
+    chosen = ranking.best_of_grids(results[: len(ranks)], ranks)
+    contenders = [
+        Contender(
+            name, clean.get(ranking.method(result)), own, ranks[n] if n in means else None, means.get(n), n in chosen
+        )
+        for n, (name, result, own) in enumerate(zip(names(results), results, methods, strict=True))
+    ]
+    return Robustness(
+        title, levels, natsorted(contenders, key=lambda one: (one.rank or len(methods) + 1, str(one.name)))
+    )
