@@ -113,6 +113,6 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
             cache=True,
             nogil=True,
             steps=steps,
-            developed_on=["weizmann", "casia-a"],
+            developed_on=["weizmann", "casia-a", "mannequin"],
         )
     ]

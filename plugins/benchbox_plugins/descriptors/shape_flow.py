@@ -109,6 +109,12 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
     defaults = benchbox.Defaults(filters=["face-right"], transforms=["standardize"], classifier="hmm:emission=gaussian")
     return [
         benchbox.Descriptor.per_clip(
-            "shape-flow", shape_flow, sequence=True, action=defaults, gait=defaults, cache=True
+            "shape-flow",
+            shape_flow,
+            sequence=True,
+            action=defaults,
+            gait=defaults,
+            cache=True,
+            developed_on=["weizmann", "casia-a"],
         )
     ]
