@@ -74,7 +74,7 @@ def listed(given: Any) -> list[Any]:
 def registry_of(plugin: Any) -> Registry:
     registry = Registry(listed(plugin))
     for source, error in registry.broken.items():
-        terminal.note(f"plugin {source} is broken:\n{error}")
+        terminal.note(f"plugin {source} is broken: {error}")
     return registry
 
 

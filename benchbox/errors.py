@@ -26,7 +26,7 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     return InputError(f"unknown {what} {name!r}; " + (f"choose from {listed}" if known else "there are none"))
 
 
-def authors_traceback(error: BaseException) -> str:
+def authors_part(error: BaseException) -> traceback.TracebackException:
     """The traceback without the harness's own frames."""
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [
@@ -36,7 +36,14 @@ def authors_traceback(error: BaseException) -> str:
         and not frame.filename.startswith("<frozen")
         and not frame.filename.endswith("contextlib.py")
     ]
-    return "".join(report.format()).rstrip()
+    return report
+
+
+def in_one_line(error: BaseException) -> str:
+    """The error, and the last line of the author's code that led to it."""
+    own = [frame for frame in authors_part(error).stack if "importlib" not in frame.filename]
+    place = f" ({own[-1].filename}, line {own[-1].lineno})" if own and not isinstance(error, SyntaxError) else ""
+    return f"{type(error).__name__}: {' '.join(str(error).split())}{place}"
 
 
 @contextmanager
@@ -47,4 +54,4 @@ def blame(culprit: str) -> Iterator[None]:
     except (InputError, PluginError) as error:
         raise type(error)(f"{culprit}: {error}") from None
     except (Exception, SystemExit) as error:
-        raise PluginError(f"{culprit} failed:\n{authors_traceback(error)}") from None
+        raise PluginError(f"{culprit} failed:\n{''.join(authors_part(error).format()).rstrip()}") from None

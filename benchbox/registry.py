@@ -11,7 +11,7 @@ import pluggy
 
 from benchbox import hooks
 from benchbox.components import Component
-from benchbox.errors import InputError, authors_traceback, unknown
+from benchbox.errors import InputError, in_one_line, unknown
 from benchbox.protocols import PROTOCOLS
 from benchbox.sources import Served
 from benchbox.windows import WINDOWS
@@ -47,7 +47,7 @@ class Registry:
         except (InputError, pluggy.PluginValidationError) as error:
             raise InputError(f"plugin {source}: {error}") from None
         except (Exception, SystemExit) as error:
-            self.broken[source] = authors_traceback(error)
+            self.broken[source] = in_one_line(error)
             return []
         self.sources.update(dict.fromkeys(components, source))
         return components
@@ -62,9 +62,7 @@ class Registry:
     def find(self, kind: type[Kind], name: str) -> Kind:
         named = self.named(kind)
         if name not in named:
-            broken = "".join(
-                f"\nplugin {source} is broken: {why.splitlines()[-1]}" for source, why in self.broken.items()
-            )
+            broken = "".join(f"\nplugin {source} is broken: {why}" for source, why in self.broken.items())
             raise InputError(f"{unknown(kind.kind, name, named)}{broken}")
         if len(named[name]) > 1:
             both = " and ".join(self.sources[component] for component in named[name])

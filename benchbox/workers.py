@@ -3,6 +3,7 @@
 import functools
 import os
 import pickle
+import signal
 import statistics
 import threading
 import time
@@ -28,6 +29,8 @@ WORTH_PROCESSES = 1.5
 """Seconds of remaining work above which starting processes pays."""
 AHEAD = 8
 """Tasks per worker that may be under way or waiting to be collected, which bounds memory."""
+IDLE_SECONDS = 20
+"""After this long without work a process ends, so none outlives a run that was killed."""
 UNPACKING = threading.Lock()
 
 
@@ -69,16 +72,12 @@ class Workers:
 
 def ordered(submit: Callable[[Item], Any], items: Sequence[Item], count: int) -> Iterator[Any]:
     futures: deque[Any] = deque()
-    try:
-        for item in items:
-            futures.append(submit(item))
-            if len(futures) >= AHEAD * count:
-                yield futures.popleft().result()
-        while futures:
+    for item in items:
+        futures.append(submit(item))
+        if len(futures) >= AHEAD * count:
             yield futures.popleft().result()
-    finally:
-        for future in futures:
-            future.cancel()
+    while futures:
+        yield futures.popleft().result()
 
 
 @contextmanager
@@ -109,12 +108,25 @@ def on_processes_if_slow(function: Callable[[Item], Out], items: Sequence[Item],
             left = len(items) - done
             slow = done > 0 and left > 1 and statistics.median_low(seconds) * left > WORTH_PROCESSES
             if slow and (done > 1 or seconds[0] > WORTH_PROCESSES) and (parcel := pack_once()):
-                yield from on_processes(parcel, items[done:], count)
+                yield from traced(on_processes(parcel, items[done:], count), function, items[done:])
                 return
             start = time.perf_counter()
             result = pool.submit(function, item).result()
             seconds.append(time.perf_counter() - start)
             yield result
+
+
+def traced(results: Iterator[Out], function: Callable[[Item], Out], items: Sequence[Item]) -> Iterator[Out]:
+    """Code that was pickled by value has lost its file name, so repeat its failure here for a readable traceback."""
+    for item in items:
+        try:
+            result = next(results)
+        except PluginError as error:
+            if "<dynamic-code>" in str(error):
+                function(item)
+            raise
+        yield result
+    next(results, None)
 
 
 def on_processes(parcel: bytes, items: Sequence[Any], count: int) -> Iterator[Any]:
@@ -124,7 +136,13 @@ def on_processes(parcel: bytes, items: Sequence[Any], count: int) -> Iterator[An
         ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1"
     )
     # Fresh processes each time: ones kept from earlier work could hold a module that has since been reloaded.
-    pool = loky.ProcessPoolExecutor(min(count, len(items)), env=single)
+    pool = loky.ProcessPoolExecutor(
+        min(count, len(items)),
+        timeout=IDLE_SECONDS,
+        env=single,
+        initializer=signal.signal,
+        initargs=(signal.SIGINT, signal.SIG_IGN),
+    )
     try:
         yield from ordered(functools.partial(pool.submit, deliver, parcel), items, count)
     except BrokenExecutor as error:

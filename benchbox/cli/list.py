@@ -35,7 +35,7 @@ def command(
                 named = registry.named(kind)
                 section(title, [(key, summary(found, registry)) for key, found in named.items()])
         if registry.broken:
-            section("broken plugins", [(source, error.splitlines()[-1]) for source, error in registry.broken.items()])
+            section("broken plugins", list(registry.broken.items()))
         return
     found = [component for component in registry.sources if component.name == name]
     if not found:

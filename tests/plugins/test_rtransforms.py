@@ -1,0 +1,128 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from scipy import ndimage
+from skimage.transform import radon
+
+import benchbox
+from benchbox import crop
+from benchbox.checking.shapes import figure
+from benchbox_plugins.descriptors.edt_rtransform import DISTANCES, edt_rtransform, gradient, segment, space_time_shapes
+from benchbox_plugins.descriptors.rtransform import chamfer_rtransform, rtransform
+from benchbox_plugins.kernels.chamfer import chamfer
+from benchbox_plugins.kernels.radon import energies
+
+WALK = crop(figure("walk"))
+volumes = arrays(bool, array_shapes(min_dims=3, max_dims=3, max_side=12), fill=st.just(True)).filter(np.any)
+
+
+def whole(masks, **params):
+    return next(edt_rtransform(masks, [(0, len(masks))], **params))
+
+
+def apart(a, b):
+    return np.linalg.norm(a - b) / np.linalg.norm(b)
+
+
+@given(volumes, st.sampled_from([0.5, 1.0, 2.5, 20.0]))
+def test_the_distance_transform_equals_scipys_also_at_the_frames_edge(masks, aspect):
+    [found] = space_time_shapes(masks, [(0, len(masks))], 0, aspect)
+    assert np.allclose(found, ndimage.distance_transform_edt(crop(masks, 3), sampling=(aspect, 1, 1)), atol=1e-5)
+
+
+def test_a_window_does_not_see_frames_outside_it():
+    spans = [(0, 6), (3, 9), (6, 12)]
+    for (start, stop), found in zip(spans, edt_rtransform(WALK, spans, aspect=2.0), strict=True):
+        assert np.allclose(found, whole(WALK[start:stop], aspect=2.0), atol=1e-5)
+
+
+@pytest.mark.parametrize("frames", [2, 3, 12])
+def test_levels_follow_the_equations(frames):
+    [u] = space_time_shapes(WALK, [(0, frames)], 1, 20.0)
+    phi = u + 0.7 * sum(np.gradient(np.gradient(u, axis=axis), axis=axis) for axis in range(3))
+    value, levels = np.log1p(phi[phi > 1e-4]), np.zeros(u.shape)
+    levels[phi > 1e-4] = np.minimum((value - value.min()) // (value.std() / 4) + 1, 8)
+    found = gradient(u, 0.7, squared=False, traces=True)
+    assert np.allclose(found[0], phi, atol=1e-5)
+    assert (segment(*found, 8, 0.25) != levels).mean() < 1e-4
+
+
+def test_the_radon_energies_of_nested_shapes_are_near_scikit_images():
+    mask = np.pad(WALK[0], [(0, 101 - side) for side in WALK[0].shape])
+    levels = np.ceil(ndimage.distance_transform_edt(mask) * 2.5).clip(0, 11).astype(np.uint8)
+    by_angle, by_distance = energies(levels[None], 11, 60, (50, 50))
+    for level in range(11):
+        squares = radon((levels > level).astype(float), -np.arange(60) * 3.0, circle=False) ** 2
+        assert apart(by_angle[0, level], squares.sum(axis=0)) < 0.02
+        if level == 0:
+            middles = len(by_distance[0]) // 2, len(squares) // 2
+            ours, theirs = (
+                v[m - 60 : m + 60] for v, m in zip((by_distance[0], squares.sum(axis=1)), middles, strict=True)
+            )
+            assert apart(ours, theirs) < 0.02
+
+
+def test_a_discs_closed_form():
+    """T(s) = 2 sqrt(r^2 - s^2) at every angle, whose square integrates to 16 r^3 / 3."""
+    disc = np.hypot(*np.mgrid[-64:65, -64:65]) < 60
+    by_angle, by_distance = energies(disc[None].astype(np.uint8), 1, 180, (64, 64))
+    s = np.arange(by_distance.shape[1]) - by_distance.shape[1] // 2
+    assert np.allclose(by_angle, 16 * 60**3 / 3, rtol=0.01)
+    assert apart(by_distance[0] / 180, 4 * np.maximum(60**2 - s**2, 0)) < 0.01
+    assert np.allclose(rtransform(disc), 1 / np.pi, rtol=0.005)
+
+
+@given(st.tuples(*[st.integers(0, 40)] * 4))
+def test_position_and_canvas_do_not_matter(pads):
+    moved = np.pad(WALK, ((0, 0), pads[:2], pads[2:]))
+    assert np.array_equal(whole(moved), whole(WALK))
+    assert np.array_equal(rtransform(crop(moved[0])), rtransform(crop(WALK[0])))
+    assert apart(rtransform(moved[0]), rtransform(WALK[0])) < 0.002  # Uncropped, only the bins' phase differs.
+
+
+def test_rtransform_is_nearly_invariant_to_scale():
+    assert apart(rtransform(WALK[0].repeat(3, axis=0).repeat(3, axis=1)), rtransform(WALK[0])) < 0.01
+    assert apart(rtransform(WALK[5]), rtransform(WALK[0])) > 0.05
+
+
+def test_a_large_person_is_scaled_down_to_the_same_features():
+    other = crop(figure("run"))
+    assert apart(whole(WALK.repeat(4, axis=1).repeat(4, axis=2)), whole(WALK)) < 0.4 * apart(whole(other), whole(WALK))
+
+
+def test_r_translation_cuts_off_no_fast_shape():
+    masks = np.zeros((12, 20, 2000), bool)
+    for step, mask in enumerate(masks):
+        mask[5:15, 170 * step :][:, :10] = True
+    translation = whole(masks, traces=False)[:, -DISTANCES:]
+    assert np.allclose(translation.sum(axis=1), 100)
+    assert (np.diff(translation @ np.arange(DISTANCES)) > 0).all()
+
+
+@pytest.mark.parametrize("params", [{"squared": True}, {"traces": False}, {"each": True}, {"dilate": 0}, {"k": 0.0}])
+def test_each_choice_takes_effect(params):
+    assert 0.01 < apart(whole(WALK, **params), whole(WALK)) < 10
+
+
+@given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=12), fill=st.just(True)))
+def test_the_chamfer_distance_is_the_cheapest_path_to_the_background(mask):
+    mask = np.pad(mask, 1)
+    offsets = np.abs(np.indices(mask.shape)[..., None] - np.argwhere(~mask).T[:, None, None])
+    assert np.array_equal(chamfer(mask), (3 * offsets.max(axis=0) + offsets.min(axis=0)).min(axis=2))
+
+
+def test_chamfer_rtransform_is_invariant_to_a_quarter_turn():
+    assert np.allclose(chamfer_rtransform(np.rot90(WALK[0])), chamfer_rtransform(WALK[0]), atol=0.01)
+
+
+def test_weizmann_accuracy(real_data):
+    real_data("weizmann")
+    by_subject, by_clip = benchbox.run(
+        "edt-rtransform", dataset="weizmann", protocol=["leave-subject-out", "leave-clip-out"]
+    )
+    assert (by_subject.scores.clip.total, by_subject.scores.window.total) == (93, 824)
+    assert by_subject.scores.window.accuracy >= 0.92
+    assert by_clip.scores.window.accuracy >= 0.91
+    assert benchbox.run("rtransform", dataset="weizmann")[0].scores.window.accuracy >= 0.78

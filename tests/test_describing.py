@@ -1,0 +1,114 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import benchbox
+from benchbox import Descriptor, Filter, InputError, PluginError
+
+
+def changed(name, change):
+    return lambda clip: replace(clip, load=change(clip.load()).copy) if clip.name == name else clip
+
+
+def test_a_frame_is_described_once_cropped_and_read_only(boxes):
+    seen = []
+    benchbox.features(lambda mask: seen.append(mask) or [1], dataset=boxes(people=1, frames=25), jobs=1)
+    assert len(seen) == 2 * 24
+    for mask in seen:
+        assert (mask.dtype, mask.flags.writeable, sorted(mask.shape)) == (bool, False, [12, 34])
+        assert mask.sum() == mask[2:-2, 2:-2].size
+
+
+def test_the_three_scopes_agree(boxes):
+    def by_window(masks):
+        return masks.sum(axis=(1, 2))[:, None]
+
+    def by_clip(masks, spans):
+        return [by_window(masks[start:stop]) for start, stop in spans]
+
+    found = [
+        benchbox.features(f, dataset="mannequin:people=1")[0] for f in (lambda mask: mask.sum(), by_window, by_clip)
+    ]
+    assert np.array_equal(found[0], found[1])
+    assert np.array_equal(found[0], found[2])
+
+
+def test_a_descriptor_may_reuse_its_buffer():
+    buffer = np.zeros(1, np.float32)
+
+    def reusing(mask):
+        buffer[0] = mask.sum()
+        return buffer
+
+    found = [benchbox.features(f, dataset="mannequin:people=1", jobs=1)[0] for f in (reusing, lambda mask: mask.sum())]
+    assert np.array_equal(*found)
+
+
+def test_blank_frames_are_dropped_and_counted(boxes, shape):
+    dataset = boxes(edit=changed("p0-tall-0", lambda masks: np.insert(masks, [0, 5, 5], False, axis=0)))
+    [result] = benchbox.run(shape, dataset=dataset)
+    assert (result.skipped.blank_frames, result.scores.window.correct) == (3, 12)
+    assert benchbox.features(shape, dataset=dataset).windows.loc[:1, ["first", "last"]].values.tolist() == [
+        [1, 14],
+        [9, 20],
+    ]
+
+
+def test_a_short_clip_is_padded_and_scored(boxes, shape):
+    [result] = benchbox.run(shape, dataset=boxes(edit=changed("p1-wide-0", lambda masks: masks[:1])))
+    assert (result.skipped.padded_clips, result.scores.clip.correct, result.scores.window.total) == (
+        ["p1-wide-0"],
+        6,
+        11,
+    )
+
+
+@pytest.mark.parametrize("classifier", ["nn", "ridge"])
+@pytest.mark.parametrize("transform", ["none", "standardize"])
+def test_blank_clips_count_as_wrong(boxes, shape, classifier, transform):
+    dataset = boxes(edit=lambda clip: replace(clip, load=(clip.load() & False).copy) if clip.subject == "p1" else clip)
+    [result] = benchbox.run(shape, dataset=dataset, classifier=classifier, transform=transform)
+    assert result.skipped.empty_clips == ["p1-tall-0", "p1-wide-0"]
+    assert (result.scores.clip.correct, result.scores.clip.total, result.scores.window.total) == (4, 6, 10)
+
+
+def test_a_filter_that_leaves_nothing_is_refused(boxes, shape):
+    with pytest.raises(InputError, match="nothing is left of any clip after filter 'erode'"):
+        benchbox.run(shape, dataset=boxes(), filter="erode:level=20")
+
+
+def test_a_perturbation_touches_probes_only_and_comes_before_filters(boxes, shape):
+    turn = Filter("turn", lambda masks: masks.transpose(0, 2, 1))
+    assert benchbox.run(shape, dataset=boxes(), filter=turn)[0].scores.clip.accuracy == 1
+    assert benchbox.run(shape, dataset=boxes(), perturb=turn)[0].scores.clip.accuracy == 0
+    speck = Filter("speck", lambda masks: np.pad(masks, ((0, 0), (0, 99), (0, 0))) | (np.indices((147, 1))[0] == 146))
+    assert benchbox.run(shape, dataset=boxes(), perturb=speck, filter="largest")[0].scores.clip.accuracy == 1
+
+
+def test_mirroring_is_dropped_or_refused_where_direction_is_a_class(boxes, shape):
+    directional = replace(boxes(), directional=True)
+    facing = replace(shape, action=benchbox.Defaults(filters=["face-right", "largest"]))
+    assert [step.name for step in benchbox.run(facing, dataset=directional)[0].filters] == ["largest"]
+    for flags in ({"filter": "face-right"}, {"perturb": "mirror"}):
+        with pytest.raises(InputError, match="direction of travel is a class"):
+            benchbox.run(shape, dataset=directional, **flags)
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda mask: [np.nan if mask.shape[0] == 35 else 1], r"clip p1-tall-0, frame 0: the features hold NaN"),
+        (lambda mask: [1e60], "too large for float32"),
+        (lambda mask: np.ones(mask.shape[0]), r"frames 0-11: the features' length is \d+, but \d+ on clip"),
+        (lambda mask: None, "got None"),
+        (lambda mask: [1j], "real numbers"),
+        (lambda mask: mask, "expected a vector"),
+        (lambda mask: mask.fill(0), "(?s)test_describing.py.*read-only"),
+    ],
+)
+def test_a_fault_names_the_descriptor_and_the_clip(boxes, function, message):
+    with pytest.raises(PluginError, match=message) as caught:
+        benchbox.run(Descriptor.per_frame("faulty", function), dataset=boxes())
+    assert "descriptor 'faulty' on clip p" in str(caught.value)
+    assert "/describing.py" not in str(caught.value)
