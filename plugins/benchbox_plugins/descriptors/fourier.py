@@ -45,4 +45,7 @@ def fourier(
 
 @benchbox.hookimpl
 def benchbox_descriptors() -> list[benchbox.Descriptor]:
-    return [benchbox.Descriptor.per_frame("fourier", fourier, cache=True, developed_on=["weizmann", "casia-b"])]
+    gait = benchbox.Defaults(classifier="hmm:emission=gaussian")
+    return [
+        benchbox.Descriptor.per_frame("fourier", fourier, gait=gait, cache=True, developed_on=["weizmann", "casia-b"])
+    ]

@@ -26,7 +26,8 @@ def contour_image(mask: Masks, size: int) -> Array:
 def haar(image: Array, name: str) -> Array:
     """The subimage cA, cH, cV or cD of one step of the orthonormal Haar transform."""
     rows = image[::2] - image[1::2] if name in ("cH", "cD") else image[::2] + image[1::2]
-    return np.asarray(rows[:, ::2] - rows[:, 1::2] if name in ("cV", "cD") else rows[:, ::2] + rows[:, 1::2]) / 2
+    both = rows[:, ::2] - rows[:, 1::2] if name in ("cV", "cD") else rows[:, ::2] + rows[:, 1::2]
+    return np.asarray(both / 2)
 
 
 def own_components(subimage: Array, count: int) -> Array:
@@ -56,14 +57,14 @@ def haar_pca(
 
 def steps(masks: Masks, *, size: Size, signed: bool, image_components: int | None) -> list[Picture]:
     frames = np.unique(np.linspace(0, len(masks) - 1, 6).astype(int)).tolist()
-    images = {f"frame {frame}": contour_image(masks[frame], size) for frame in frames}
-    first = images["frame 0"]
+    images = {f"step {frame}": contour_image(masks[frame], size) for frame in frames}
+    first = images["step 0"]
     details = {
-        f"frame {frame}": haar_pca(masks[frame], size=size, signed=signed).reshape(size // 2, -1) for frame in frames
+        f"step {frame}": haar_pca(masks[frame], size=size, signed=signed).reshape(size // 2, -1) for frame in frames
     }
     pictures = [
         Picture(f"Contour at {size} x {size}", images),
-        Picture("One Haar step of frame 0", {name: haar(first, name) for name in ("cA", "cH", "cV", "cD")}),
+        Picture("Haar subimages of step 0", {name: haar(first, name) for name in ("cA", "cH", "cV", "cD")}),
         Picture("cH" if signed else "Magnitude of cH", details),
     ]
     if image_components:

@@ -11,7 +11,7 @@ from benchbox import Array, Rows
 from benchbox_plugins.transforms.blocks import BLOCK, blocks
 
 EXACT = 4096
-"""The largest square matrix that is decomposed whole. With more rows and more features than this, axes are iterated."""
+"""With more rows and more features than this, or half of it for up to 64 axes, iteration is much the quicker."""
 PASSES = 6
 FEW = 8
 """Shortcuts pay when the axes wanted are fewer than those that exist by this factor."""
@@ -42,7 +42,8 @@ def principal_axes(rows: Rows | Array, count: int) -> Axes:
     Axes along which the rows do not vary are left out. If that is all of them, one zero axis of variance 0 remains.
     """
     mean = np.sum([block.sum(axis=0, dtype=float) for block in blocks(rows)], axis=0) / len(rows)
-    solve = by_iteration if min(rows.shape) > EXACT else by_rows if len(rows) < len(mean) else by_features
+    limit = EXACT if count > 64 else EXACT // 2
+    solve = by_iteration if min(rows.shape) > limit else by_rows if len(rows) < len(mean) else by_features
     scatter = np.zeros(0)
     if FEW * count < min(rows.shape):
         # Products in the precision of the mean: float32 is twice as fast, and serves unless an axis is faint.

@@ -47,5 +47,5 @@ def test_degenerate_shapes_give_finite_features(mask, params, length):
 @pytest.mark.parametrize("components", [None, 5])
 def test_the_last_step_shows_the_features(components):
     params = {"size": 32, "signed": False, "image_components": components}
-    panel = steps(DIAMOND[None], **params)[-1].panels["frame 0"]
+    panel = steps(DIAMOND[None], **params)[-1].panels["step 0"]
     np.testing.assert_array_equal((panel.T if components else panel).ravel(), haar_pca(DIAMOND, **params))

@@ -25,8 +25,11 @@ def train(sequences, variances, states, iterations, implementation):
     return model.fit(frames, list(map(len, sequences)))
 
 
-def classify(gallery, labels, probes, states=5, iterations=10, floor=0.01, implementation="log"):
-    """Each probe's label. Sequences are `(T, D)`, with at least as many frames as states."""
+def classify(gallery, labels, probes, states=5, iterations=10, floor=0.01, implementation="scaling"):
+    """Each probe's label. Sequences are `(T, D)`, with at least as many frames as states.
+
+    "scaling" is the faster of hmmlearn's implementations; "log" is the one that cannot underflow.
+    """
     classes, variances = np.unique(labels), floor * np.concatenate(gallery).var(axis=0, dtype=float)
     groups = ([gallery[n] for n in np.flatnonzero(labels == name)] for name in classes)
     models = [train(group, variances, states, iterations, implementation) for group in groups]
