@@ -56,7 +56,7 @@ class Extractor:
     """Describes some of a dataset's clips by one recipe."""
 
     def __init__(self, recipe: Recipe, data: Data, wanted: Iterable[int], workers: Workers, *, cached: bool) -> None:
-        self.recipe, self.data, self.workers = recipe, data, workers
+        self.recipe, self.data, self.workers, self.cached = recipe, data, workers, cached
         # Ordered by content, so that neither a row's place nor a tie depends on a name or a label.
         self.wanted = sorted(wanted, key=lambda position: (data.masks[position].digest, position))
         self.key = recipe.cache_key() if cached else None
@@ -104,6 +104,8 @@ class Extractor:
                 yield from result.windows()
 
         title = self.recipe.descriptor.component.name
+        if self.recipe.descriptor.component.cache and self.cached and not self.recipe.descriptor.code_digest:
+            terminal.note(f"{title} is not cached: its code has no file, or was edited after this process began")
         with closing(self.described(self.wanted)) as results:
             rows = write_rows(folder, windows(terminal.progress(results, len(self.wanted), title)))
         owners = np.repeat(self.wanted, [len(clips[position].steps) for position in self.wanted])

@@ -6,6 +6,7 @@ import inspect
 import os
 import platform
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from enum import Enum
@@ -19,7 +20,7 @@ import psutil
 from benchbox import sources
 
 DISTRIBUTION = "benchbox-shapes"
-LIBRARIES = (DISTRIBUTION, "numpy", "scipy", "numba", "opencv-python-headless", "mahotas", "scikit-learn")
+LIBRARIES = (DISTRIBUTION, "numpy", "scipy", "numba", "opencv-python-headless", "scikit-learn")
 PACKAGES = ("benchbox", "benchbox_plugins")
 
 
@@ -79,7 +80,10 @@ def check_unedited(file: Path) -> None:
 
 @functools.cache
 def started() -> float:
-    return psutil.Process().create_time()
+    start = psutil.Process().create_time()
+    if sys.platform == "linux":  # There psutil counts from a boot time that is cut to whole seconds.
+        start += time.time() - time.clock_gettime(time.CLOCK_BOOTTIME) - psutil.boot_time()
+    return start
 
 
 def ingredients(value: Any) -> Iterator[bytes]:

@@ -1,0 +1,73 @@
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+import typer
+
+from benchbox.choosing import choose
+from benchbox.cli import app
+from benchbox.components import Classifier, Descriptor, Filter, Transform, Windows
+from benchbox.registry import Registry
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.glob("datasets/*.md"))]
+RUNNABLE = [ROOT / "docs/python.md", *sorted(ROOT.glob("docs/plugins/*.md"))]
+KINDS = {
+    "descriptor": Descriptor,
+    "classifier": Classifier,
+    "transform": Transform,
+    "filter": Filter,
+    "perturb": Filter,
+    "windows": Windows,
+}
+
+
+def name(page):
+    return str(page.relative_to(ROOT))
+
+
+def commands(text):
+    lines = re.findall(r"^ *benchbox ((?:.*\\\n)*.*)", text, re.MULTILINE)
+    return [shlex.split(line.replace("\\\n", " "), comments=True) for line in lines]
+
+
+@pytest.mark.parametrize("page", RUNNABLE, ids=name)
+def test_code_blocks_run(page, tmp_path, cli):
+    """A Python block that starts with a file's name is saved under it. `.ci/run` tries the installing."""
+    namespace, installed = {}, []
+    blocks = re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+    assert blocks
+    for language, code in blocks:
+        if language == "sh":
+            for arguments in commands(code):
+                cli(*arguments, *installed)
+        elif file := re.match(r"# (\S+\.py)\n", code):
+            (tmp_path / file[1]).write_text(code)
+            installed = ["--plugin", file[1]] if "/" in file[1] else []
+        else:
+            exec(code, namespace)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if page not in RUNNABLE], ids=name)
+def test_commands_use_real_flags_and_specs(page):
+    blocks = re.findall(r"^```sh\n.*?^```|^    .*?$", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
+    registry = Registry()
+    for arguments in commands("\n".join(blocks)):
+        command = typer.main.get_command(app)
+        while hasattr(command, "commands"):
+            command = command.commands[arguments.pop(0)]
+        given = command.make_context("benchbox", arguments).params
+        for flag, kind in KINDS.items() if not given.get("plugin") else ():
+            for spec in [given[flag]] if isinstance(given.get(flag), str) else given.get(flag) or ():
+                assert spec == "none" or choose(kind, spec, registry)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
