@@ -14,6 +14,7 @@ import numpy as np
 from zlib_ng import zlib_ng
 
 from benchbox.arrays import Array
+from benchbox.datasets.walk import SMALL_STEPS
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 GREY = bytes([8, 0, 0, 0, 0])
@@ -26,7 +27,8 @@ def decode(files: Sequence[bytes], height: int, width: int) -> Array | None:
     if not all(file.startswith(header) for file in files):
         return None
     try:
-        inflated = b"".join([scanlines(file, height * (width + 1)) for file in files])
+        with SMALL_STEPS:
+            inflated = b"".join([scanlines(file, height * (width + 1)) for file in files])
     except (ValueError, struct.error, zlib_ng.error):  # type: ignore[misc]
         return None
     rows = np.frombuffer(inflated, np.uint8).reshape(len(files), height, width + 1)

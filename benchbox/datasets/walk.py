@@ -7,6 +7,7 @@ import re
 import shutil
 import tarfile
 import tempfile
+import threading
 import unicodedata
 import zipfile
 import zlib
@@ -30,6 +31,8 @@ KNOWN = IMAGES + VIDEOS + ARRAYS + ARCHIVES
 EXTENSION = re.compile(f"({'|'.join(map(re.escape, KNOWN))})$", re.IGNORECASE)
 DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError)
 SPOOL_IN_MEMORY = 64 * 2**20
+SMALL_STEPS = threading.Lock()
+"""Held around loops that free the GIL for microseconds at a time. Two at once spend their time waking each other."""
 
 
 class File(NamedTuple):
@@ -161,7 +164,9 @@ class Walk:
                 elif self.takes(where, files):
                     if sum(members[path].size for path in files) > limits.PACKED_CLIP_BYTES:
                         raise InputError(f"{where} is over the limit of 1 GiB for a clip in an archive; unpack it")
-                    yield Source(where, [File(path, content(members[path])) for path in files])
+                    with SMALL_STEPS:
+                        source = Source(where, [File(path, content(members[path])) for path in files])
+                    yield source
 
     def unzip(self, name: str, archive: IO[bytes], stack: ExitStack) -> Iterator[tuple[str, Member]]:
         zipped = stack.enter_context(zipfile.ZipFile(archive))
