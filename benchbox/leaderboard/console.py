@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from rich.cells import cell_len
 from rich.console import Group, RenderableType
 from rich.constrain import Constrain
 from rich.padding import Padding
@@ -45,27 +44,28 @@ def table(sheet: Sheet) -> Iterator[RenderableType]:
     indent = 2 + len(str(len(ranked)))
     room = WIDTH - indent - sum(widths)
 
-    def line(rank: str, method: Text, cells: Sequence[Text]) -> Text:
-        right = [Text(" " * (width - cell.cell_len)) + cell for cell, width in zip(cells, widths, strict=True)]
-        made = Text.assemble(f"{rank:>{indent - 1}} ", method, " " * (room - method.cell_len), *right)
+    def line(rank: str, method: Text, cells: Sequence[Text]) -> Text | None:
+        """None if the method would run into the numbers."""
+        right = Text().join(Text(" " * (w - cell.cell_len)) + cell for cell, w in zip(cells, widths, strict=True))
+        blank = len(right) - len(right.plain.lstrip())
+        gap = room + blank - method.cell_len
+        if gap < 2 and method:
+            return None
+        made = Text.assemble(f"{rank:>{indent - 1}} ", method, " " * max(gap, 0), right[blank:])
         made.rstrip()
         return made
 
     def lines(row: Row, cells: Sequence[Text]) -> Iterator[RenderableType]:
-        name = Text.assemble(plain(row.method), ("".join(f" ({tag})" for tag in row.tags), "yellow"))
-        detail, rank = Text(plain(row.detail), "dim"), row.rank.replace(DASH, "-")
-        if name.cell_len + 1 + cell_len(row.detail) <= room:
-            yield line(rank, Text(" ").join([name, detail]), cells)
-            return
-        if name.cell_len <= room:
-            yield line(rank, name, cells)
-        else:
-            yield Text(f"{rank:>{indent - 1}} ") + name
-            yield line("", Text(), cells)
-        if row.detail:
-            yield Padding(detail, (0, 0, 0, indent + 2), expand=False)
+        tags, rank = Text(" ".join(f"({tag})" for tag in row.tags), "yellow"), row.rank.replace(DASH, "-")
+        words = [word for word in (Text(plain(row.method)), tags, Text(plain(row.detail), "dim")) if word]
+        for fitting in range(len(words), -1, -1):
+            if first := line(rank, Text("  ").join(words[:fitting]), cells):
+                yield first
+                break
+        if words[fitting:]:
+            yield Padding(Text("  ").join(words[fitting:]), (0, 0, 0, indent + 2 * bool(fitting)), expand=False)
 
-    yield line("#", Text("method", "bold"), headers)
+    yield line("#", Text("method", "bold"), headers) or line("#", Text(), headers) or ""
     yield (rule := Constrain(Rule(style="dim"), WIDTH))
     for position, (row, cells) in enumerate(zip(ranked + published, numbers, strict=True)):
         if position == len(ranked):

@@ -22,7 +22,7 @@ from benchbox.terminal import plain
 INK, MUTED, RULE, PAPER, ACCENT = "#1c2128", "#6b7480", "#e3e6ea", "#ffffff", "#1f66b3"
 THEMED = {INK: "ink", MUTED: "muted", RULE: "rule", PAPER: "paper", ACCENT: "accent"}
 """On the page these colours become its CSS variables, which follow dark mode."""
-COLOURS = (ACCENT, "#d9662b", "#1a9b78", "#c05aa0", "#c9a018", "#55aede", "#8a6fd1", MUTED)
+COLOURS = (ACCENT, "#d9662b", "#1a9b78", "#c05aa0", "#c9a018", "#55aede", "#8a6fd1", MUTED, "#96603a", "#84b13c")
 MARKERS = "osD^vPX"
 WIDTH = 7.0
 """Inches: the text of a two-column paper."""
@@ -122,13 +122,13 @@ def curves(panels: Sequence[Panel]) -> Figure:
     labels = [wrapped(name, 55) for name in names]
     across = min(len(panels), 4)
     down, keys = -(-len(panels) // across), max(1, min(5, 115 // (max(map(len, labels)) + 8)))
-    figure = Figure((WIDTH, (2.7 if across < 3 else 1.9) * down + 0.2 + 0.17 * -(-len(names) // keys)))
+    figure = Figure((WIDTH, (2.7 if down == 1 else 1.9) * down + 0.2 + 0.17 * -(-len(names) // keys)))
     first = None
     for number, panel in enumerate(panels):
         axes = figure.add_subplot(down, across, number + 1, sharey=first)
         first = first or axes
         for name, points in panel.curves.items():
-            axes.plot(*zip(*sorted(points.items()), strict=True), **styles[name])
+            axes.plot(*zip(*sorted(points.items()), strict=True), markevery=1 + len(points) // 13 * 3, **styles[name])
         ticks = panel.ticks or {x: f"{x:g}" for points in panel.curves.values() for x in points}
         if len(ticks) <= 12:
             axes.set_xticks(list(ticks), [wrapped(tick, 12) for tick in ticks.values()])
@@ -186,7 +186,7 @@ def against_time(dots: Sequence[Dot]) -> Figure:
     figure.draw_without_rendering()
     taken = [Bbox([centre - 4, centre + 4]) for centre in axes.transData.transform(points)]
     for dot, point in zip(dots, points, strict=True):
-        text = axes.annotate(wrapped(dot.label, 32), point, (0, 0), textcoords="offset points", va="center", size=7.5)
+        text = axes.annotate(wrapped(dot.label, 44), point, (0, 0), textcoords="offset points", va="center", size=7.5)
         text.set_in_layout(False)
 
         def clashes(offset: tuple[int, int], text: Any = text) -> int:

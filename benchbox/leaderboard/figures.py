@@ -13,6 +13,7 @@ from natsort import natsorted
 from benchbox import scores
 from benchbox.leaderboard import drawing, notes, ranking
 from benchbox.leaderboard.drawing import Dot, Panel
+from benchbox.leaderboard.layout import in_order
 from benchbox.leaderboard.naming import chain
 from benchbox.leaderboard.ranking import Entry, Standing, Table
 from benchbox.leaderboard.robustness import Contender, Robustness, damage, strength
@@ -68,14 +69,14 @@ def of_table(table: Table) -> Iterator[Chart]:
         panels["window accuracy (%)"] = [dot(entry, entry.window) for entry in top]
     yield Chart("accuracy", "Accuracy with 95% intervals", partial(drawing.intervals, panels), on_page=False)
     yield from sweeps(table)
-    leaders = [grid[0] for grid in ranking.groups(top, lambda entry: ranking.family(entry.result))]
-    if len(timed := [dot(entry, entry.clip, entry.seconds) for entry in leaders if entry.seconds]) > 1:
-        yield Chart("time", "Accuracy against time", partial(drawing.against_time, timed))
     if table.first.dataset.task == "gait":
         yield from match_curves(table)
     elif len({clip.label for clip in table.first.clips}) <= MAX_CLASSES:
         repeats = [entry for figure in table.published if (entry := table.ours(figure))]
         yield from map(confusion, dict.fromkeys(repeats or top[:1]))
+    leaders = [grid[0] for grid in ranking.groups(top, lambda entry: ranking.family(entry.result))]
+    if len(timed := [dot(entry, entry.clip, entry.seconds) for entry in leaders if entry.seconds]) > 1:
+        yield Chart("time", "Accuracy against time", partial(drawing.against_time, timed))
 
 
 def confusion(entry: Entry) -> Chart:
@@ -98,8 +99,10 @@ def match_curves(table: Table) -> Iterator[Chart]:
         return dict(enumerate(scores.match_curve([p for p in result.predictions if p.clip in names], depth), 1))
 
     panels = []
-    for condition, given in scores.grouped(probes, lambda answer: answer.clip.condition).items():
-        lines = {label(entry): curve(entry.result, {a.clip.name for a in given}) for entry in ranked[:MAX_CURVES]}
+    conditions = scores.grouped(probes, lambda answer: answer.clip.condition)
+    for condition in in_order(conditions):
+        names = {answer.clip.name for answer in conditions[condition]}
+        lines = {label(entry): curve(entry.result, names) for entry in ranked[:MAX_CURVES]}
         ticks: dict[float, str] = {rank: str(rank) for rank in (1, *range(5, depth, 5), depth)}
         panels.append(Panel(condition, "rank", "clips identified (%)", lines, ticks))
     if ranked:

@@ -3,11 +3,15 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from benchbox.leaderboard.layout import DASH, Cell, Row, Sheet
 from benchbox.leaderboard.notes import MARK
 from benchbox.terminal import plain
 
+ROWS = 25
+LINE = 112
+"""About how many small characters fit across a two-column paper."""
 SPECIAL = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[]"},
@@ -50,34 +54,42 @@ def escaped(text: str) -> str:
 
 
 def document(title: str, notes: Sequence[str], sheets: Sequence[Sheet]) -> str:
-    tables = ["\n".join(table(title, sheet, [] if sheet.minor else notes)) for sheet in sheets]
+    tables = [
+        "\n".join(table(title, sheet, [] if sheet.minor else notes, start))
+        for sheet in sheets
+        for start in range(0, len(sheet.entries), ROWS)
+    ]
     return "\n\n".join([OPENING, *tables, r"\benchboxend"]) + "\n"
 
 
-def table(title: str, sheet: Sheet, notes: Sequence[str]) -> Iterator[str]:
+def table(title: str, sheet: Sheet, notes: Sequence[str], start: int) -> Iterator[str]:
+    """A float cannot break across pages, so a long sheet takes several."""
+    last = start + ROWS >= len(sheet.entries)
+    caption = f"{title}: {sheet.title}{', continued' * bool(start)}. {sheet.caption}"
     counted = [any(cell.counts for cell in column.cells) for column in sheet.columns]
     headers = [
         rf"\multicolumn{{2}}{{c}}{{{escaped(column.header)}}}" if wide else escaped(column.header)
         for column, wide in zip(sheet.columns, counted, strict=True)
     ]
     formats = "".join(r"r@{\hspace{0.8em}}r" if wide else "r" for wide in counted)
-    room = max(0.2, 0.8 - 0.065 * (len(counted) + sum(counted)))
+    lengths = [max(len(column.header), *(len(c.text + c.counts) + 1 for c in column.cells)) for column in sheet.columns]
+    room = max(0.16, 0.94 - (sum(lengths) + 2 * len(lengths)) / LINE)
     method = "l" if sheet.minor else rf"p{{{room:.2f}\linewidth}}"
     yield r"\begin{table*}[htbp]"
     yield r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"
-    yield rf"\caption{{{escaped(f'{title}: {sheet.title}. {sheet.caption}')}}}\smallskip"
+    yield rf"\caption{{{escaped(caption)}}}\smallskip"
     yield rf"\begin{{tabular}}{{@{{}}r{method}{formats}@{{}}}}"
     yield r"\toprule"
     yield " & ".join(["", "method", *headers]) + r" \\"
     yield r"\midrule"
-    yield from (line(row, counted) for row in sheet.rows())
-    if sheet.published:
+    yield from (line(row, counted) for row in islice(sheet.rows(), start, start + ROWS))
+    if last and sheet.published:
         yield r"\midrule"
         yield r" & \emph{Published, not ranked} \\"
         yield from (line(row, counted) for row in sheet.published_rows())
     yield r"\bottomrule"
     yield r"\end{tabular}"
-    if remarks := " ".join(map(escaped, [*sheet.notes, *notes])):
+    if last and (remarks := " ".join(map(escaped, [*sheet.notes, *notes]))):
         yield rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {remarks}}}"
     yield r"\end{table*}"
 

@@ -1,6 +1,6 @@
 """Tables as rows of text, which the terminal, Markdown, LaTeX and the page each dress in their own way."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import NamedTuple
@@ -106,11 +106,16 @@ def part(result: Result, key: str, name: str) -> float:
     return tally.mean_over_views or 0.0 if over_views else tally.accuracy
 
 
+def in_order(conditions: Iterable[str]) -> list[str]:
+    """Gait papers put normal walking first."""
+    return sorted(conditions, key=lambda name: name != "nm")
+
+
 def parts(table: Table) -> Iterator[Column]:
     """A column for each condition; for gait without conditions, for each of a few views."""
     conditions, views = (table.first.breakdown.get(key, {}) for key in ("condition", "view"))
     if len(conditions) > 1 or any(name in figure.conditions for figure in table.published for name in conditions):
-        for name in conditions:
+        for name in in_order(conditions):
             cells = [percent(part(entry.result, "condition", name)) for entry in table.entries]
             yield Column(name, cells, [figure.conditions.get(name) for figure in table.published], len(conditions) <= 4)
     elif table.first.dataset.task == "gait" and 1 < len(views) <= MAX_VIEWS:
@@ -184,7 +189,7 @@ def of_robustness(summary: Robustness) -> Iterator[Sheet]:
         specs = shortened(list(map(damage, levels))) if len(levels) > 1 else [spelled(damage(levels[0]))]
         each = [
             Column(
-                text.removeprefix(f"{kind}:"),
+                text.removeprefix(f"{kind}:").removesuffix(".0"),
                 [score(one.levels[level].clip if level in one.levels else None) for one in contenders],
             )
             for text, level in zip(specs, levels, strict=True)

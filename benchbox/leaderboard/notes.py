@@ -77,4 +77,6 @@ def on_robustness(summary: Robustness) -> Iterator[str]:
     yield from legend(contenders, [one.mean for one in contenders if one.mean])
     if partial := [one.name.label for one in contenders if one.rank is None]:
         yield f"Not ranked, for lack of some levels: {some(partial)}."
-    yield from remarks_on([(one.name.label, entry.result) for one in contenders for entry in one.levels.values()])
+    results = [(one.name.label, entry.result) for one in contenders for entry in one.levels.values()]
+    # Losing frames is what some perturbations are for.
+    yield from remarks_on([(label, replace(r, skipped=replace(r.skipped, blank_frames=0))) for label, r in results])

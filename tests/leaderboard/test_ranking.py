@@ -1,0 +1,153 @@
+import dataclasses
+import json
+
+import pytest
+from msgspec.structs import replace
+
+import benchbox
+from benchbox import result_file
+from benchbox.leaderboard import rank
+from benchbox.result import Named
+
+
+def takes(count):
+    """Two clips in ten, of every person, for each take."""
+    return lambda clip: int(clip.take) < count
+
+
+def noise(level):
+    return Named("noise", {"level": level})
+
+
+def test_a_gap_that_every_person_shows_is_real_and_one_persons_is_not(entry):
+    results = [entry("poor", takes(1)), entry("unlucky", lambda clip: clip.subject == "p3"), entry("best")]
+    [table] = rank(results).tables
+    found = [(e.rank, e.name.descriptor, e.clip.tally.correct, e.clip.marked) for e in table.entries]
+    assert found == [(1, "best", 90, True), (2, "unlucky", 80, True), (3, "poor", 72, False)]
+
+
+def test_equal_scores_share_a_rank(entry):
+    assert [e.rank for e in rank([entry("a"), entry("b"), entry("c", takes(1))]).tables[0].entries] == [1, 1, 3]
+
+
+def test_too_few_people_are_said_to_be_so(entry):
+    board = rank([entry("a", people=2), entry("b", takes(3), people=2)])
+    assert not any(e.clip.marked for e in board.tables[0].entries)
+    assert all("2 people are too few for a test" in text for text in board.texts().values())
+
+
+def test_only_the_same_data_splits_and_damage_share_a_table(entry, boxes, shape):
+    results = [
+        entry("a"),
+        entry("b", seed=1),
+        entry("a", people=8),
+        *benchbox.run(shape, dataset=boxes(people=9, takes=5), protocol="holdout", jobs=1),
+        entry("a", perturb=noise(1)),
+        entry("b", perturb=noise(1)),
+        entry("a", perturb=noise(3)),
+        entry("a", perturb=noise(1), seed=1),
+    ]
+    board = rank(results)
+    assert sorted(len(table.entries) for table in board.tables) == [1, 1, 1, 1, 2, 2]
+    assert len({table.title for table in board.tables}) == 6
+    assert rank(results[::-1]).texts() == board.texts()
+
+
+def test_window_scores_are_compared_only_under_the_same_windows(entry):
+    longer = Named("sliding", {"length": 14, "overlap": 7})
+    [table] = rank([entry("a"), entry("b", takes(1)), entry("c", takes(2), windows=longer)]).tables
+    assert [e.window.p for e in table.entries] == [1, 1 / 256, None]
+    assert [e.name.steps[0] for e in table.entries] == ["sliding:length=12"] * 2 + ["sliding:length=14"]
+
+
+def test_times_come_from_one_machine_and_uncached_work(entry):
+    here = replace(entry("a").timings, per_frame=0.001)
+    timings = [here, here, replace(here, machine="other"), replace(here, per_frame=None)]
+    board = rank([entry(name, timings=own) for name, own in zip("abcd", timings, strict=True)])
+    assert [e.seconds for e in board.tables[0].entries] == [0.001, 0.001, None, None]
+
+
+def test_names_show_what_tells_entries_apart(entry):
+    results = [
+        entry("a", params={"size": 4, "same": 1}),
+        entry("a", takes(1), params={"size": 8, "same": 1}),
+        entry("b", takes(2), params={"size": 2}),
+        entry(
+            "b", takes(3), params={"size": 2}, filters=[Named("face-right", {})], transforms=[Named("pca", {"n": 3})]
+        ),
+        replace(entry("c", takes(4)), descriptor=Named("c", {}, "1111111")),
+        replace(entry("c", takes(5)), descriptor=Named("c", {}, "2222222")),
+    ]
+    names = [e.name for e in rank(results).tables[0].entries]
+    assert list(map(str, names))[:4] == ["a:size=4, nn", "a:size=8, nn", "b, nn", "b, face-right, pca, nn"]
+    assert [name.label for name in names][2:] == ["b", "b + face-right + pca", "c@111111", "c@222222"]
+
+
+def test_a_result_given_twice_is_one_entry_unless_its_predictions_differ(entry):
+    [table] = rank([entry("a"), entry("a"), entry("a", takes(1))]).tables
+    assert len({e.name.label for e in table.entries}) == len(table.entries) == 2
+
+
+def test_the_best_of_a_grid_and_developed_defaults_are_tagged(entry):
+    tuned = {"params": {"n": [1, 2]}, "tuned": {"p0": ["a:n=1"]}}
+    results = [
+        entry("a", params={"n": 1}),
+        entry("a", takes(1), params={"n": 2}),
+        entry("a", takes(2), **tuned),
+        entry("b", takes(3), developed_on_data=True),
+    ]
+    board = rank(results)
+    assert [row.tags for row in board.sheets[0].rows()] == [["grid"], [], ["tuned"], ["dev"]]
+    assert all("chosen on the test data" in text for text in board.texts().values())
+
+
+def test_robustness_is_the_mean_over_levels_of_those_that_have_them_all(entry):
+    results = [
+        entry("a"),
+        entry("a", takes(1), perturb=noise(1)),
+        entry("a", takes(2), perturb=noise(10)),
+        entry("a", takes(3), perturb=Named("mirror", {})),
+        *(entry("b", takes(1), perturb=perturb) for perturb in (noise(1), noise(10), Named("mirror", {}))),
+        entry("partial", perturb=noise(1)),
+    ]
+    board = rank(results)
+    [summary] = board.summaries
+    found = [(one.rank, one.name.label, one.mean and one.mean.tally.accuracy) for one in summary.contenders]
+    assert found == [(1, "b", 0.8), (2, "a", 0.6), (None, "partial", None)]
+    cells = {column.header: column.cells[1].text for column in board.sheets[0].columns}
+    assert (cells["clean"], cells["noise"], cells["mirror"]) == ("100.0", "70.0", "40.0")
+
+
+def test_published_figures_stand_beside_ours_and_are_not_ranked(entry, tmp_path):
+    (tmp_path / "suite.toml").write_text(
+        'title = "Boxes"\nnotes = "Mind the gap."\n'
+        '[[published]]\nmethod = "theirs"\nsource = "Table 9"\nmean_recall = 99.5\nentry = "a"\n'
+        '[[published]]\nmethod = "elsewhere"\nsource = "Table 8"\nclips = 1\nprotocol = "holdout"\n'
+    )
+    result_file.save(entry("a", takes(1)), tmp_path / "results")
+    board = rank(tmp_path)
+    text = board.texts()["leaderboard.md"]
+    assert text.startswith("# Boxes\n\nMind the gap.") and "mean recall" in text and "elsewhere" not in text
+    assert "|  | theirs, Table 9; measured here: 80.0 |  |  |  | 99.5 |" in text
+    assert board.to_frame().set_index("method")["rank"].fillna(0).to_dict() == {"a": 1, "theirs": 0}
+
+
+def test_cross_view_conditions_are_means_over_pairs_of_views(boxes, shape):
+
+    def worn(clip):
+        return dataclasses.replace(clip, condition="bg" if "wide" in clip.name else "nm")
+
+    data = boxes(people=4, takes=4, views=("a", "b"), task="gait", edit=worn)
+    [result] = benchbox.run(shape, dataset=data, protocol="cross-view", jobs=1)
+    means = {name: replace(tally, mean_over_views=0.123) for name, tally in result.breakdown["condition"].items()}
+    columns = rank(replace(result, breakdown=result.breakdown | {"condition": means})).sheets[0].columns
+    assert [(column.header, column.cells[0].text) for column in columns[2:4]] == [("nm", "12.3"), ("bg", "12.3")]
+
+
+def test_a_result_whose_scores_are_not_its_predictions_is_refused(entry, tmp_path):
+    path = result_file.save(entry("a", takes(1)), tmp_path)
+    stored = json.loads(path.read_text())
+    stored["scores"]["clip"]["accuracy"] = 1.0
+    path.write_text(json.dumps(stored))
+    with pytest.raises(benchbox.InputError, match=rf"{path.name} cannot be ranked: `scores.clip.accuracy` is 1.0"):
+        rank(tmp_path)
