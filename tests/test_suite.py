@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -96,7 +97,8 @@ def test_other_flags_beside_a_suite_are_refused(suite, cli):
 def test_a_run_of_several_ends_with_the_table_and_no_heavy_import(suite, cli, tmp_path):
     path = suite(SMALL + 'title = "Levels"\ndescriptor = "meh:level=2,3"')
     command = [sys.executable, "-X", "importtime", "-m", "benchbox", "run", path, "--jobs", "1"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", check=True)
+    ascii_only = os.environ | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, encoding="utf-8", check=True, env=ascii_only)
     assert all(text in done.stdout for text in ("meh:level=2", "meh:level=3", "(grid)", "synthetic", "too few"))
     assert max(map(len, done.stdout.splitlines())) <= 80
     assert not {"pandas", "matplotlib", "scipy.stats"} & {

@@ -4,9 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rich.console import Group, RenderableType
-from rich.constrain import Constrain
 from rich.padding import Padding
-from rich.rule import Rule
 from rich.text import Text
 
 from benchbox.leaderboard.layout import DASH, Cell, Column, Row, Sheet
@@ -57,16 +55,19 @@ def table(sheet: Sheet) -> Iterator[RenderableType]:
 
     def lines(row: Row, cells: Sequence[Text]) -> Iterator[RenderableType]:
         tags, rank = Text(" ".join(f"({tag})" for tag in row.tags), "yellow"), row.rank.replace(DASH, "-")
-        words = [word for word in (Text(plain(row.method)), tags, Text(plain(row.detail), "dim")) if word]
+        words = [Text(plain(row.method)), *filter(None, [tags, Text(plain(row.detail), "dim")])]
+        if not line(rank, words[0], cells):
+            yield Text(f"{rank:>{indent - 1}} ") + Text("  ").join(words)
+            words, rank = [], ""
         for fitting in range(len(words), -1, -1):
             if first := line(rank, Text("  ").join(words[:fitting]), cells):
                 yield first
                 break
         if words[fitting:]:
-            yield Padding(Text("  ").join(words[fitting:]), (0, 0, 0, indent + 2 * bool(fitting)), expand=False)
+            yield Padding(Text("  ").join(words[fitting:]), (0, 0, 0, indent + 2), expand=False)
 
     yield line("#", Text("method", "bold"), headers) or line("#", Text(), headers) or ""
-    yield (rule := Constrain(Rule(style="dim"), WIDTH))
+    yield (rule := Text("-" * WIDTH, "dim"))
     for position, (row, cells) in enumerate(zip(ranked + published, numbers, strict=True)):
         if position == len(ranked):
             yield Text("Published, not ranked", "italic")

@@ -22,6 +22,7 @@ from benchbox.result import Named, Result
 from benchbox.spec import spelled
 
 MAX_ROWS = 40
+MAX_DOTS = 16
 MAX_CURVES = 8
 MAX_SWEEPS = 4
 
@@ -75,7 +76,8 @@ def of_table(table: Table) -> Iterator[Chart]:
         repeats = [entry for figure in table.published if (entry := table.ours(figure))]
         yield from map(confusion, dict.fromkeys(repeats or top[:1]))
     leaders = [grid[0] for grid in ranking.groups(top, lambda entry: ranking.family(entry.result))]
-    if len(timed := [dot(entry, entry.clip, entry.seconds) for entry in leaders if entry.seconds]) > 1:
+    shown = top if len(top) <= MAX_DOTS else leaders
+    if len(timed := [dot(entry, entry.clip, entry.seconds) for entry in shown if entry.seconds]) > 1:
         yield Chart("time", "Accuracy against time", partial(drawing.against_time, timed))
 
 

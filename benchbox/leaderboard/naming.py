@@ -49,6 +49,7 @@ def shortened(steps: Sequence[Named]) -> list[str]:
         params = {
             key: value
             for key, value in step.params.items()
+            if value is not None
             if isinstance(value, list) or len(values[step.name, key]) > 1 or stated[step.name, key] < counts[step.name]
         }
         return spelled(Named(step.name, params)) + f"@{step.code[:6]}" * (len(codes[spelled(step)]) > 1)

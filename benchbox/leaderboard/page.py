@@ -48,7 +48,8 @@ def floor(cells: Sequence[layout.Cell]) -> float:
 def details(entry: Entry | Contender) -> dict[str, Any]:
     """What opens on selecting an entry. Under perturbations, it covers all the levels together."""
     if isinstance(entry, Entry):
-        results, standings = [entry.result], {"clips": entry.clip, "windows": entry.window}
+        results, standings = [entry.result], {"clips": entry.clip}
+        standings |= {"windows": entry.window} if entry.window.tally.total > entry.clip.tally.total else {}
         command = repeating.command(entry.result)
     else:
         results = [level.result for level in entry.levels.values()]
