@@ -145,7 +145,8 @@ def columns(table: Table) -> Iterator[Column]:
 def extent(table: Table) -> str:
     first, people = table.first, len(table.entries[0].clip.people)
     probes = len({prediction.clip for prediction in first.predictions})
-    splits = counted(first.splits.count, "split")
+    asked = len(first.predictions)
+    splits = counted(first.splits.count, "split") + f" ({asked:,} answers)" * (asked > probes)
     return f"{counted(probes, 'probe clip')} of {counted(people, 'person', 'people')} in {splits}"
 
 
