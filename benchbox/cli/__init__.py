@@ -1,5 +1,6 @@
 """The `benchbox` command: a thin shell on the Python API, with a module per subcommand."""
 
+import gc
 import importlib
 import os
 import sys
@@ -17,10 +18,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 for name in ("run", "list", "data", "show", "predict", "plugin", "leaderboard", "verify", "cache"):
-    try:
-        module = importlib.import_module(f"benchbox.cli.{name}")
-    except ModuleNotFoundError:
-        continue
+    module = importlib.import_module(f"benchbox.cli.{name}")
     if hasattr(module, "app"):
         app.add_typer(module.app, name=name)
     else:
@@ -28,6 +26,7 @@ for name in ("run", "list", "data", "show", "predict", "plugin", "leaderboard", 
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # Importing libraries makes many objects and little garbage.
     try:
         app(prog_name="benchbox")
     except (InputError, PluginError) as error:
@@ -38,3 +37,5 @@ def main() -> None:
             terminal.note("interrupted")
             os._exit(130)
         raise
+    finally:
+        gc.freeze()  # Spares the exit a last collection over all of numba's objects.

@@ -1,5 +1,6 @@
 """Nair, "Action Recognition Based on Multi-Level Representation of 3D Shape", 2010, chapter 4."""
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import Annotated, Any
 
@@ -92,7 +93,7 @@ def segment(phi: Array, positive: Array, levels: int, spacing: float) -> Array:
 
     if not len(positive):
         return np.zeros(phi.shape, np.uint8)
-    lowest, deviation = float(positive.min()), float(np.log(1 + positive).std())
+    lowest, deviation = float(positive.min()), cv2.meanStdDev(np.log(1 + positive))[1].item()
     thresholds = lowest + (1 + lowest) * np.expm1(np.minimum(np.arange(levels) * spacing * deviation, 60))
     return count_reached(phi.ravel(), thresholds.astype(np.float32)).reshape(phi.shape)
 
@@ -107,11 +108,14 @@ def r_translation(by_distance: Array) -> Array:
 
     Bins are a pixel wide up to half of `DISTANCES`, and then widen so that any distance has one.
     """
-    reach, half = by_distance.shape[1] // 2, DISTANCES // 2
-    folded = by_distance[:, reach:] + by_distance[:, reach::-1]
-    s = np.arange(reach + 1)
+    return normalised(by_distance @ folding(by_distance.shape[1] // 2), axis=1)
+
+
+@functools.lru_cache(maxsize=256)
+def folding(reach: int) -> Array:
+    s, half = np.abs(np.arange(-reach, reach + 1))[:, None], DISTANCES // 2
     bins = np.where(s <= half, s, DISTANCES - half**2 / np.maximum(s, 1)).astype(int)
-    return normalised(folded @ (bins[:, None] == np.arange(DISTANCES)).astype(np.float32), axis=1)
+    return np.asarray((bins == np.arange(DISTANCES)) * (1 + (s == 0)), np.float32)
 
 
 def normalised(values: Array, axis: int | None) -> Array:

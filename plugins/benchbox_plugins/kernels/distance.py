@@ -1,6 +1,6 @@
 """The exact Euclidean distance transform, one axis at a time, and the thesis's gradient of it."""
 
-from typing import Any
+import functools
 
 import numpy as np
 
@@ -44,16 +44,19 @@ def nearest_along(squares: Array, step: float) -> Array:
 
 
 def gradient(distances: Array, weight: float) -> tuple[Array, Array]:
-    """Eq. 4-5, U + K (Uxx + Uyy + Utt), and its positive values. U needs a border of three zeros in space.
-
-    A second derivative is `np.gradient` applied twice: central differences, one-sided at the first and last frame.
-    """
-    frames = len(distances)
-    first: Any = np.gradient(np.eye(frames, dtype=np.float32), axis=0) if frames > 1 else np.zeros((1, 1), np.float32)
-    phi, positive = add_derivatives(
-        distances.reshape(frames, -1), distances.shape[2], first @ first, np.float32(weight)
-    )
+    """Eq. 4-5, U + K (Uxx + Uyy + Utt), and its positive values. U needs a border of three zeros in space."""
+    frames, _, width = distances.shape
+    phi, positive = add_derivatives(distances.reshape(frames, -1), width, second_derivative(frames), np.float32(weight))
     return phi.reshape(distances.shape), positive
+
+
+@functools.lru_cache(maxsize=8)
+def second_derivative(length: int) -> Array:
+    """`np.gradient` applied twice, as a row of five weights per step: central differences, one-sided at the ends."""
+    steps = np.arange(length)[:, None]
+    comb = (steps % 5 == np.arange(5)).astype(np.float32)
+    twice = np.gradient(np.gradient(comb, axis=0), axis=0) if length > 1 else 0 * comb
+    return np.take_along_axis(np.asarray(twice), (steps + np.arange(-2, 3)) % 5, axis=1)
 
 
 @compiled
@@ -68,7 +71,7 @@ def add_derivatives(u: Array, width: int, in_time: Array, weight: np.float32) ->
             for at in range(size - abs(shift)):
                 target[at] += quarter * source[at]
         for other in range(max(t - 2, 0), min(t + 3, frames)):
-            factor, source = weight * in_time[t, other] + (centre if other == t else np.float32(0)), u[other]
+            factor, source = weight * in_time[t, other - t + 2] + (centre if other == t else np.float32(0)), u[other]
             for at in range(size if factor else 0):
                 out[at] += factor * source[at]
         for at in range(size):

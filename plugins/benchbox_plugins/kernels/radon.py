@@ -4,6 +4,7 @@ A run projects to a box function, so only its two ends are added to a table of d
 projection. Runs are taken along the axis nearer to the detector's. Eight nested shapes share each addition.
 """
 
+import functools
 import math
 
 import numpy as np
@@ -23,15 +24,19 @@ def energies(levels: Array, count: int, angles: int, centre: tuple[int, int] = (
     `centre`. Returns the sum over s as `(T, count, angles)`, which is the R-transform, and for the first shape the sum
     over angles as `(T, 2 * reach + 1)`, for s from -reach to reach.
     """
-    turn = np.arange(angles) * (np.pi / angles)
-    directions = np.cos(turn).astype(np.float32), np.sin(turn).astype(np.float32)
     groups = [levels if count <= LANES else levels.clip(n, n + LANES) - np.uint8(n) for n in range(0, count, LANES)]
     reach = int(math.hypot(*(max(at, side - at) for at, side in zip(centre, levels.shape[1:], strict=True)))) + 2
     by_angle = np.empty((len(groups), len(levels), angles, LANES), np.float32)
     by_distance = np.zeros((len(groups), len(levels), 2 * reach + 1, LANES), np.float32)
     for group, first, second in zip(groups, by_angle, by_distance, strict=True):
-        project(np.ascontiguousarray(group), *centre, *directions, first, second)
+        project(np.ascontiguousarray(group), *centre, *directions(angles), first, second)
     return np.concatenate(by_angle, axis=2).transpose(0, 2, 1)[:, :count], by_distance[0, :, :, 0]
+
+
+@functools.cache
+def directions(angles: int) -> tuple[Array, Array]:
+    turn = np.arange(angles) * (np.pi / angles)
+    return np.cos(turn).astype(np.float32), np.sin(turn).astype(np.float32)
 
 
 @compiled

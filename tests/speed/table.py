@@ -1,0 +1,24 @@
+"""The speed table: `python tests/speed/table.py [SECTION ...]` prints it as Markdown. It needs the real datasets."""
+
+import os
+import sys
+import tempfile
+
+import classifiers
+import commands
+import descriptors
+import loaders
+import scale
+from measure import DATA
+
+from benchbox.provenance import machine
+
+SECTIONS = {module.__name__: module for module in (commands, descriptors, classifiers, loaders, scale)}
+
+if __name__ == "__main__":
+    print(machine())
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update(BENCHBOX_DATA=str(DATA), BENCHBOX_CACHE=f"{folder}/cache")
+        os.chdir(folder)
+        for name in sys.argv[1:] or SECTIONS:
+            SECTIONS[name].main()
