@@ -6,7 +6,6 @@ import platform
 import shutil
 import time
 import uuid
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -15,6 +14,7 @@ from typing import Any
 import msgspec
 import platformdirs
 import psutil
+from zlib_ng import zlib_ng
 
 from benchbox import files
 from benchbox.errors import InputError
@@ -64,7 +64,7 @@ def read(path: Path) -> memoryview | None:
 
 
 def checksum(path: Path, content: bytes | memoryview) -> bytes:
-    return zlib.crc32(content, zlib.crc32(path.name.encode())).to_bytes(4)
+    return zlib_ng.crc32(content, zlib_ng.crc32(path.name.encode())).to_bytes(4)
 
 
 def entries(shelf: str) -> list[tuple[float, int, Path]]:

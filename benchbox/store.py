@@ -2,7 +2,6 @@
 
 import hashlib
 import os
-import zlib
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import Any
 import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
+from zlib_ng import zlib_ng
 
 from benchbox import cache
 from benchbox.arrays import Masks, box
@@ -50,7 +50,7 @@ class Stored:
             )
         top, bottom, left, right = self.box
         shape = self.shape[0], bottom - top, right - left
-        bits = np.frombuffer(zlib.decompress(content), np.uint8)
+        bits = np.frombuffer(zlib_ng.decompress(content), np.uint8)
         return np.unpackbits(bits, count=shape[0] * shape[1] * shape[2]).reshape(shape).view(bool)
 
 
@@ -65,7 +65,7 @@ def put(frames: ArrayLike) -> Stored:
     bounds = rows.start, rows.stop, columns.start, columns.stop
     digest = hashlib.sha256(repr((masks.shape, bounds)).encode() + bits).hexdigest()[:32]
     path = cache.entry("masks", digest)
-    cache.write(path, zlib.compress(bits, 1))
+    cache.write(path, zlib_ng.compress(bits, 1))
     length, height, width = masks.shape
     return Stored(digest, (length, height, width), bounds, length - int(inside.any(axis=(1, 2)).sum()), str(path))
 

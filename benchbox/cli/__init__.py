@@ -2,6 +2,7 @@
 
 import gc
 import importlib
+import io
 import os
 import sys
 
@@ -27,6 +28,8 @@ for name in ("run", "list", "data", "show", "predict", "plugin", "leaderboard", 
 
 def main() -> None:
     gc.set_threshold(50_000)  # Importing libraries makes many objects and little garbage.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name that the terminal cannot show is no error.
     try:
         app(prog_name="benchbox")
     except (InputError, PluginError) as error:
