@@ -8,6 +8,7 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks, Picture, Span
+from benchbox_plugins.aligning import measured
 
 CANVAS = 256
 
@@ -24,10 +25,10 @@ def meh(
     level: the resolution; the histogram has 2^level by 2^level bins
     height: how many of the canvas's 256 pixels a silhouette is tall
     """
-    from benchbox_plugins.kernels.alignment import draw, measure
+    from benchbox_plugins.kernels.alignment import draw
 
-    pixels, side = np.ascontiguousarray(masks).view(np.uint8), 2**level
-    boxes, centres = measure(pixels)
+    pixels, boxes, centres = measured(masks)
+    side = 2**level
     reach = np.abs(boxes - centres.repeat(2, axis=1)).max(axis=1)
     extents = np.maximum((boxes[:, 1] - boxes[:, 0]) * CANVAS / height, 2 * reach)
     corners, steps = centres - extents[:, None] / 2, extents / side
