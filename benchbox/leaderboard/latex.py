@@ -10,7 +10,7 @@ from benchbox.leaderboard.notes import MARK
 from benchbox.terminal import plain
 
 ROWS = 25
-LINE = 126
+LINE = 118
 """About how many small characters fit across a two-column paper."""
 SPECIAL = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
