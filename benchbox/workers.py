@@ -8,7 +8,7 @@ import statistics
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -63,18 +63,20 @@ class Workers:
         elif self.client is not None:
             if (parcel := pack(function)) is None:
                 raise InputError("a plugin holds something that cannot be pickled, so it cannot be sent to the cluster")
-            yield from ordered(functools.partial(self.client.submit, deliver, parcel, pure=False), items, self.count)
+            yield from ordered(
+                functools.partial(self.client.submit, deliver, parcel, pure=False), items, AHEAD * self.count
+            )
         elif nogil or self.count == 1:
             yield from on_threads(function, items, self.count)
         else:
             yield from on_processes_if_slow(function, items, self.count)
 
 
-def ordered(submit: Callable[[Item], Any], items: Sequence[Item], count: int) -> Iterator[Any]:
+def ordered(submit: Callable[[Item], Any], items: Iterable[Item], held: int) -> Iterator[Any]:
     futures: deque[Any] = deque()
     for item in items:
         futures.append(submit(item))
-        if len(futures) >= AHEAD * count:
+        if len(futures) >= held:
             yield futures.popleft().result()
     while futures:
         yield futures.popleft().result()
@@ -94,9 +96,9 @@ def threads(count: int) -> Iterator[ThreadPoolExecutor]:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def on_threads(function: Callable[[Item], Out], items: Sequence[Item], count: int) -> Iterator[Out]:
+def on_threads(function: Callable[[Item], Out], items: Iterable[Item], count: int, ahead: int = AHEAD) -> Iterator[Out]:
     with threads(count) as pool:
-        yield from ordered(lambda item: pool.submit(function, item), items, count)
+        yield from ordered(lambda item: pool.submit(function, item), items, ahead * count)
 
 
 def on_processes_if_slow(function: Callable[[Item], Out], items: Sequence[Item], count: int) -> Iterator[Out]:
@@ -144,7 +146,7 @@ def on_processes(parcel: bytes, items: Sequence[Any], count: int) -> Iterator[An
         initargs=(signal.SIGINT, signal.SIG_IGN),
     )
     try:
-        yield from ordered(functools.partial(pool.submit, deliver, parcel), items, count)
+        yield from ordered(functools.partial(pool.submit, deliver, parcel), items, AHEAD * count)
     except BrokenExecutor as error:
         raise PluginError(f"a worker process died: {error}") from None
     finally:

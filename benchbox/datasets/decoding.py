@@ -1,14 +1,12 @@
 """From sources to stored clips, on threads, with only a few clips in memory at a time."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
-from benchbox import store, terminal
+from benchbox import store, terminal, workers
 from benchbox.arrays import Array, Masks
 from benchbox.clips import Clip, Dataset
 from benchbox.datasets import limits, reels, walk
@@ -29,25 +27,7 @@ def once(what: Any, paths: Sequence[str], decode: Callable[[], Dataset]) -> Data
 
 def threaded(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`, with a count of what is done; how much is to come shows only as archives are opened."""
-    return terminal.progress(ahead(function, items), None, "decoding")
-
-
-def ahead(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """Results in order, taking from `items` only just ahead of the threads."""
-    from benchbox.workers import cores
-
-    threads = cores()
-    pending = deque[Future[Result]]()
-    pool = ThreadPoolExecutor(threads)
-    try:
-        for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > 2 * threads:
-                yield pending.popleft().result()
-        for future in pending:
-            yield future.result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    return terminal.progress(workers.on_threads(function, items, workers.cores(), ahead=2), None, "decoding")
 
 
 class Collector:
