@@ -14,7 +14,10 @@ from benchbox.rows import Rows
 if TYPE_CHECKING:
     from benchbox.api import Features, Results, RunsFailedError, features, run
     from benchbox.checking import check
+    from benchbox.leaderboard import Leaderboard, rank
     from benchbox.predicting import predict
+    from benchbox.suite import run_suite
+    from benchbox.verifying import verify
 
 __all__ = [
     "Array",
@@ -26,6 +29,7 @@ __all__ = [
     "Features",
     "Filter",
     "InputError",
+    "Leaderboard",
     "Loader",
     "Masks",
     "Picture",
@@ -42,10 +46,20 @@ __all__ = [
     "features",
     "hookimpl",
     "predict",
+    "rank",
     "run",
+    "run_suite",
+    "verify",
 ]
 
-_HOMES = {"check": "checking", "predict": "predicting"}
+_HOMES = {
+    "check": "checking",
+    "predict": "predicting",
+    "Leaderboard": "leaderboard",
+    "rank": "leaderboard",
+    "run_suite": "suite",
+    "verify": "verifying",
+}
 
 
 def __getattr__(name: str) -> Any:

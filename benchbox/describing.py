@@ -56,6 +56,10 @@ class Described:
     padded: bool
     seconds_per_frame: float | None = None
 
+    @property
+    def form(self) -> str:
+        return f"(T, {self.values.shape[1]})" if self.sequence else f"({self.values.shape[1]},)"
+
     def windows(self) -> list[Array]:
         return np.split(self.values, np.cumsum(self.steps)[:-1]) if self.steps else []
 

@@ -91,14 +91,12 @@ class Extractor:
 
         def windows(results: Iterable[Described]) -> Iterator[Array]:
             for result, position in zip(results, self.wanted, strict=True):
-                if result.steps and (result.sequence, result.values.shape[1]) != (
-                    sample.sequence,
-                    sample.values.shape[1],
-                ):
+                if result.steps and result.form != sample.form:
+                    name, (start, end) = self.data.clips[position].name, result.frames[0]
                     raise PluginError(
-                        f"{self.recipe.descriptor} on clip {self.data.clips[position].name}, frames "
-                        f"{result.frames[0][0]}-{result.frames[0][1]}: the features' length is {result.values.shape[1]}, "
-                        f"but {sample.values.shape[1]} on clip {self.data.clips[first].name}"
+                        f"{self.recipe.descriptor} on clip {name}, frames {start}-{end}: the features' shape is "
+                        f"{result.form}, but {sample.form} on clip {self.data.clips[first].name}; "
+                        "their length must not change"
                     )
                 clips[position] = replace(result, values=NO_VALUES)
                 yield from result.windows()

@@ -24,7 +24,7 @@ NONE = "none"
 
 @dataclass(frozen=True, kw_only=True)
 class Experiment:
-    """The flags of `benchbox run` that decide its numbers. Each item is a SPEC or an object; empty means the default."""
+    """The flags of `benchbox run` that decide its numbers, as SPECs or objects. Empty means the default."""
 
     descriptor: Sequence[Any]
     classifier: Sequence[Any] = ()
@@ -120,7 +120,10 @@ def method_grids(experiment: Experiment, data: Data, registry: Registry) -> Iter
         transforms = chains(Transform, experiment.transform or defaults.transforms, registry)
         windows = experiment.windows or ["sliding" if task == "action" or gives_sequences(descriptors[0]) else "clip"]
         for cutter, classifier in product(windows, experiment.classifier or [defaults.classifier]):
-            cuts = [resolved(cut) for cut in choose(Windows, cutter, registry)]
+            cuts = choose(Windows, cutter, registry)
+            spelled_out = list(map(resolved, cuts))
+            # A tuned grid is recorded as lists of values, which could not say that the overlap follows the length.
+            cuts = cuts if experiment.tune and len(cuts) > 1 else spelled_out
             axes = descriptors, filters, cuts, transforms, choose(Classifier, classifier, registry)
             yield tuple(Method(Recipe(d, f, w, experiment.seed), t, c) for d, f, w, t, c in product(*axes))
 

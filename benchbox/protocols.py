@@ -79,7 +79,7 @@ def holdout(clips: Clips, task: Task) -> list[Split]:
 
 
 def roles(clips: Clips, task: Task) -> list[Role]:
-    """The published roles; else the first half of the people fit, and the first half of the others' takes are gallery."""
+    """The published roles; else half of the people fit, and the first half of the others' takes are the gallery."""
     if task != "gait":
         raise InputError(
             "it identifies people, and this dataset's task is action; use leave-subject-out or leave-view-out"

@@ -4,25 +4,10 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchbox import spec
 from benchbox.api import listed
 from benchbox.planning import NONE, Experiment
 from benchbox.result import Named, Result
 from benchbox.spec import spelled
-
-
-def stated_windows(result: Result) -> Named:
-    """The windows without an overlap of half the length. Under `--tune`, stating it would widen the grid."""
-    windows = result.windows
-    lengths = listed(windows.params.get("length"))
-    if windows.name != "sliding" or not all(isinstance(length, int) for length in lengths):
-        return windows
-    chosen = [spec.parse(text)[1] for texts in (result.tuned or {}).values() for text in texts if "overlap=" in text]
-    pairs = {(*grid.get("length", []), *grid.get("overlap", [])) for grid in chosen}
-    halves = list(dict.fromkeys(length // 2 for length in lengths))
-    if listed(windows.params.get("overlap")) != halves or pairs - {(str(n), str(n // 2)) for n in lengths}:
-        return windows
-    return Named(windows.name, {"length": windows.params.get("length")})
 
 
 def experiment(result: Result) -> Experiment:
@@ -33,7 +18,7 @@ def experiment(result: Result) -> Experiment:
         protocol=[spelled(result.protocol)],
         perturb=[spelled(result.perturb)] if result.perturb else [],
         filter=list(map(spelled, result.filters)) or [NONE],
-        windows=[spelled(stated_windows(result))],
+        windows=[spelled(result.windows)],
         descriptor=[spelled(result.descriptor)],
         transform=list(map(spelled, result.transforms)) or [NONE],
         classifier=[spelled(result.classifier)],

@@ -45,7 +45,7 @@ class ClipInfo(Struct, frozen=True, array_like=True):
 
 
 class Split(Struct, frozen=True):
-    """Positions in the list of clips: what transforms learn from, what the classifier learns from, and what is asked."""
+    """Positions of clips: what transforms learn from, what the classifier learns from, and what is asked."""
 
     name: str
     fit: tuple[int, ...]

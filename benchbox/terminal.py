@@ -18,7 +18,7 @@ def plain(text: object) -> str:
 
 
 def console(*, stderr: bool = False) -> "Console":
-    """A console that reads no markup into strings. Style with `rich.text.Text`, and pass users' text through `plain`."""
+    """A console that reads no markup. Style with `rich.text.Text`, and pass users' text through `plain`."""
     from rich.console import Console
 
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)

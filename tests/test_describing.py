@@ -100,7 +100,7 @@ def test_mirroring_is_dropped_or_refused_where_direction_is_a_class(boxes, shape
     [
         (lambda mask: [np.nan if mask.shape[0] == 35 else 1], r"clip p1-tall-0, frame 0: the features hold NaN"),
         (lambda mask: [1e60], "too large for float32"),
-        (lambda mask: np.ones(mask.shape[0]), r"frames 0-11: the features' length is \d+, but \d+ on clip"),
+        (lambda mask: np.ones(mask.shape[0]), r"frames 0-11: the features' shape is \(T, \d+\), but \(T, \d+\) on"),
         (lambda mask: None, "got None"),
         (lambda mask: [1j], "real numbers"),
         (lambda mask: mask, "expected a vector"),

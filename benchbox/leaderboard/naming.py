@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from benchbox.parameters import spell
-from benchbox.repeating import stated_windows
 from benchbox.result import Named, Result
 from benchbox.spec import spelled
 
@@ -23,7 +22,7 @@ class Name(NamedTuple):
 
 def chain(result: Result, *, windows: bool = True) -> list[Named]:
     """The descriptor, then the other steps in the order in which they work."""
-    cut = [stated_windows(result)] * windows
+    cut = [without_usual_overlap(result.windows)] * windows
     return [result.descriptor, *result.filters, *cut, *result.transforms, result.classifier]
 
 
@@ -83,3 +82,10 @@ def telling(chains: Sequence[tuple[str, ...]]) -> list[tuple[str, ...]]:
         if len(set(own)) == len(own):
             return own
     return list(chains)
+
+
+def without_usual_overlap(windows: Named) -> Named:
+    length = windows.params.get("length")
+    if isinstance(length, int) and windows.params.get("overlap") == length // 2:
+        return Named(windows.name, {"length": length})
+    return windows

@@ -15,7 +15,7 @@ BLOCK = 512
 
 
 def squared_distances(probes: Array, gallery: Array) -> Array:
-    """By one matrix product about the gallery's mean, again in float64 for the pairs where that was not exact enough."""
+    """By one matrix product about the gallery's mean, and again in float64 where that was not exact enough."""
     same = probes is gallery
     with np.errstate(over="ignore", invalid="ignore"):
         centre = gallery.mean(axis=0)
