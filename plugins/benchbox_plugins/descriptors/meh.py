@@ -54,7 +54,7 @@ def quadtree(histogram: Array, level: int) -> Array:
     """The full-size histogram in grey, with the leaves down to `level` outlined in colour."""
     picture = np.repeat(histogram[..., None] / histogram.max(), 3, axis=2)
     for top, left, side in leaves(histogram, 0, 0, CANVAS, CANVAS >> level):
-        picture[top, left : left + side] = picture[top : top + side, left] = 0.9, 0.4, 0.1
+        picture[top : top + 2, left : left + side] = picture[top : top + side, left : left + 2] = 0.9, 0.4, 0.1
     return picture
 
 
@@ -68,7 +68,7 @@ def steps(masks: Masks, *, level: int, height: int) -> list[Picture]:
     return [
         Picture("Aligned silhouettes", {f"frame {frame}": histogram(frame, frame + 1, 8) for frame in frames}),
         Picture("Motion energy histogram", {f"level {each}": histogram(0, len(masks), each) for each in levels}),
-        Picture("Quadtree", {f"level {each}": quadtree(full, each) for each in levels if each < 7}),
+        Picture("Quadtree", {f"level {each}": quadtree(full, each) for each in levels if each < 6}),
     ]
 
 
