@@ -38,8 +38,8 @@ def adopt(kind: type[Component], given: Any) -> Component:
     if kind is Loader and isinstance(given, Dataset):
         return Loader("custom", Given(given))
     if kind in (Classifier, Transform) and hasattr(given, "fit"):
-        estimator = given() if inspect.isclass(given) else given
-        return kind(type(estimator).__name__, Prototype(estimator))
+        estimator: Any = given() if inspect.isclass(given) else given
+        return kind(type(estimator).__name__, estimator)
     if not callable(given):
         raise InputError(f"a {kind.kind} cannot be made of {type(given).__name__}; give a SPEC or a function")
     name = getattr(getattr(given, "func", given), "__name__", type(given).__name__).strip("<>")
@@ -60,22 +60,6 @@ def positional(function: Callable[..., Any]) -> list[str]:
         for name, argument in inspect.signature(function).parameters.items()
         if argument.kind <= argument.POSITIONAL_OR_KEYWORD and argument.default is argument.empty
     ]
-
-
-@dataclass(frozen=True)
-class Prototype:
-    """Makes unfitted copies of a user's estimator."""
-
-    estimator: Any
-
-    def __call__(self) -> Any:
-        from sklearn.base import clone
-
-        return clone(self.estimator, safe=False)
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return dict(self.estimator.get_params()) if hasattr(self.estimator, "get_params") else {}
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal, Self, TypedDict, Unpack
 
 from benchbox.arrays import Array
 from benchbox.clips import Task
+from benchbox.prototype import Prototype
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +16,10 @@ class Component:
 
     name: str
     function: Callable[..., Any]
+
+    def __post_init__(self) -> None:
+        if hasattr(self.function, "fit") and not inspect.isclass(self.function):
+            object.__setattr__(self, "function", Prototype(self.function))
 
     @property
     def summary(self) -> str:
@@ -30,6 +35,10 @@ class Defaults:
     filters: Sequence[str] = ()
     transforms: Sequence[str] = ()
     classifier: str = "nn"
+
+    def __post_init__(self) -> None:
+        if isinstance(self.filters, str) or isinstance(self.transforms, str):
+            raise TypeError("filters and transforms are lists of SPECs")
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,6 @@ def blame(culprit: str) -> Iterator[None]:
     try:
         yield
     except (InputError, PluginError) as error:
-        raise type(error)(f"{culprit}: {error}") from None
+        raise (InputError if isinstance(error, InputError) else PluginError)(f"{culprit}: {error}") from None
     except (Exception, SystemExit) as error:
         raise PluginError(f"{culprit} failed:\n{''.join(authors_part(error).format()).rstrip()}") from None

@@ -4,17 +4,17 @@ import os
 import time
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from natsort import natsort_keygen
 
 from benchbox import cache, store, terminal, where
 from benchbox.choosing import choose_one, positional
-from benchbox.clips import KEYS, Clip, Dataset
+from benchbox.clips import KEYS, Clip, Dataset, Role, Task
 from benchbox.components import Loader
-from benchbox.errors import InputError, PluginError, blame
+from benchbox.errors import InputError, PluginError, blame, unknown
 from benchbox.provenance import is_built_in
 from benchbox.registry import Registry
 from benchbox.result import ClipInfo, DatasetInfo
@@ -89,7 +89,23 @@ def read(loader: Choice[Loader], data: str | Path | None) -> Dataset:
             raise
         if not isinstance(dataset, Dataset):
             raise PluginError(f"expected a benchbox.Dataset, got {type(dataset).__name__}")
+        dataset = replace(dataset, clips=list(dataset.clips))
+        check_facts(dataset)
     return dataset
+
+
+def check_facts(dataset: Dataset) -> None:
+    if dataset.task not in get_args(Task):
+        raise unknown("task", str(dataset.task), get_args(Task))
+    for clip in dataset.clips:
+        if clip.role not in get_args(Role):
+            raise InputError(f"clip {clip.name}: {unknown('role', str(clip.role), get_args(Role))}")
+        if bool(clip.role) != bool(dataset.clips[0].role):
+            raise InputError(
+                f"only one of the clips {dataset.clips[0].name} and {clip.name} has a role; give all or none"
+            )
+        if dataset.task == "gait" and str(clip.label) != str(clip.subject):
+            raise InputError(f"clip {clip.name}: in gait the label must be the subject, not {clip.label!r}")
 
 
 def decode(loader: Choice[Loader], clip: Clip) -> Stored:
@@ -119,7 +135,7 @@ def recordings(pairs: Sequence[tuple[Clip, Stored]]) -> list[int]:
 
     first: dict[Hashable, int] = {}
     for index, (clip, masks) in enumerate(pairs):
-        links = [("name", clip.recording)] * bool(clip.recording) + [("masks", masks.digest)] * (masks.usable > 0)
+        links = [("name", clip.recording)] * bool(clip.recording) + [("masks", masks.likeness)] * (masks.usable > 0)
         for link in links:
             low, high = sorted((root(index), root(first.setdefault(link, index))))
             parent[high] = low

@@ -3,17 +3,22 @@
 import inspect
 import math
 import re
-from collections.abc import Callable
+import sys
+import typing
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from enum import Enum
+from pathlib import Path, PurePath
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import msgspec
+import numpy as np
 
 from benchbox.errors import InputError, unknown
 
 REQUIRED = inspect.Parameter.empty
-TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False, "1": True, "0": False}
 
 
 @dataclass(frozen=True)
@@ -25,29 +30,41 @@ class Parameter:
 
     def parse(self, text: str) -> Any:
         kinds = (self.annotation, *get_args(self.annotation))
-        if type(None) in kinds and text.lower() == "none":
+        if Path in kinds and Path(text).expanduser().exists():
+            return Path(text).expanduser()
+        if self.default is not REQUIRED and text == spell(publishable(self.default)):
+            return self.default  # Whatever its type, so that a recorded SPEC can be run again.
+        if text.lower() == "none" and (type(None) in kinds or self.default is None):
             return None
+        if Path in kinds:
+            raise InputError(f"{self.name}={text}: no such file")
+        if isinstance(self.annotation, str):
+            raise InputError(f"{self.name}: its annotation {self.annotation!r} names what the plugin does not import")
         if get_origin(self.annotation) is Literal:
             options = {spell(option): option for option in get_args(self.annotation)}
             if text not in options:
                 raise unknown(self.name, text, options)
             return options[text]
-        if Path in kinds:
-            if not Path(text).expanduser().exists():
-                raise InputError(f"{self.name}={text}: no such file")
-            return Path(text).expanduser()
-        given: Any = TRUTH.get(text.lower(), text) if bool in kinds else re.sub(r"^\.(?=\d+$)", "0.", text)
-        try:
-            value = msgspec.convert(given, self.annotation, strict=False)
-        except (msgspec.ValidationError, TypeError):
-            raise InputError(f"{self.name}={text}: expected {self.expected}") from None
-        if isinstance(value, float) and not math.isfinite(value):
-            raise InputError(f"{self.name}={text}: expected a finite number")
-        return value
+        for reading in readings(text):
+            with suppress(msgspec.ValidationError, TypeError):
+                return msgspec.convert(reading, self.annotation)
+        raise InputError(f"{self.name}={text}: expected {self.expected}")
 
     @property
     def expected(self) -> str:
         return in_words(self.annotation)
+
+
+def readings(text: str) -> Iterator[Any]:
+    """What a text may stand for, the most specific first."""
+    with suppress(ValueError):
+        yield int(text)
+    with suppress(ValueError):
+        if math.isfinite(number := float(text)):
+            yield number
+    if text.lower() in TRUTH:
+        yield TRUTH[text.lower()]
+    yield text
 
 
 def in_words(annotation: Any) -> str:
@@ -59,7 +76,14 @@ def in_words(annotation: Any) -> str:
         return f"{in_words(arguments[0])} {limits}".strip()
     if arguments:
         return " or ".join(map(spell if get_origin(annotation) is Literal else in_words, arguments))
-    words = {int: "a whole number", float: "a number", bool: "true or false", str: "text", Path: "a file"}
+    words = {
+        int: "a whole number",
+        float: "a finite number",
+        Any: "any value",
+        bool: "true or false",
+        str: "text",
+        Path: "a file",
+    }
     return "none" if annotation is type(None) else words.get(annotation, str(annotation))
 
 
@@ -70,20 +94,43 @@ def spell(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool | None) else str(value)
 
 
+def publishable(value: Any) -> Any:
+    """A parameter as plain JSON, without this machine's folders or addresses."""
+    if isinstance(value, PurePath) or (isinstance(value, str) and PurePath(value).is_absolute()):
+        path = PurePath(value)
+        return path.name if path.is_absolute() or ".." in path.parts else path.as_posix()
+    if isinstance(value, np.generic):
+        return publishable(value.item())
+    if isinstance(value, Enum):
+        return publishable(value.value)
+    if isinstance(value, str | int | None) or (isinstance(value, float) and math.isfinite(value)):
+        return value
+    if isinstance(value, tuple | list):
+        return f"({' '.join(spell(publishable(item)) for item in value)})"
+    return str(value) if isinstance(value, float) else getattr(value, "__name__", type(value).__name__)
+
+
 def parameters(function: Callable[..., Any]) -> dict[str, Parameter]:
     try:
-        signature = inspect.signature(function, eval_str=True)
-    except NameError:  # An annotation names what is imported only for type checkers; defaults then give the types.
         signature = inspect.signature(function)
     except ValueError:  # A function written in C.
         return {}
     helps = dict(re.findall(r"^\s*(\w+): (.+(?:\n +\S.*)*)", inspect.getdoc(function) or "", re.MULTILINE))
-    found = {}
-    for name, argument in signature.parameters.items():
-        if argument.kind is argument.KEYWORD_ONLY:
-            annotation = argument.annotation
-            if annotation is REQUIRED or isinstance(annotation, str):
-                annotation = Path if isinstance(argument.default, Path) else type(argument.default)
-                annotation = str if argument.default is None or argument.default is REQUIRED else annotation
-            found[name] = Parameter(name, annotation, argument.default, " ".join(helps.get(name, "").split()))
-    return found
+    return {
+        name: Parameter(name, type_of(argument, function), argument.default, " ".join(helps.get(name, "").split()))
+        for name, argument in signature.parameters.items()
+        if argument.kind is argument.KEYWORD_ONLY
+    }
+
+
+def type_of(argument: inspect.Parameter, function: Callable[..., Any]) -> Any:
+    """The annotation, or else the default's type. One written as text stays text if its names cannot be found."""
+    if isinstance(argument.annotation, str):
+        module = sys.modules.get(getattr(function, "func", function).__module__)
+        with suppress(NameError, AttributeError):
+            return eval(argument.annotation, {**vars(typing), "Path": Path, **vars(module or typing)})
+    if argument.annotation is not REQUIRED:
+        return argument.annotation
+    if argument.default is None or argument.default is REQUIRED:
+        return Any
+    return Path if isinstance(argument.default, Path) else type(argument.default)

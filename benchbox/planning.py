@@ -125,7 +125,7 @@ def method_grids(experiment: Experiment, data: Data, registry: Registry) -> Iter
             # A tuned grid is recorded as lists of values, which could not say that the overlap follows the length.
             cuts = cuts if experiment.tune and len(cuts) > 1 else spelled_out
             axes = descriptors, filters, cuts, transforms, choose(Classifier, classifier, registry)
-            yield tuple(Method(Recipe(d, f, w, experiment.seed), t, c) for d, f, w, t, c in product(*axes))
+            yield tuple(Method(Recipe(d, f, w, int(experiment.seed)), t, c) for d, f, w, t, c in product(*axes))
 
 
 def is_none(given: Any) -> bool:

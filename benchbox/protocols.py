@@ -90,16 +90,21 @@ def roles(clips: Clips, task: Task) -> list[Role]:
     persons = list(several(clips, "subject").values())
     for person in persons[len(persons) // 2 :]:
         own = [clips[position] for position in person]
-        takes = positions(own, lambda clip: clip.take)
-        groups = list(takes.values()) if len(takes) > 1 else unnumbered_takes(own)
-        for number, group in enumerate(groups):
-            for member in group:
-                found[person[member]] = "gallery" if number < max(len(groups) // 2, 1) else "probe"
+        enrolled = first_takes(own, lambda clip: clip.condition) or first_takes(own, lambda clip: "")
+        for position, clip in zip(person, own, strict=True):
+            found[position] = "gallery" if clip in enrolled or not enrolled else "probe"
     return found
 
 
-def unnumbered_takes(clips: Clips) -> list[tuple[int, ...]]:
-    return list(positions(clips, lambda clip: clip.recording).values())
+def first_takes(own: Clips, condition: Callable[[ClipInfo], str]) -> set[ClipInfo]:
+    """The first half of a person's takes in each condition. Clips without a take count by name, within each view."""
+    numbered = len({clip.take for clip in own}) > 1
+    first: set[ClipInfo] = set()
+    for group in positions(own, lambda clip: (condition(clip), "" if numbered else clip.view)).values():
+        clips = [own[position] for position in group]
+        takes = list(positions(clips, lambda clip: clip.take if numbered else clip.name).values())
+        first |= {clips[position] for take in takes[: len(takes) // 2] for position in take}
+    return first
 
 
 def by_gallery_view(clips: Clips, given: Sequence[Role], *, cross: bool) -> list[Split]:

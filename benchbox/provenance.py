@@ -62,14 +62,17 @@ def code_digest(function: Callable[..., Any], *values: Any) -> str | None:
         return None
 
 
-def pickle_digest(*values: Any) -> str:
+def pickle_digest(function: Callable[..., Any], *values: Any) -> str:
     """Tells apart what `code_digest` cannot know. It may differ for equal values, so it never keys the cache."""
     import cloudpickle
 
+    parts = list(sources.current().texts.values())
+    with suppress(OSError, TypeError, KeyError, AttributeError):
+        parts.append(Path(inspect.getfile(sys.modules[function.__module__])).read_bytes())
     try:
-        return digest([cloudpickle.dumps(values)])
+        return digest([*parts, cloudpickle.dumps((function, values))])
     except Exception:
-        return digest([repr(values).encode()])
+        return digest([*parts, repr((function, values)).encode()])
 
 
 def check_unedited(file: Path) -> None:
@@ -124,12 +127,16 @@ def module_ingredients(module: str) -> Iterator[bytes]:
         found = None if name in PACKAGES else sources.origin(name)
         return None if found is None or {"site-packages", "dist-packages"} & set(found.parts) else found
 
-    yield from sources.reachable(root, locate, read).values()
+    texts = sources.reachable(root, locate, read)
+    yield from texts.values()
     # Constants may have been read from a file or the environment at import.
-    for name, value in sorted(vars(sys.modules[module]).items()):
-        if not name.startswith("__") and not callable(value):
-            with suppress(UnknowableError):
-                yield from list(ingredients(value))
+    files = set(map(str, texts))
+    for name, loaded in sorted(sys.modules.items()):
+        names = getattr(loaded, "__dict__", {})
+        for key, value in sorted(names.items()) if name == module or names.get("__file__") in files else ():
+            if not key.startswith("__") and not callable(value):
+                with suppress(UnknowableError):
+                    yield from list(ingredients(value))
 
 
 @functools.cache

@@ -125,9 +125,13 @@ def notes(data: Data, run: Run) -> Iterator[str]:
         yield f"Partial: {len(absent)} of the dataset's clips are absent ({some(absent)})."
     if len({clip.label for clip in clips}) == 1:
         yield "There is only one label, so every prediction is right."
-    copies = Counter(masks.digest for masks in data.masks if masks.usable)
-    if same := [clip.name for clip, masks in zip(clips, data.masks, strict=True) if copies[masks.digest] > 1]:
+    copies = Counter(masks.likeness for masks in data.masks if masks.usable)
+    if same := [clip.name for clip, masks in zip(clips, data.masks, strict=True) if copies[masks.likeness] > 1]:
         yield f"Clips with identical masks count as one recording ({some(same)})."
+    if protocol in scores.GAIT_PROTOCOLS and not all(clip.role for clip in clips):
+        gallery = [clips[position] for position in sorted({p for split in run.splits for p in split.gallery})]
+        first = [clip.name for clip in gallery if clip.subject == gallery[0].subject]
+        yield f"The gallery is each person's first takes; for {gallery[0].subject}: {some(natsorted(first))}."
     if protocol == "leave-view-out":
         yield "leave-view-out learns from the probes' own people and recordings, as seen by other cameras."
     if protocol == "file" and data.info.task == "action":

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from benchbox.arrays import Array
-from benchbox.errors import blame
+from benchbox.errors import PluginError, blame
 from benchbox.extraction import Table
 from benchbox.learning import Verdicts, classes_of
 from benchbox.result import Split
@@ -44,7 +44,8 @@ def search(
 
 
 def distances(name: str, estimator: Any, probes: Rows, gallery: Rows, workers: Workers) -> Array:
-    symmetric = probes.path == gallery.path and np.array_equal(probes.starts, gallery.starts)
+    same = probes.path == gallery.path and np.array_equal(probes.starts, gallery.starts)
+    symmetric = same and getattr(estimator, "symmetric", False)
     parts = [(a, b) for a in probes.slices() for b in gallery.slices() if not symmetric or a.start <= b.start]
     parts.sort(key=lambda part: part[0] == part[1])  # Tiles on the diagonal are cheaper, so they even out the end.
     tiles = [(probes[a], None if symmetric and a == b else gallery[b]) for a, b in parts]
@@ -60,4 +61,7 @@ def tile(name: str, estimator: Any, pair: tuple[Rows, Rows | None]) -> Array:
     first = np.asarray(pair[0])
     second = first if pair[1] is None else np.asarray(pair[1])
     with blame(name):
-        return np.asarray(estimator.distances(first, second))
+        found = np.asarray(estimator.distances(first, second))
+        if found.shape != (len(first), len(second)) or np.isnan(found).any():
+            raise PluginError(f"expected {len(first)} x {len(second)} distances without NaN, got shape {found.shape}")
+    return found

@@ -24,6 +24,8 @@ class Stored:
     """A clip's masks in the store. Calling it loads them, so it serves as `Clip.load`."""
 
     digest: str
+    likeness: str
+    """The digest without blank frames, which copies of a clip share."""
     shape: tuple[int, int, int]
     box: tuple[int, int, int, int]
     """Top, bottom, left and right of all that is not background."""
@@ -61,13 +63,19 @@ def put(frames: ArrayLike) -> Stored:
     masks = masks.astype(bool, copy=False)
     rows, columns = box(masks)
     inside = masks[:, rows, columns]
-    bits = np.packbits(inside).tobytes()
     bounds = rows.start, rows.stop, columns.start, columns.stop
-    digest = hashlib.sha256(repr((masks.shape, bounds)).encode() + bits).hexdigest()[:32]
+    usable = inside.any(axis=(1, 2))
+
+    def packed(part: Masks) -> tuple[bytes, str]:
+        bits = np.packbits(part).tobytes()
+        return bits, hashlib.sha256(repr(((len(part), height, width), bounds)).encode() + bits).hexdigest()[:32]
+
+    length, height, width = masks.shape
+    bits, digest = packed(inside)
     path = cache.entry("masks", digest)
     cache.write(path, zlib_ng.compress(bits, 1))
-    length, height, width = masks.shape
-    return Stored(digest, (length, height, width), bounds, length - int(inside.any(axis=(1, 2)).sum()), str(path))
+    likeness = digest if usable.all() else packed(inside[usable])[1]
+    return Stored(digest, likeness, (length, height, width), bounds, length - int(usable.sum()), str(path))
 
 
 def stored(clip: Clip) -> Stored:

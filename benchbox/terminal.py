@@ -1,7 +1,9 @@
 """Results to stdout, notes and progress to stderr, with users' text kept as text."""
 
+import os
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
@@ -26,6 +28,20 @@ def console(*, stderr: bool = False) -> "Console":
 
 def note(text: object) -> None:
     print(plain(text), file=sys.stderr)
+
+
+@contextmanager
+def diverted() -> Iterator[None]:
+    """Send what plugins print, here or in worker processes, to stderr, so that stdout holds results alone."""
+    sys.stdout.flush()
+    stdout = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(sys.stderr):
+            yield
+    finally:
+        os.dup2(stdout, 1)
+        os.close(stdout)
 
 
 def progress(items: Iterable[Item], total: int | None, title: str) -> Iterator[Item]:

@@ -34,6 +34,10 @@ IDLE_SECONDS = 20
 UNPACKING = threading.Lock()
 
 
+class UnsendableError(InputError):
+    """A function cannot be rebuilt in another process."""
+
+
 def cores() -> int:
     """How many cores to use: `--jobs`, or all that this process may run on."""
     process = psutil.Process()
@@ -61,11 +65,8 @@ class Workers:
         if not self.count or not items:
             yield from map(function, items)
         elif self.client is not None:
-            if (parcel := pack(function)) is None:
-                raise InputError("a plugin holds something that cannot be pickled, so it cannot be sent to the cluster")
-            yield from ordered(
-                functools.partial(self.client.submit, deliver, parcel, pure=False), items, AHEAD * self.count
-            )
+            submit = functools.partial(self.client.submit, deliver, pack(function), pure=False)
+            yield from ordered(submit, items, AHEAD * self.count)
         elif nogil or self.count == 1:
             yield from on_threads(function, items, self.count)
         else:
@@ -104,31 +105,29 @@ def on_threads(function: Callable[[Item], Out], items: Iterable[Item], count: in
 def on_processes_if_slow(function: Callable[[Item], Out], items: Sequence[Item], count: int) -> Iterator[Out]:
     """Begin in this process, and hand the rest to others once it is clear that there is enough of it."""
     seconds: deque[float] = deque(maxlen=9)
-    pack_once = functools.cache(lambda: pack(function))
+    done, tried = 0, False
     with threads(1) as pool:
-        for done, item in enumerate(items):
-            left = len(items) - done
-            slow = done > 0 and left > 1 and statistics.median_low(seconds) * left > WORTH_PROCESSES
-            if slow and (done > 1 or seconds[0] > WORTH_PROCESSES) and (parcel := pack_once()):
-                yield from traced(on_processes(parcel, items[done:], count), function, items[done:])
-                return
+        while (left := len(items) - done) > 0:
+            known = done > 1 or sum(seconds) > WORTH_PROCESSES  # The first task also pays for imports.
+            if not tried and done and known and left > 1 and statistics.median_low(seconds) * left > WORTH_PROCESSES:
+                tried = True
+                try:
+                    for result in on_processes(pack(function), items[done:], count):
+                        done += 1
+                        yield result
+                except UnsendableError:
+                    pass
+                except PluginError as error:
+                    # Code pickled by value has lost its file name; failing again here gives a readable traceback.
+                    if "<dynamic-code>" in str(error):
+                        function(items[done])
+                    raise
+                continue
             start = time.perf_counter()
-            result = pool.submit(function, item).result()
+            result = pool.submit(function, items[done]).result()
             seconds.append(time.perf_counter() - start)
+            done += 1
             yield result
-
-
-def traced(results: Iterator[Out], function: Callable[[Item], Out], items: Sequence[Item]) -> Iterator[Out]:
-    """Code that was pickled by value has lost its file name, so repeat its failure here for a readable traceback."""
-    for item in items:
-        try:
-            result = next(results)
-        except PluginError as error:
-            if "<dynamic-code>" in str(error):
-                function(item)
-            raise
-        yield result
-    next(results, None)
 
 
 def on_processes(parcel: bytes, items: Sequence[Any], count: int) -> Iterator[Any]:
@@ -153,21 +152,24 @@ def on_processes(parcel: bytes, items: Sequence[Any], count: int) -> Iterator[An
         pool.shutdown(kill_workers=True)
 
 
-def pack(function: Callable[..., Any]) -> bytes | None:
-    """A function with the plugin files that it needs, or None if it cannot leave this process."""
+def pack(function: Callable[..., Any]) -> bytes:
+    """A function with the plugin files that it needs."""
     import cloudpickle
 
     try:
         return pickle.dumps((sources.current(), cloudpickle.dumps(function)))
-    except (pickle.PicklingError, TypeError):
-        return None
+    except Exception as error:
+        raise UnsendableError(f"a plugin cannot be sent to the workers: {error}") from None
 
 
 @functools.lru_cache(maxsize=2)
 def unpack(parcel: bytes) -> Any:
-    served, function = pickle.loads(parcel)
-    served.install()
-    return pickle.loads(function)
+    try:
+        served, function = pickle.loads(parcel)
+        served.install()
+        return pickle.loads(function)
+    except Exception as error:
+        raise UnsendableError(f"a worker cannot load a plugin: {error}") from None
 
 
 def deliver(parcel: bytes, item: Any) -> Any:

@@ -189,3 +189,34 @@ def test_clearing_deletes_entries_and_nothing_else(flags, cli, empty_cache):
     assert " 6 entries" in cli("cache").stdout
     assert cli("cache", "clear").stdout.count(" 0 entries") == 3
     assert [path.name for path in empty_cache.rglob("*") if path.is_file()] == ["thesis.tex"]
+
+
+def test_a_constant_that_a_helper_reads_at_import_recomputes(flags, project):
+    (project / "helper.py").write_text("FACTOR = int(open(__file__.replace('helper.py', 'table.txt')).read())")
+    flags["descriptor"] = "area"
+    before = benchbox.features(**flags)[0]
+    edit(project / "table.txt", "1", "2")
+    assert np.array_equal(benchbox.features(**flags)[0], 2 * before)
+
+
+def test_a_compiled_kernel_sees_an_edit_to_the_one_that_it_calls(flags, project):
+    (project / "helper.py").write_text("import numba\n@numba.njit(cache=True)\ndef factor(): return 1")
+    edit(
+        project / "area.py",
+        "def area",
+        "import numba\n@numba.njit(cache=True)\ndef outer(): return helper.factor()\ndef area",
+    )
+    edit(project / "area.py", "helper.FACTOR", "outer()")
+    flags["descriptor"] = "area"
+    before = benchbox.features(**flags)[0]
+    edit(project / "helper.py", "return 1", "return 2")
+    assert np.array_equal(benchbox.features(**flags)[0], 2 * before)
+
+
+def test_an_edited_callable_object_does_not_overwrite_its_earlier_result(flags, project):
+    edit(project / "area.py", "@benchbox", "class Area:\n    def __call__(self, mask): return [1]\n@benchbox")
+    edit(project / "area.py", '"area", area', '"area", Area()')
+    for new in ("return [1]", "return [2]"):
+        edit(project / "area.py", "return [1]", new)
+        benchbox.run(**flags | {"descriptor": "area", "out": project / "results"})
+    assert len(list((project / "results").iterdir())) == 2

@@ -16,6 +16,7 @@ from benchbox.learning import Verdicts
 from benchbox.loading import load
 from benchbox.result import ClipInfo
 from benchbox.voting import vote
+from benchbox_plugins.classifiers.nn import Nearest
 
 SMALL = "mannequin:people=4"
 
@@ -144,3 +145,30 @@ def test_a_classifier_that_does_not_fit_the_features_is_refused_before_any_run(t
     with pytest.raises(InputError, match=message):
         benchbox.run(outline, dataset=SMALL, classifier=["nn", classifier], out=tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+def test_one_shared_estimator_cannot_carry_what_it_learned_into_another_split():
+    forest = RandomForestClassifier(5, warm_start=True)
+    makers = [forest, lambda: forest, lambda: make_pipeline(forest), lambda: RandomForestClassifier(5)]
+    results = benchbox.run(outline, dataset=SMALL, classifier=[Classifier("forest", maker) for maker in makers], jobs=1)
+    assert all(result.predictions == results[-1].predictions for result in results)
+    nearest = Nearest()
+    with pytest.raises(benchbox.PluginError, match="a new estimator each time"):
+        benchbox.run(outline, dataset=SMALL, classifier=Classifier("shared", lambda: nearest))
+
+
+def test_a_one_sided_distance_is_not_mirrored():
+    class OneSided(Nearest):
+        symmetric = False
+
+        def distances(self, probes, gallery):
+            return np.maximum(probes[:, None] - gallery, 0).sum(axis=2) + 0.1 * np.abs(probes[:, None] - gallery).sum(
+                axis=2
+            )
+
+    features, table = benchbox.features(outline, dataset=SMALL)
+    apart = np.where(
+        table.subject.to_numpy()[:, None] == table.subject.to_numpy(), np.inf, OneSided().distances(features, features)
+    )
+    [result] = benchbox.run(outline, dataset=SMALL, classifier=Classifier("one-sided", OneSided))
+    assert windows_of(result) == list(table.label[apart.argmin(axis=1)])

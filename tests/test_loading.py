@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from benchbox import InputError
@@ -56,3 +57,21 @@ def test_copies_join_the_recordings_of_both(boxes):
 def test_two_clips_of_one_name_are_refused(boxes):
     with pytest.raises(InputError, match="clips named 'same'"):
         load(boxes(edit=lambda clip: replace(clip, name="same")))
+
+
+def test_a_copy_with_a_blank_frame_more_is_the_same_recording(boxes):
+    longer = np.pad(boxes().clips[0].load(), ((0, 1), (0, 0), (0, 0)))
+    clips = load(boxes(edit=lambda clip: replace(clip, load=longer.copy) if clip.name == "p1-tall-0" else clip)).clips
+    assert [clip.name for clip in clips if clip.recording == 0] == ["p0-tall-0", "p1-tall-0"]
+
+
+def test_a_dataset_that_contradicts_itself_is_refused(boxes):
+    faulty = {
+        "did you mean 'action'": replace(boxes(), task="Action"),
+        "label must be the subject": replace(boxes(), task="gait"),
+        "all or none": boxes(edit=lambda clip: replace(clip, role="fit" * (clip.subject == "p0"))),
+        "unknown role": boxes(edit=lambda clip: replace(clip, role="train")),
+    }
+    for message, dataset in faulty.items():
+        with pytest.raises(InputError, match=message):
+            load(dataset)

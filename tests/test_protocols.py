@@ -132,3 +132,10 @@ def test_casia_b_agrees_with_a_literal_computation(real_data):
         assert found.mean_over_views == pytest.approx(np.mean([pair.mean() for pair in pairs]))
         assert same.breakdown["views"][f"{condition} 090 > 090"].total == 100
     assert len(cross.dataset.absent) == 6
+
+
+def test_clips_without_takes_are_halved_by_name_in_each_view_and_condition():
+    facts = enumerate(itertools.product("ab", ("bg", "nm"), "xy", (10, 2, 1, 3)))
+    clips = [ClipInfo(f"{p}/{c}/{v}/{n}", p, p, v, c, "", number, "", "") for number, (p, c, v, n) in facts]
+    gallery = {clips[position].name for split in protocols.cross_view(clips, "gait") for position in split.gallery}
+    assert gallery == {f"b/{condition}/{view}/{n}" for condition in ("bg", "nm") for view in "xy" for n in (1, 2)}

@@ -83,3 +83,25 @@ def test_a_file_is_recorded_by_name_and_content(tmp_path):
 def test_bad_specs_say_what_is_wrong(spec, message):
     with pytest.raises(InputError, match=message):
         grid(spec)
+
+
+def test_annotations_written_as_text_are_resolved_one_by_one(tmp_path):
+    def postponed(mask: "Absent", *, table: "Path", flip: "bool | None" = None, odd: "Absent" = None, loose=None):  # noqa: F821
+        return mask
+
+    descriptor = Descriptor.per_frame("postponed", postponed)
+    [choice] = expand(descriptor, {"table": [str(tmp_path)], "flip": ["false"], "loose": ["-.5"]}, {})
+    assert choice.params == {"table": tmp_path, "flip": False, "odd": None, "loose": -0.5}
+    with pytest.raises(InputError, match="does not import"):
+        expand(descriptor, {"table": [str(tmp_path)], "odd": ["1"]}, {})
+
+
+def test_a_default_of_any_type_can_be_given_as_it_was_recorded():
+    descriptor = Descriptor.per_frame("any", lambda mask, *, sizes=(2, 4), limit=None: mask)
+    [choice] = expand(descriptor, {}, {})
+    assert expand(descriptor, parse(spelled(choice.named))[1], {}) == [choice]
+
+
+def test_a_positional_argument_is_explained():
+    with pytest.raises(InputError, match="keyword-only"):
+        expand(Descriptor.per_frame("plain", lambda mask, bins=4: mask), {"bins": ["3"]}, {})

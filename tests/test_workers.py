@@ -109,3 +109,12 @@ def test_only_a_few_results_are_held_at_a_time():
     next(results)
     results.close()
     assert len(started) <= 2 * workers.AHEAD
+
+
+def test_a_script_that_a_worker_cannot_rebuild_runs_here():
+    code = (
+        "import functools, benchbox, benchbox.workers; benchbox.workers.WORTH_PROCESSES = -1\n"
+        "@functools.lru_cache\ndef weight(): return 3\n"
+        "print(benchbox.features(lambda mask: [weight()], dataset='mannequin:people=1', jobs=2).features.mean())"
+    )
+    assert float(subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout) == 3

@@ -3,6 +3,7 @@
 import itertools
 import statistics
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -35,7 +36,9 @@ class Trial:
     def __init__(self, descriptor: Choice[Descriptor], registry: Registry) -> None:
         self.recipe, self.registry = Recipe(descriptor, (), Choice(CLIP, {}), 0), registry
         self.clips = [(f"synthetic {action}", store.put(figure(action))) for action in ACTIONS]
-        self.untouched = workers.pack(partial(describe, self.recipe))
+        self.untouched = b""
+        with suppress(workers.UnsendableError):
+            self.untouched = workers.pack(partial(describe, self.recipe))
 
     @cached_property
     def usual(self) -> list[Described]:
@@ -59,11 +62,10 @@ class Trial:
     def stateless(self) -> None:
         """In the opposite order, and in a new process if possible, which also shows what a first call leaves behind."""
         backwards = self.clips[::-1]
-        again = (
-            list(workers.on_processes(self.untouched, backwards, 1))
-            if self.untouched
-            else [describe(self.recipe, clip) for clip in backwards]
-        )
+        try:
+            again = list(workers.on_processes(self.untouched, backwards, 1))
+        except workers.UnsendableError:
+            again = [describe(self.recipe, clip) for clip in backwards]
         for (name, _), before, after in zip(self.clips, self.usual, again[::-1], strict=True):
             same = before.values.shape == after.values.shape
             if not (same and np.allclose(before.values, after.values, 1e-5, 1e-6 * np.abs(before.values).max())):

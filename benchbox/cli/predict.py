@@ -45,21 +45,22 @@ def command(
     if out:
         captions.check_target(out, clip, background)
     masks = frames.masks(clip, Extraction(silhouettes, background))
-    segments = predict(
-        terminal.progress(masks, frames.length(clip), "labelling"),
-        descriptor,
-        dataset=dataset,
-        data=data,
-        where=where,
-        filter=filter,
-        windows=windows,
-        transform=transform,
-        classifier=classifier,
-        seed=seed,
-        plugin=plugin,
-        jobs=jobs,
-        cache=not no_cache,
-    )
+    with terminal.diverted():
+        segments = predict(
+            terminal.progress(masks, frames.length(clip), "labelling"),
+            descriptor,
+            dataset=dataset,
+            data=data,
+            where=where,
+            filter=filter,
+            windows=windows,
+            transform=transform,
+            classifier=classifier,
+            seed=seed,
+            plugin=plugin,
+            jobs=jobs,
+            cache=not no_cache,
+        )
     fps = frames.fps(clip)
     if json:
         typer.echo(msgspec.json.encode(segments))

@@ -66,6 +66,7 @@ def test_bad_input_gets_one_line_and_status_2(cli, flags, message):
 def test_a_failed_run_gives_status_1_and_the_authors_traceback(cli, tmp_path):
     (tmp_path / "faulty.py").write_text(
         "import benchbox\n"
+        "print(1)\n"
         "def faulty(mask): raise KeyError('[red]\\x1b[2J')\n"
         "@benchbox.hookimpl\n"
         "def benchbox_descriptors(): return [benchbox.Descriptor.per_frame('faulty', faulty)]\n"
@@ -74,7 +75,7 @@ def test_a_failed_run_gives_status_1_and_the_authors_traceback(cli, tmp_path):
         "run", "--plugin", "faulty.py", "--descriptor", "faulty", "--descriptor", "hu", *SMALL, "--json", status=1
     )
     assert [result["descriptor"]["name"] for result in json.loads(done.stdout)] == ["hu"]
-    assert 'faulty.py", line 2, in faulty' in done.stderr
+    assert 'faulty.py", line 3, in faulty' in done.stderr
     assert "\x1b" not in done.stderr
     assert "FAIL  finite" in cli("plugin", "check", "faulty.py", status=1).stdout
 

@@ -1,7 +1,7 @@
 """Nearest neighbours."""
 
 from dataclasses import dataclass
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import numpy as np
 from msgspec import Meta
@@ -56,6 +56,7 @@ class Nearest:
 
     k: Annotated[int, Meta(ge=1)] = 1
     metric: Literal["euclidean", "l1", "cosine"] = "euclidean"
+    symmetric: ClassVar[bool] = True
 
     def distances(self, probes: Array, gallery: Array) -> Array:
         if self.metric == "l1":
