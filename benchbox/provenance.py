@@ -43,9 +43,9 @@ def harness_digest() -> str:
     return digest(file.read_bytes() for file in harness_files())
 
 
-def installed() -> list[str]:
-    """The name and version of every installed library, as its metadata folder spells them."""
-    return [path.name for folder in sys.path for path in sorted(Path(folder).glob("*-info"))]
+def installed() -> list[tuple[str, int]]:
+    """Every installed library's name and version, as its metadata folder spells them, and when it was installed."""
+    return [(path.name, path.stat().st_mtime_ns) for folder in sys.path for path in sorted(Path(folder).glob("*-info"))]
 
 
 def is_built_in(function: Callable[..., Any]) -> bool:
@@ -57,7 +57,7 @@ def code_digest(function: Callable[..., Any], *values: Any) -> str | None:
     try:
         for file in harness_files():
             check_unedited(file)
-        return digest(ingredients([function.__qualname__ if is_built_in(function) else function, *values]))
+        return digest(contents([function.__qualname__ if is_built_in(function) else function, *values], ingredients))
     except (UnknowableError, OSError, RecursionError):
         return None
 
@@ -89,9 +89,8 @@ def started() -> float:
     return start
 
 
-def ingredients(value: Any) -> Iterator[bytes]:
-    """All that determines a function: its module's code and constants, and the values that it closes over."""
-    value = getattr(value, "py_func", value)
+def contents(value: Any, other: Callable[[Any], Iterable[bytes]]) -> Iterator[bytes]:
+    """Plain data as bytes; `other` takes whatever else is found in it."""
     if isinstance(value, str | bytes | int | float | complex | np.generic | Enum | None):
         yield repr(value).encode()
     elif isinstance(value, np.ndarray) and not value.dtype.hasobject:
@@ -99,23 +98,36 @@ def ingredients(value: Any) -> Iterator[bytes]:
     elif isinstance(value, tuple | list | dict):
         yield repr((type(value), len(value))).encode()
         for item in value.items() if isinstance(value, dict) else value:
-            yield from ingredients(item)
-    elif isinstance(value, functools.partial):
-        yield from ingredients((value.func, value.args, value.keywords))
+            yield from contents(item, other)
+    else:
+        yield from other(value)
+
+
+def ingredients(value: Any) -> Iterator[bytes]:
+    """All that determines a function: its module's code and constants, and the values that it closes over."""
+    value = getattr(value, "py_func", value)
+    if isinstance(value, functools.partial):
+        yield from contents((value.func, value.args, value.keywords), ingredients)
     elif inspect.isfunction(value) or inspect.isclass(value):
         yield value.__qualname__.encode()
         yield from module_ingredients(value.__module__)
         if inspect.isfunction(value):
             yield repr((value.__code__.co_firstlineno, list(value.__code__.co_positions()))).encode()
-            yield from ingredients([value.__defaults__, *(cell.cell_contents for cell in value.__closure__ or ())])
+            closed_over = [cell.cell_contents for cell in value.__closure__ or ()]
+            if any(inner is value for inner in closed_over):
+                raise UnknowableError
+            yield from contents([value.__defaults__, closed_over], ingredients)
     else:
         raise UnknowableError
 
 
+def is_installed(path: Path) -> bool:
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts) and path not in sources.current().texts
+
+
 def module_ingredients(module: str) -> Iterator[bytes]:
     served = sources.current()
-    root = sources.origin(module.partition(".")[0])
-    if module == "__main__" or root is None:
+    if module == "__main__" or module not in sys.modules or not (root := sources.origin(module.partition(".")[0])):
         raise UnknowableError
 
     def read(file: Path) -> bytes:
@@ -125,18 +137,22 @@ def module_ingredients(module: str) -> Iterator[bytes]:
 
     def locate(name: str) -> Path | None:
         found = None if name in PACKAGES else sources.origin(name)
-        return None if found is None or {"site-packages", "dist-packages"} & set(found.parts) else found
+        return None if found is None or is_installed(found) else found
 
-    texts = sources.reachable(root, locate, read)
+    # What an installed package imports is covered by `installed`.
+    texts = (
+        {file: read(file) for file in sources.files_of(root)}
+        if is_installed(root)
+        else sources.reachable(root, locate, read)
+    )
     yield from texts.values()
     # Constants may have been read from a file or the environment at import.
     files = set(map(str, texts))
     for name, loaded in sorted(sys.modules.items()):
         names = getattr(loaded, "__dict__", {})
         for key, value in sorted(names.items()) if name == module or names.get("__file__") in files else ():
-            if not key.startswith("__") and not callable(value):
-                with suppress(UnknowableError):
-                    yield from list(ingredients(value))
+            if not key.startswith("__"):
+                yield from contents(value, lambda _: ())
 
 
 @functools.cache

@@ -33,12 +33,16 @@ def mentioned(text: bytes) -> Iterator[str]:
                 yield from (str(name.value).partition(".")[0] for name in node.args if isinstance(name, ast.Constant))
 
 
+def files_of(root: Path) -> list[Path]:
+    return sorted(root.rglob("*.py")) if root.is_dir() else [root]
+
+
 def reachable(start: Path, locate: Callable[[str], Path | None], read: Callable[[Path], bytes]) -> dict[Path, bytes]:
     """The text of a module or package, and of all that it imports in turn and that `locate` finds."""
     texts: dict[Path, bytes] = {}
     queue = [start]
     for root in queue:
-        for file in sorted(root.rglob("*.py")) if root.is_dir() else [root]:
+        for file in files_of(root):
             texts[file] = read(file)
             for name in sorted(set(mentioned(texts[file])) - sys.stdlib_module_names - {"benchbox"}):
                 if (found := locate(name)) and found not in queue:

@@ -25,6 +25,8 @@ def area(mask, *, gain: float = 1.0, table: Path | None = None):
         raise OSError("not now")
     return [mask.sum() * gain * helper.FACTOR * LATE + SETTING + (int(table.read_text()) if table else 0) + 0]
 
+FUNCTIONS = [area]
+
 @benchbox.hookimpl
 def benchbox_descriptors():
     return [benchbox.Descriptor.per_frame("area", area, cache=True)]
