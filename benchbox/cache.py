@@ -55,7 +55,8 @@ def write(path: Path, content: bytes) -> None:
 def read(path: Path) -> memoryview | None:
     """An entry's content, or None if it is absent or damaged."""
     try:
-        data = memoryview(path.read_bytes())
+        with path.open("rb", buffering=0) as file:
+            data = memoryview(file.readall())
     except OSError:
         return None
     with suppress(OSError):

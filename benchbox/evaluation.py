@@ -19,9 +19,7 @@ from benchbox.result import ClipInfo, Prediction, Split
 from benchbox.search import search, searches
 from benchbox.spec import Choice
 from benchbox.voting import vote
-from benchbox.workers import Workers
-
-INLINE = Workers(0)
+from benchbox.workers import INLINE, Workers
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,11 +53,13 @@ def evaluate(
             raise InputError(f"split {split.name!r} has only blank clips to learn from")
         groups[split.fit if learner.transforms else ()].append(number)
     batches = [[splits[number] for number in group] for group in groups.values()]
-    if len(batches) == 1 and not learner.transforms:
-        results = [classify(learner, learner.known, learner.asked, batches[0], workers)]
+    if not learner.transforms:
+        results = [classify(learner, learner.known, learner.asked, splits, workers)]
     else:
-        work = workers.map(partial(transform_and_classify, learner), batches, nogil=learner.nogil)
-        results = list(terminal.progress(work, len(batches), "splits"))
+        # Many fits share the workers among them; a single one keeps them for the steps that follow it.
+        outer, inner = (Workers(1), workers) if len(batches) == 1 else (workers, INLINE)
+        work = outer.map(partial(transform_and_classify, learner, inner), batches, nogil=learner.nogil)
+        results = list(terminal.progress(work, len(batches), "fits"))
     predictions: list[list[Prediction]] = [[] for _ in splits]
     for group, result in zip(groups.values(), results, strict=True):
         for number, verdicts in zip(group, result, strict=True):
@@ -71,7 +71,7 @@ def evaluate(
     return predictions
 
 
-def transform_and_classify(learner: Learner, splits: Sequence[Split]) -> list[Verdicts]:
+def transform_and_classify(learner: Learner, workers: Workers, splits: Sequence[Split]) -> list[Verdicts]:
     with tempfile.TemporaryDirectory(dir=learner.known.rows.path.parent, ignore_cleanup_errors=True) as name:
         folder, fit = Path(name), learner.known.of(splits[0].fit)
         sequences = learner.classifier.component.sequences
@@ -84,10 +84,10 @@ def transform_and_classify(learner: Learner, splits: Sequence[Split]) -> list[Ve
             folder=folder,
         )
         known, asked = (
-            Table(through(chain, table.rows, folder), table.owners)
+            Table(through(chain, table.rows, folder, workers), table.owners)
             for table in used(learner.known, learner.asked, splits)
         )
-        return classify(learner, known, asked, splits, INLINE)
+        return classify(learner, known, asked, splits, workers)
 
 
 def used(known: Table, asked: Table, splits: Sequence[Split]) -> tuple[Table, Table]:
@@ -102,7 +102,7 @@ def classify(learner: Learner, known: Table, asked: Table, splits: Sequence[Spli
     work = workers.map(
         partial(fit_and_predict, learner, known, asked), splits, nogil=learner.classifier.component.nogil
     )
-    return list(terminal.progress(work, len(splits), "splits") if workers.count else work)
+    return list(work if learner.transforms else terminal.progress(work, len(splits), "splits"))
 
 
 def fit_and_predict(learner: Learner, known: Table, asked: Table, split: Split) -> Verdicts:

@@ -14,6 +14,7 @@ from benchbox.errors import InputError, PluginError, blame
 from benchbox.prototype import Prototype
 from benchbox.rows import Rows, write_rows
 from benchbox.spec import Choice
+from benchbox.workers import INLINE, Workers
 
 
 @dataclass(frozen=True)
@@ -71,14 +72,16 @@ class FittedTransform:
     sequences: bool
     """Whether it maps each step of a sequence, and not each window."""
 
-    def __call__(self, rows: Rows, folder: Path) -> Rows:
+    def __call__(self, rows: Rows, folder: Path, workers: Workers = INLINE) -> Rows:
         source = rows.stacked() if self.sequences else rows
-        mapped = write_rows(folder, map(self.block, source.blocks())).stacked()
+        blocks = workers.map(self.block, [source[part] for part in source.slices()], nogil=self.choice.component.nogil)
+        mapped = write_rows(folder, blocks).stacked()
         if not self.sequences:
             return mapped
         return replace(mapped, starts=np.cumsum(rows.steps) - rows.steps, steps=rows.steps, length=rows.length)
 
-    def block(self, features: Array) -> Array:
+    def block(self, rows: Rows) -> Array:
+        features = np.asarray(rows)
         with blame(str(self.choice)):
             mapped = np.asarray(self.estimator.transform(features), np.float32)
             if mapped.ndim != 2 or len(mapped) != len(features) or not mapped.size or not np.isfinite(mapped).all():
@@ -100,9 +103,9 @@ def fit_chain(
     return fitted
 
 
-def through(chain: Sequence[FittedTransform], rows: Rows, folder: Path) -> Rows:
+def through(chain: Sequence[FittedTransform], rows: Rows, folder: Path, workers: Workers = INLINE) -> Rows:
     for transform in chain:
-        rows = transform(rows, folder)
+        rows = transform(rows, folder, workers)
     return rows
 
 

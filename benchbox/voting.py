@@ -14,10 +14,10 @@ def vote(clip: ClipInfo, split: str, verdicts: Verdicts, windows: Array) -> Pred
     """
     if not len(windows):
         return Prediction(clip.name, split, None, None, [None])
-    classes: list[str] = verdicts.classes.tolist()
+    classes = verdicts.classes
     votes = np.bincount(verdicts.predicted[windows], minlength=len(classes))
     scores = np.zeros(len(classes)) if verdicts.scores is None else verdicts.scores[windows].sum(axis=0)
-    ranking = [classes[index] for index in np.lexsort((-scores, -votes))]
+    ranking: list[str] = verdicts.classes[np.lexsort((-scores, -votes))].tolist()
     ranked = ranking[:1] if verdicts.scores is None else ranking
     rank = ranked.index(clip.label) + 1 if clip.label in ranked else None
-    return Prediction(clip.name, split, ranking[0], rank, [classes[index] for index in verdicts.predicted[windows]])
+    return Prediction(clip.name, split, ranking[0], rank, classes[verdicts.predicted[windows]].tolist())

@@ -73,6 +73,9 @@ class Workers:
             yield from on_processes_if_slow(function, items, self.count)
 
 
+INLINE = Workers(0)
+
+
 def ordered(submit: Callable[[Item], Any], items: Iterable[Item], held: int) -> Iterator[Any]:
     futures: deque[Any] = deque()
     for item in items:

@@ -5,6 +5,7 @@ import numpy as np
 
 import benchbox
 from benchbox import Array, Masks
+from benchbox_plugins.aligning import measured
 
 
 def pixels(mask: Masks) -> Array:
@@ -12,16 +13,9 @@ def pixels(mask: Masks) -> Array:
     return np.ascontiguousarray(cv2.findNonZero(mask.view(np.uint8)).reshape(-1, 2).T, float)
 
 
-def locate(masks: Masks) -> tuple[Array, Array]:
-    """Each frame's box (top, bottom, left, right) and centroid (y, x), with pixel centres at halves."""
-    from benchbox_plugins.kernels.alignment import measure
-
-    return measure(np.ascontiguousarray(masks).view(np.uint8))
-
-
 def steady(masks: Masks, degree: int) -> Masks:
     """Take out the travel, to the nearest pixel: a polynomial fit of the centroid's track."""
-    boxes, track = locate(masks)
+    _, boxes, track = measured(masks)
     powers = np.vander(np.linspace(-1, 1, len(masks)), degree + 1)
     fit = powers @ np.linalg.lstsq(powers, track - track[0])[0]
     # Rounding twice keeps the fit's last digits from deciding a shift of exactly half a pixel.

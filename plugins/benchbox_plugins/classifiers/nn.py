@@ -40,6 +40,14 @@ def expand(a: Array, b: Array) -> tuple[Array, Array]:
     return norms - 2 * (a @ b.T), norms
 
 
+def l1_distances(probes: Array, gallery: Array) -> Array:
+    """Over the columns that are not all zero; in a histogram most are."""
+    from benchbox_plugins.kernels.manhattan import manhattan
+
+    used = np.flatnonzero(probes.any(axis=0) | gallery.any(axis=0))
+    return manhattan(probes.take(used, axis=1), gallery.take(used, axis=1), probes is gallery)
+
+
 def unit(rows: Array) -> tuple[Array, Array]:
     """Rows scaled to length 1, and which of them have no direction."""
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows, dtype=float))
@@ -60,9 +68,7 @@ class Nearest:
 
     def distances(self, probes: Array, gallery: Array) -> Array:
         if self.metric == "l1":
-            from benchbox_plugins.kernels.manhattan import manhattan
-
-            return manhattan(probes, gallery, probes is gallery)
+            return l1_distances(probes, gallery)
         if self.metric == "euclidean":
             return np.sqrt(squared_distances(probes, gallery))
         b, blank_b = unit(gallery)

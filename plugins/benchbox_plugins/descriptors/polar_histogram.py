@@ -9,7 +9,8 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks, Picture, Span
-from benchbox_plugins.tracking import locate, pixels
+from benchbox_plugins.aligning import measured
+from benchbox_plugins.tracking import pixels
 
 PARTS = ("whole body", "upper body", "lower body")
 ORANGE = (230, 100, 25)
@@ -44,7 +45,7 @@ def polar_histogram(
 
 def body_radius(masks: Masks) -> float:
     """Half the greatest height, so that the grid stays as it is while the person bends or reaches."""
-    boxes, _ = locate(masks)
+    boxes = measured(masks)[1]
     return float((boxes[:, 1] - boxes[:, 0]).max() / 2)
 
 

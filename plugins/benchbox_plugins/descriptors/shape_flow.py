@@ -9,9 +9,9 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks, Span
+from benchbox_plugins.aligning import measured
 from benchbox_plugins.moments import hu_roots, zernike_magnitudes
 from benchbox_plugins.scaling import stature
-from benchbox_plugins.tracking import locate
 
 SIDE = 32
 """Cells along the canvas. They are coarse enough for a limb to move about one a frame, as linearised flow needs."""
@@ -42,7 +42,7 @@ def shape_flow(
     """
     from benchbox_plugins.kernels.alignment import draw
 
-    boxes, centres = locate(masks)
+    _, boxes, centres = measured(masks)
     cell = REACH * stature(masks) / SIDE
     canvas = np.zeros((len(masks), SIDE, SIDE), np.float32)
     draw(

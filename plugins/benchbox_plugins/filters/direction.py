@@ -16,7 +16,8 @@ def face_right(masks: Masks) -> Masks:
     centres = columns @ np.arange(columns.shape[1], dtype=float) / columns.sum(axis=1)
     lag = max(len(masks) // 2, 1)
     speed = np.median(centres[lag:] - centres[:-lag]) / lag if len(masks) > 1 else 0
-    return masks[:, :, ::-1] if speed < -TRAVEL * np.median(inside.any(axis=2).sum(axis=1)) else masks
+    leftward = speed < -TRAVEL and speed < -TRAVEL * np.median(inside.any(axis=2).sum(axis=1))
+    return masks[:, :, ::-1] if leftward else masks
 
 
 @benchbox.hookimpl

@@ -53,4 +53,4 @@ class LDA(UsesAxes):
 
 @benchbox.hookimpl
 def benchbox_transforms() -> list[benchbox.Transform]:
-    return [benchbox.Transform("lda", LDA, blocks=True)]
+    return [benchbox.Transform("lda", LDA, blocks=True, nogil=True)]

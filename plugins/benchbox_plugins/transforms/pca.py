@@ -133,4 +133,4 @@ class PCA(UsesAxes):
 
 @benchbox.hookimpl
 def benchbox_transforms() -> list[benchbox.Transform]:
-    return [benchbox.Transform("pca", PCA, blocks=True)]
+    return [benchbox.Transform("pca", PCA, blocks=True, nogil=True)]

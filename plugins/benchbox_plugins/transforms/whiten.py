@@ -113,4 +113,4 @@ class Whiten:
 
 @benchbox.hookimpl
 def benchbox_transforms() -> list[benchbox.Transform]:
-    return [benchbox.Transform("whiten", Whiten, blocks=True)]
+    return [benchbox.Transform("whiten", Whiten, blocks=True, nogil=True)]
