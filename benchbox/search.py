@@ -15,7 +15,7 @@ from benchbox.rows import Rows
 from benchbox.workers import Workers
 
 BAND_CELLS = 2**24
-"""How many distances are held at once."""
+"""The most distances that are held whole, so that they can be mirrored. More come in bands of a quarter of this."""
 
 
 def searches(estimator: Any) -> bool:
@@ -29,7 +29,8 @@ def search(
     """Each split's verdicts on its own probes, from its own part of the gallery."""
     scores: list[list[Array]] = [[] for _ in splits]
     classes: list[Array] = [labels[:0]] * len(splits)
-    height = max(BAND_CELLS // len(gallery.rows), 1)
+    whole = len(probes.rows) * len(gallery.rows) <= BAND_CELLS
+    height = max(BAND_CELLS // (1 if whole else 4) // len(gallery.rows), 1)
     for top in range(0, len(probes.rows), height):
         owners = probes.owners[top : top + height]
         band = distances(name, estimator, probes.rows[top : top + height], gallery.rows, workers)

@@ -1,5 +1,6 @@
 """Every classifier and transform over all of a protocol's splits, on one core, beside libraries alone."""
 
+import logging
 from functools import partial
 
 import numpy as np
@@ -70,6 +71,7 @@ def rows():
 
 
 def main():
+    logging.getLogger("hmmlearn").setLevel(logging.ERROR)
     table(
         "Classifiers and transforms",
         ["", "features", "small", "against libraries", "large", "against libraries"],

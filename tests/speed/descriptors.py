@@ -10,8 +10,8 @@ from benchbox.registry import Registry
 from benchbox.windows import sliding
 
 PEERS = {"poisson": poisson, "zernike": zernike}
-LONG = 12
-"""Seconds of one core's work on which a second core is tried."""
+LONG = 15
+"""Seconds of one core's work on which a second core is tried, or all of CASIA-B's two views if that is less."""
 
 
 def describing(name, dataset, jobs=1, **options):
@@ -28,10 +28,9 @@ def per_frame(name, dataset):
 def second_core(name):
     def seconds(people, jobs):
         where = f"subject={','.join(f'{person + 1:03}' for person in range(people))}"
-        return call(api.features, name, dataset="casia-b", where=where, windows="clip", jobs=jobs, cache=False)
+        return describing(name, "casia-b", jobs, where=where, windows="clip", protocol="leave-view-out")
 
-    seconds(1, 1)
-    people = min(round(4 * LONG / seconds(4, 1)), 124)
+    people = min(round(8 * LONG / seconds(8, 1)), 124)
     return seconds(people, 1) / seconds(people, 2)
 
 
