@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 
 import pytest
 
@@ -90,7 +91,10 @@ def test_a_stopped_run_leaves_nothing_half_written_and_carries_on(plugin, cli, e
     flags = ["run", "--plugin", plugin, "--descriptor", "slow:seconds=0.15", "--windows", "clip"]
     flags += ["--dataset", "mannequin:people=3:height=48", "--jobs", "2"]
     command = [sys.executable, "-m", "benchbox", *flags]
-    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, start_new_session=True) as process:
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # A background job would inherit deafness to Ctrl-C.
+    with subprocess.Popen(
+        command, cwd=tmp_path, stderr=subprocess.PIPE, start_new_session=True, preexec_fn=listen
+    ) as process:
         while len(list(empty_cache.glob("features/*.entry"))) < 6 and process.poll() is None:
             time.sleep(0.02)
         os.killpg(process.pid, getattr(signal, stop))
