@@ -2,7 +2,7 @@
 
 import difflib
 import traceback
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -17,13 +17,17 @@ class PluginError(RuntimeError):
     """A plugin raised or broke its contract. Other runs go on; the command exits with status 1."""
 
 
+def some(names: Sequence[str], most: int = 6) -> str:
+    """The first few names, for a message."""
+    return ", ".join(names[:most]) + ", ..." * (len(names) > most)
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that is not among the known ones, with the nearest if one is near."""
     known = sorted(known)
     if nearest := difflib.get_close_matches(name.lower(), known, n=1):
         return InputError(f"unknown {what} {name!r}; did you mean {nearest[0]!r}?")
-    listed = ", ".join(known[:20]) + ", ..." * (len(known) > 20)
-    return InputError(f"unknown {what} {name!r}; " + (f"choose from {listed}" if known else "there are none"))
+    return InputError(f"unknown {what} {name!r}; " + (f"choose from {some(known, 20)}" if known else "there are none"))
 
 
 def authors_part(error: BaseException) -> traceback.TracebackException:

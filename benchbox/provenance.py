@@ -34,7 +34,7 @@ def digest(parts: Iterable[bytes]) -> str:
 
 @functools.cache
 def harness_files() -> list[Path]:
-    return [file for package in PACKAGES if (root := sources.origin(package)) for file in sorted(root.rglob("*.py"))]
+    return [file for package in PACKAGES if (root := sources.origin(package)) for file in sources.files_of(root)]
 
 
 @functools.cache

@@ -10,6 +10,7 @@ from natsort import natsorted
 
 from benchbox import provenance, scores
 from benchbox.describing import Recipe
+from benchbox.errors import some
 from benchbox.extraction import Extracted
 from benchbox.loading import Data
 from benchbox.planning import Method, Run
@@ -143,7 +144,3 @@ def notes(data: Data, run: Run) -> Iterator[str]:
         }
         if both:
             yield f"{len(both)} people are on both sides of a split ({some(natsorted(both))})."
-
-
-def some(names: Sequence[str]) -> str:
-    return ", ".join(names[:6]) + ", ..." * (len(names) > 6)

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from benchbox import scores
-from benchbox.recording import some
+from benchbox.errors import some
 from benchbox.result import Named, Result, Tally
 from benchbox.spec import spelled
 from benchbox.terminal import plain

@@ -13,7 +13,7 @@ from benchbox.cli import options
 from benchbox.cli.list import section
 from benchbox.clips import KEYS
 from benchbox.components import Loader
-from benchbox.errors import InputError, unknown
+from benchbox.errors import InputError, some, unknown
 from benchbox.registry import Registry
 
 if TYPE_CHECKING:
@@ -128,7 +128,3 @@ def defects(data: "Data", found: list[Counter[str]]) -> Iterator[tuple[str, str]
 
 def tally(values: Counter[str]) -> str:
     return some([f"{value or 'none'}: {count:,}" for value, count in values.items()], SHOWN)
-
-
-def some(items: list[str], most: int) -> str:
-    return ", ".join(items[:most]) + ", ..." * (len(items) > most)

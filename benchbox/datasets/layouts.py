@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchbox.datasets import walk
-from benchbox.errors import InputError
+from benchbox.errors import InputError, some
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def holding(path: Path, passed: list[str]) -> str:
             "It is one clip at most" if passed else "Finish any download, and unpack any other kind of archive, first"
         )
     names = sorted(child.name for child in path.iterdir() if not walk.litter(child.name))
-    return f"It holds {', '.join(names[:3])}{', ...' * (len(names) > 3)}" if names else "It is empty"
+    return f"It holds {some(names, 3)}" if names else "It is empty"
 
 
 PACKED = "zip or tar files"

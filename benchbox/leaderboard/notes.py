@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from benchbox.errors import some
 from benchbox.leaderboard import statistics
 from benchbox.leaderboard.ranking import Entry, Standing, Table
 from benchbox.leaderboard.robustness import Contender, Robustness
-from benchbox.recording import some
 from benchbox.report import remarks
 from benchbox.result import Result
 
