@@ -97,7 +97,7 @@ def clear() -> None:
 
 @contextmanager
 def scratch() -> Iterator[Path]:
-    """A folder for one run's features, deleted when the run ends."""
+    """A temporary folder. If the process is killed, the next one deletes it."""
     sweep()
     path = folder() / "scratch" / f"{key(platform.node())}-{os.getpid()}-{uuid.uuid4().hex}"
     try:

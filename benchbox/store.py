@@ -62,7 +62,7 @@ def put(frames: ArrayLike) -> Stored:
         raise InputError(f"masks must have the shape (T, H, W), not {masks.shape}")
     masks = masks.astype(bool, copy=False)
     rows, columns = box(masks)
-    inside = masks[:, rows, columns]
+    inside = np.ascontiguousarray(masks[:, rows, columns])
     bounds = rows.start, rows.stop, columns.start, columns.stop
     usable = inside.any(axis=(1, 2))
 
@@ -83,7 +83,7 @@ def stored(clip: Clip) -> Stored:
     return clip.load if isinstance(clip.load, Stored) else put(clip.load())
 
 
-def remember(what: Any, sources: Iterable[Path], decode: Callable[[], Dataset]) -> Dataset:
+def remember(what: Any, sources: Iterable[str], decode: Callable[[], Dataset]) -> Dataset:
     """Decode a built-in dataset once, and again when anything that it depends on changes.
 
     `what` holds the loader's name and parameters as plain values; `sources` are all the files that `decode` reads.
@@ -91,9 +91,7 @@ def remember(what: Any, sources: Iterable[Path], decode: Callable[[], Dataset]) 
     stamps = hashlib.sha256()
     for source in sources:
         status = os.stat(source)  # noqa: PTH116 (a million files may pass here)
-        stamps.update(
-            repr((str(source), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode()
-        )
+        stamps.update(repr((source, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode())
     index = cache.entry("datasets", cache.key(what, stamps.hexdigest(), harness_digest(), str(cache.folder())))
     if (content := cache.read(index)) is not None:
         fields = msgspec.msgpack.decode(content)

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from benchbox import store, workers
+from benchbox import parcels, store, workers
 from benchbox.arrays import Array, Masks
 from benchbox.checking.shapes import degenerate, figure
 from benchbox.choosing import choose_one
@@ -37,8 +37,8 @@ class Trial:
         self.recipe, self.registry = Recipe(descriptor, (), Choice(CLIP, {}), 0), registry
         self.clips = [(f"synthetic {action}", store.put(figure(action))) for action in ACTIONS]
         self.untouched = b""
-        with suppress(workers.UnsendableError):
-            self.untouched = workers.pack(partial(describe, self.recipe))
+        with suppress(parcels.UnsendableError):
+            self.untouched = parcels.pack(partial(describe, self.recipe))
 
     @cached_property
     def usual(self) -> list[Described]:
@@ -64,7 +64,7 @@ class Trial:
         backwards = self.clips[::-1]
         try:
             again = list(workers.on_processes(self.untouched, backwards, 1))
-        except workers.UnsendableError:
+        except parcels.UnsendableError:
             again = [describe(self.recipe, clip) for clip in backwards]
         for (name, _), before, after in zip(self.clips, self.usual, again[::-1], strict=True):
             same = before.values.shape == after.values.shape

@@ -29,7 +29,7 @@ def list_datasets(plugin: options.Plugin = None) -> None:
     """List the datasets, and which of them are here."""
     from benchbox.choosing import positional
     from benchbox.datasets.cards import cards
-    from benchbox.datasets.walk import litter
+    from benchbox.datasets.names import litter
     from benchbox.loading import home
 
     def state(loader: Loader) -> str:

@@ -4,11 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+from benchbox import store
 from benchbox.clips import Clip, Dataset
 from benchbox.components import Loader
-from benchbox.datasets import decoding, layouts, walk
+from benchbox.datasets import decoding, layouts, names, walk
 from benchbox.datasets.subtraction import Extraction
 from benchbox.datasets.walk import Source
+from benchbox.errors import InputError
 from benchbox.hooks import hookimpl
 
 
@@ -18,25 +20,25 @@ def casia_action(path: Path, *, silhouettes: Literal["median", "mixture"] = "med
     silhouettes: subtract each video's median, or OpenCV's Gaussian mixture
     """
     paths = walk.scan(path)
-    pairs = set()
 
-    def clip(facts: dict[str, str], source: Source) -> Clip | None:
+    def clip(facts: dict[str, str], source: Source) -> Clip:
         facts = {key: value.lower() for key, value in facts.items()}
         if facts.pop("partner"):
-            pairs.add(walk.name_of(source.where).rpartition("/")[2])
-            return None
+            return Clip(names.name_of(source.where).rpartition("/")[2], subject="", label="")
         return replace(described(**facts), load=decoding.decode(source, Extraction(silhouettes)))
 
     def read() -> Dataset:
-        clips = decoding.gather(path, paths, layouts.CASIA_ACTION, clip)
+        found = decoding.gather(path, paths, layouts.CASIA_ACTION, clip)
+        if not (clips := [clip for clip in found if clip.subject]):
+            raise InputError(f"{path} holds only videos of two people, and a clip is one person's")
         views = sorted({clip.view for clip in clips})
         expected = (described(view, clip.subject, clip.label, clip.take) for clip in clips for view in views)
         notes = [*decoding.partial(views=(len(views), 3)), *decoding.extracted(len(clips), silhouettes)]
-        if pairs:
-            notes.append(f"Videos of two people are left out ({len(pairs)}), since a clip is one person's.")
+        if pairs := len(found) - len(clips):
+            notes.append(f"Videos of two people are left out ({pairs}), since a clip is one person's.")
         return Dataset(clips, absent=decoding.lacking(expected, clips), notes=notes)
 
-    return decoding.once(("casia-action", silhouettes), paths, read)
+    return store.remember(("casia-action", silhouettes), paths, read)
 
 
 def described(view: str, subject: str, label: str, take: str) -> Clip:

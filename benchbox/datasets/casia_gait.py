@@ -7,6 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
+from benchbox import store
 from benchbox.clips import Clip, Dataset, Role
 from benchbox.components import Loader
 from benchbox.datasets import decoding, layouts, walk
@@ -32,7 +33,7 @@ def casia_a(path: Path) -> Dataset:
         notes = decoding.partial(people=(len(people), 20), views=(len(views), 3), clips=(len(clips), 240))
         return Dataset(clips, task="gait", absent=absent, notes=notes)
 
-    return decoding.once("casia-a", paths, read)
+    return store.remember("casia-a", paths, read)
 
 
 def casia_b(path: Path, *, fit: Annotated[int, Meta(ge=0, le=123)] = 74) -> Dataset:
@@ -58,7 +59,7 @@ def casia_b(path: Path, *, fit: Annotated[int, Meta(ge=0, le=123)] = 74) -> Data
         role: Role = "gallery" if (clip.condition, clip.take) in GALLERY else "probe"
         return replace(clip, role="fit" if int(clip.subject) <= fit else role)
 
-    dataset = decoding.once("casia-b", paths, read)
+    dataset = store.remember("casia-b", paths, read)
     return replace(dataset, clips=list(map(cast, dataset.clips)), absent=list(map(cast, dataset.absent)))
 
 

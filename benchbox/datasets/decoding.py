@@ -1,14 +1,14 @@
-"""From sources to stored clips, on threads, with only a few clips in memory at a time."""
+"""From sources to stored clips, on all cores, with only a few clips in memory at a time."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from benchbox import store, terminal, workers
 from benchbox.arrays import Array, Masks
-from benchbox.clips import Clip, Dataset
+from benchbox.clips import Clip
 from benchbox.datasets import limits, reels, walk
 from benchbox.datasets.frames import MASKS, Masker
 from benchbox.datasets.layouts import Layout
@@ -21,13 +21,9 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def once(what: Any, paths: Sequence[str], decode: Callable[[], Dataset]) -> Dataset:
-    return store.remember(what, map(Path, paths), decode)
-
-
-def threaded(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def each(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`, with a count of what is done; how much is to come shows only as archives are opened."""
-    return terminal.progress(workers.on_threads(function, items, workers.cores(), ahead=2), None, "decoding")
+    return terminal.progress(workers.stream(function, items), None, "decoding")
 
 
 class Collector:
@@ -61,13 +57,13 @@ def decode(source: Source, how: Extraction = MASKS) -> Stored:
 
 
 def gather(
-    path: Path, paths: Sequence[str], layout: Layout, clip: Callable[[dict[str, str], Source], Clip | None]
+    path: Path, paths: Sequence[str], layout: Layout, clip: Callable[[dict[str, str], Source], Clip]
 ) -> list[Clip]:
     """Make a clip of each source in the layout, given the facts in its path."""
     tree = walk.Walk(layout.match)
     sources = (source for source in tree.sources(paths) if source.files)
-    found = threaded(lambda source: (source.where, clip(layout.facts(source.where), source)), sources)
-    if clips := distinct((where, clip) for where, clip in found if clip):
+    found = each(lambda source: (source.where, clip(layout.facts(source.where), source)), sources)
+    if clips := distinct(found):
         return clips
     raise layout.not_found(path, tree.passed)
 

@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+from benchbox import store
 from benchbox.clips import Clip, Dataset, Task, no_frames
 from benchbox.components import Loader
-from benchbox.datasets import decoding, layouts, listing, muhavi, reels, walk
+from benchbox.datasets import decoding, layouts, listing, muhavi, names, reels, walk
 from benchbox.datasets.frames import Masker
 from benchbox.datasets.subtraction import PASSES, THRESHOLD, Extraction, Method, Passes, Threshold
 from benchbox.datasets.walk import Source
@@ -61,11 +62,11 @@ def folder(
 def find_sheet(path: Path) -> Path | None:
     """The CSV file that lists the clips. Others, such as splits, may lie beside it."""
     if not path.is_dir():
-        return None if walk.is_a(path.name, walk.KNOWN) else path
-    children = sorted(child for child in path.iterdir() if not walk.litter(child.name))
+        return None if names.is_a(path.name, names.KNOWN) else path
+    children = sorted(child for child in path.iterdir() if not names.litter(child.name))
     if len(children) == 1 and children[0].is_dir() and not children[0].is_symlink():
         return find_sheet(children[0])
-    found = [child for child in children if walk.is_a(child.name, (".csv", ".tsv")) and listing.lists_clips(child)]
+    found = [child for child in children if names.is_a(child.name, (".csv", ".tsv")) and listing.lists_clips(child)]
     if len(found) > 1:
         raise InputError(f"{path} has several lists of clips ({found[0].name}, {found[1].name}); give one to --data")
     return found[0] if found else None
@@ -75,13 +76,13 @@ def tree(path: Path, how: Extraction) -> Dataset:
     backdrop = listing.files_of(how.background)
     paths = [file for file in walk.scan(path) if file not in backdrop]
     # An archive's own name counts as a folder, as it may be its subject's.
-    root = walk.absolute(path if path.is_dir() else path.parent).rstrip("/") + "/"
+    root = names.absolute(path if path.is_dir() else path.parent).rstrip("/") + "/"
 
     def described(where: str) -> Clip | None:
         for layout in (layouts.MUHAVI_COMPOSITE, layouts.MUHAVI):
             if facts := layout.facts(where):
                 return muhavi.described(**facts)
-        parts = walk.name_of(where.removeprefix(root)).split("/")[-3:]
+        parts = names.name_of(where.removeprefix(root)).split("/")[-3:]
         if not where.startswith(root) or len(parts) < 3:
             return None
         return Clip("/".join(parts), parts[0], parts[1])
@@ -96,7 +97,7 @@ def tree(path: Path, how: Extraction) -> Dataset:
 
     def read() -> Dataset:
         walker = walk.Walk(described)
-        found = list(decoding.threaded(decode, walker.sources(paths)))
+        found = list(decoding.each(decode, walker.sources(paths)))
         full = [(where, clip) for where, clip, _ in found if clip.load is not no_frames]
         if not full:
             raise InputError(f"found no clips in {path}; {EXPECTED}. {layouts.holding(path, walker.passed)}")
@@ -104,11 +105,11 @@ def tree(path: Path, how: Extraction) -> Dataset:
         clips = decoding.distinct(full)
         notes = decoding.extracted(sum(filmed for *_, filmed in found), how.silhouettes)
         if walker.passed:
-            first = walk.name_of((walker.passed[0] + "/").removeprefix(root)).rstrip("/") or "images at the top"
+            first = names.name_of((walker.passed[0] + "/").removeprefix(root)).rstrip("/") or "images at the top"
             notes.append(f"Left out, as outside SUBJECT/LABEL/CLIP: {len(walker.passed)}, the first being {first}.")
         return Dataset(clips, absent=decoding.lacking((clip for _, clip, _ in found), clips), notes=notes)
 
-    return decoding.once(("folder", root, repr(how)), [*paths, *backdrop], read)
+    return store.remember(("folder", root, repr(how)), [*paths, *backdrop], read)
 
 
 def check_depth(paths: list[str]) -> None:
@@ -117,9 +118,9 @@ def check_depth(paths: list[str]) -> None:
     for path in paths:
         *above, subject, _, _ = path.split("/")
         wrappers = {
-            walk.name_of(part) for part in (*(part for part in above if walk.is_a(part, walk.ARCHIVES)), subject)
+            names.name_of(part) for part in (*(part for part in above if names.is_a(part, names.ARCHIVES)), subject)
         }
-        tops.setdefault(tuple(part for part in above if walk.name_of(part) not in wrappers), path)
+        tops.setdefault(tuple(part for part in above if names.name_of(part) not in wrappers), path)
     if len(tops) > 1:
         one, other, *_ = tops.values()
         raise InputError(f"{one} and {other} do not lie in one tree; {EXPECTED}")

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from benchbox.arrays import Array, Masks
-from benchbox.datasets import binary, reels, subtraction, walk
+from benchbox.datasets import binary, names, reels, subtraction
 from benchbox.datasets.reels import Reel
 from benchbox.datasets.subtraction import Extraction
 from benchbox.errors import InputError
@@ -36,7 +36,7 @@ def colours(path: Path) -> Iterator[Array]:
 
 def fps(path: Path) -> float | None:
     """A video's frames a second; None for other clips, and for a video that does not say."""
-    if path.is_dir() or not walk.is_a(path.name, walk.VIDEOS):
+    if path.is_dir() or not names.is_a(path.name, names.VIDEOS):
         return None
     with reels.opened(reels.source_at(path)) as reel:
         return reel.fps if isinstance(reel, reels.Video) and reel.fps > 0 else None

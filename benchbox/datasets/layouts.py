@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchbox.datasets import walk
+from benchbox.datasets import names
 from benchbox.errors import InputError, some
 
 
@@ -18,7 +18,7 @@ class Layout:
     """What to do with such files."""
 
     def match(self, where: str) -> re.Match[str] | None:
-        return re.search(f"/{self.pattern}$", walk.name_of(where), re.IGNORECASE)
+        return re.search(f"/{self.pattern}$", names.name_of(where), re.IGNORECASE)
 
     def facts(self, where: str) -> dict[str, str]:
         match = self.match(where)
@@ -35,14 +35,14 @@ class Layout:
 
 def holding(path: Path, passed: list[str]) -> str:
     """A sentence on what is there instead."""
-    if passed and passed[0] != walk.absolute(path):
+    if passed and passed[0] != names.absolute(path):
         return f"It has {passed[0]} instead"
     if not path.is_dir():
         return (
             "It is one clip at most" if passed else "Finish any download, and unpack any other kind of archive, first"
         )
-    names = sorted(child.name for child in path.iterdir() if not walk.litter(child.name))
-    return f"It holds {some(names, 3)}" if names else "It is empty"
+    children = sorted(child.name for child in path.iterdir() if not names.litter(child.name))
+    return f"It holds {some(children, 3)}" if children else "It is empty"
 
 
 PACKED = "zip or tar files"

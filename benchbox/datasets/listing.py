@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from benchbox import sheets
+from benchbox import sheets, store
 from benchbox.clips import Clip, Dataset, Task
-from benchbox.datasets import decoding, reels, walk
+from benchbox.datasets import decoding, names, reels
 from benchbox.datasets.frames import Masker
 from benchbox.datasets.subtraction import Extraction
 from benchbox.errors import InputError
@@ -56,12 +56,12 @@ def read(sheet: Path, how: Extraction, task: Task, numbering: str) -> Dataset:
         sources[row.path.resolve(), row.background].append(row)
 
     def decode() -> Dataset:
-        groups = decoding.threaded(lambda rows: list(cut(rows, how, numbering)), sources.values())
+        groups = decoding.each(lambda rows: list(cut(rows, how, numbering)), sources.values())
         cuts = [one for group in groups for one in group]
         return Dataset(recorded(cuts), notes=decoding.extracted(sum(one.filmed for one in cuts), how.silhouettes))
 
     paths = [file for pair in sources for path in pair for file in files_of(path)]
-    return decoding.once(("listing", repr(how), numbering), [walk.absolute(sheet), *dict.fromkeys(paths)], decode)
+    return store.remember(("listing", repr(how), numbering), [names.absolute(sheet), *dict.fromkeys(paths)], decode)
 
 
 def files_of(path: Path | None) -> list[str]:
@@ -72,7 +72,7 @@ def parse(sheet: Path, line: int, cells: dict[str, str], how: Extraction) -> Row
     where = f"{sheet}, line {line}"
 
     def located(column: str) -> Path:
-        path = Path(walk.absolute(sheet.parent / os.path.expanduser(cells[column].replace("\\", "/"))))  # noqa: PTH111
+        path = Path(names.absolute(sheet.parent / os.path.expanduser(cells[column].replace("\\", "/"))))  # noqa: PTH111
         if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a name that is too long)
             raise InputError(f"{where}: the {column} {cells[column]!r} does not exist; paths start at the CSV's folder")
         return path
@@ -104,12 +104,12 @@ def parse(sheet: Path, line: int, cells: dict[str, str], how: Extraction) -> Row
 
 def named(sheet: Path, rows: Sequence[Row]) -> list[Row]:
     """Name each clip by its path and frames. Names are published, so they start no higher than they must."""
-    home = Path(walk.absolute(sheet.parent))
+    home = Path(names.absolute(sheet.parent))
     away = [row.path.parent for row in rows if not row.path.is_relative_to(home)]
     root = Path(os.path.commonpath(away)) if away else home
     found: dict[str, Row] = {}
     for row in rows:
-        name = walk.text(row.path.relative_to(home if row.path.is_relative_to(home) else root).as_posix())
+        name = names.text(row.path.relative_to(home if row.path.is_relative_to(home) else root).as_posix())
         if (row.first, row.last) != (None, None):
             name += f"[{'' if row.first is None else row.first}-{'' if row.last is None else row.last}]"
         if name in found:
@@ -185,5 +185,5 @@ def recorded(cuts: Sequence[Cut]) -> list[Clip]:
         if one.start < before.stop:
             same.merge(one.clip.name, before.clip.name)
         furthest[source] = max(before, one, key=lambda one: one.stop)
-    first = {name: min(names) for names in same.subsets() if len(names) > 1 for name in names}
+    first = {name: min(group) for group in same.subsets() if len(group) > 1 for name in group}
     return [replace(one.clip, recording=first.get(one.clip.name, "")) for one in cuts]

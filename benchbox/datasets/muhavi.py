@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from benchbox import store
 from benchbox.clips import Clip, Dataset
 from benchbox.components import Loader
 from benchbox.datasets import decoding, layouts, walk
@@ -46,7 +47,7 @@ def muhavi_14(path: Path) -> Dataset:
         )
         return Dataset(clips, directional=True, absent=decoding.lacking(expected, clips), notes=notes)
 
-    return decoding.once("muhavi", paths, read)
+    return store.remember("muhavi", paths, read)
 
 
 def muhavi_8(path: Path) -> Dataset:

@@ -14,7 +14,6 @@ import numpy as np
 from zlib_ng import zlib_ng
 
 from benchbox.arrays import Array
-from benchbox.datasets.walk import SMALL_STEPS
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 GREY = bytes([8, 0, 0, 0, 0])
@@ -27,8 +26,7 @@ def decode(files: Sequence[bytes], height: int, width: int) -> Array | None:
     if not all(file.startswith(header) for file in files):
         return None
     try:
-        with SMALL_STEPS:
-            inflated = b"".join([scanlines(file, height * (width + 1)) for file in files])
+        inflated = b"".join([scanlines(file, height * (width + 1)) for file in files])
     except (ValueError, struct.error, zlib_ng.error):  # type: ignore[misc]
         return None
     rows = np.frombuffer(inflated, np.uint8).reshape(len(files), height, width + 1)

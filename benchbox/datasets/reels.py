@@ -4,7 +4,6 @@ import io
 import itertools
 import re
 import struct
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -14,8 +13,9 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
+from benchbox import cache
 from benchbox.arrays import Array
-from benchbox.datasets import limits, pickles, png, walk
+from benchbox.datasets import limits, names, pickles, png, walk
 from benchbox.datasets.walk import File, Source
 from benchbox.errors import InputError
 
@@ -29,7 +29,7 @@ class Images:
         self.where = source.where
         self.files = sorted(source.files, key=natural)
         self.length = len(self.files)
-        self.lossy = any(walk.is_a(file.where, (".jpg", ".jpeg", ".webp")) for file in self.files)
+        self.lossy = any(names.is_a(file.where, (".jpg", ".jpeg", ".webp")) for file in self.files)
         self.size = dimensions(self.files[0], self.files[0].read())
 
     def sample(self, count: int) -> list[Array]:
@@ -80,7 +80,7 @@ class Stack:
 
     def block(self, start: int, stop: int) -> Array:
         """The file is mapped anew each time, so that the pages already read do not stay in memory."""
-        block = np.array(self.array()[start:stop], order="C")
+        block = np.ascontiguousarray(self.array()[start:stop])
         if block.dtype.kind == "f" and not np.isfinite(block).all():
             raise InputError(f"{self.where} holds NaN or infinite values; use 0 for the background")
         if block.ndim == 3:
@@ -150,19 +150,19 @@ Reel: TypeAlias = Images | Stack | Video
 @contextmanager
 def opened(source: Source) -> Iterator[Reel]:
     where, (file, *_) = source.where, source.files
-    if walk.is_a(file.where, walk.IMAGES):
+    if names.is_a(file.where, names.IMAGES):
         yield Images(source)
-    elif walk.is_a(where, (".npy",)):
+    elif names.is_a(where, (".npy",)):
         yield Stack(where, partial(npy, file) if file.content is None else constant(npy(file)))
-    elif walk.is_a(where, (".pkl",)):
+    elif names.is_a(where, (".pkl",)):
         yield Stack(where, constant(pickles.read(where, file.read())))
-    elif not walk.is_a(where, walk.VIDEOS):
+    elif not names.is_a(where, names.VIDEOS):
         raise InputError(f"{where} is not a clip: give a folder of images, a video or a .npy stack")
     elif file.content is None:
         yield Video(where, where)
     else:
-        with tempfile.TemporaryDirectory(dir=walk.scratch()) as folder:
-            (path := Path(folder, "video" + Path(where).suffix)).write_bytes(file.content)
+        with cache.scratch() as folder:
+            (path := folder / f"video{Path(where).suffix}").write_bytes(file.content)
             yield Video(where, str(path))
 
 
@@ -170,10 +170,10 @@ def source_at(path: Path) -> Source:
     """The one clip at a path on disk."""
     if not path.exists():
         raise InputError(f"{path} does not exist")
-    where = walk.absolute(path)
+    where = names.absolute(path)
     if path.is_file():
         return Source(where, [File(where)])
-    found = [file for file in walk.scan(path) if walk.is_a(file, walk.IMAGES)] if path.is_dir() else []
+    found = [file for file in walk.scan(path) if names.is_a(file, names.IMAGES)] if path.is_dir() else []
     groups = walk.group(found)
     if len(groups) != 1:
         holds = f"images in {len(groups)} folders" if groups else "no images"

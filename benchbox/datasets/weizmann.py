@@ -10,10 +10,11 @@ from typing import Any, Literal
 import cv2
 import numpy as np
 
+from benchbox import store
 from benchbox.arrays import Array
 from benchbox.clips import Clip, Dataset
 from benchbox.components import Loader
-from benchbox.datasets import decoding, frames, reels, subtraction, walk
+from benchbox.datasets import decoding, frames, names, reels, subtraction, walk
 from benchbox.datasets.layouts import WEIZMANN
 from benchbox.datasets.walk import Source
 from benchbox.errors import InputError
@@ -41,7 +42,7 @@ def weizmann(path: Path, *, source: Literal["auto", "masks", "videos"] = "auto")
     source: the publisher's masks in a .mat file, or silhouettes extracted from the videos; auto prefers the masks
     """
     paths = walk.scan(path)
-    mats = [file for file in paths if walk.is_a(file, (".mat",))]
+    mats = [file for file in paths if names.is_a(file, (".mat",))]
     if source == "videos":
         paths = [file for file in paths if file not in mats]
     elif mats:
@@ -59,7 +60,7 @@ def weizmann(path: Path, *, source: Literal["auto", "masks", "videos"] = "auto")
         partial = decoding.partial(people=(len(people), len(PEOPLE)), clips=(len(clips), len(PUBLISHED)))
         return Dataset(clips, absent=absent, notes=partial + notes)
 
-    return decoding.once(("weizmann", source), paths, read)
+    return store.remember(("weizmann", source), paths, read)
 
 
 def described(name: str) -> Clip:
@@ -71,7 +72,7 @@ def described(name: str) -> Clip:
 def from_masks(paths: Sequence[str]) -> list[Clip]:
     """The clips of each .mat file that has the struct. Other .mat files may lie beside those."""
     found, others = [], []
-    for source in walk.Walk(lambda where: walk.is_a(where, (".mat",))).sources(paths):
+    for source in walk.Walk(lambda where: names.is_a(where, (".mat",))).sources(paths):
         fields = struct(source) if source.files else None
         if fields is None:
             others.append(source.where)
@@ -116,13 +117,13 @@ def from_videos(path: Path, paths: Sequence[str]) -> list[Clip]:
 
     def empties(where: str) -> bool:
         travels = WEIZMANN.facts(where).get("label", "").lower() in TRAVELLING
-        return travels or bool(BACKGROUND.search(walk.name_of(where)))
+        return travels or bool(BACKGROUND.search(names.name_of(where)))
 
     def median(source: Source) -> Array:
         with reels.opened(source) as reel:
             return subtraction.median(frames.scenery(reel))
 
-    scenes = list(decoding.threaded(median, (source for source in walk.Walk(empties).sources(paths) if source.files)))
+    scenes = list(decoding.each(median, (source for source in walk.Walk(empties).sources(paths) if source.files)))
 
     def clip(_: dict[str, str], source: Source) -> Clip:
         own = median(source)
@@ -135,7 +136,7 @@ def from_videos(path: Path, paths: Sequence[str]) -> list[Clip]:
             )
         with reels.opened(source) as reel:
             masks = decoding.whole(frames.Masker(reel, frames.AUTO, [scene]))
-        return replace(described(walk.name_of(source.where).rpartition("/")[2]), load=masks)
+        return replace(described(names.name_of(source.where).rpartition("/")[2]), load=masks)
 
     return decoding.gather(path, paths, WEIZMANN, clip)
 

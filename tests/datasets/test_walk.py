@@ -1,7 +1,7 @@
 import pytest
 
 from benchbox import InputError
-from benchbox.datasets import limits, walk
+from benchbox.datasets import limits, names, walk
 
 FILES = {"a/x/1.png": b"one", "b/é 1.NPY": b"three", "a/x/2.PNG": b"two"}
 LITTER = {"a/x/.DS_Store": b"", "a/x/Thumbs.db": b"", "a/x/._1.png": b"", "__MACOSX/a/x/1.png": b""}
@@ -9,7 +9,7 @@ LITTER = {"a/x/.DS_Store": b"", "a/x/Thumbs.db": b"", "a/x/._1.png": b"", "__MAC
 
 def contents(path):
     return {
-        "/".join(walk.name_of(source.where).split("/")[-2:]): sorted(file.read() for file in source.files)
+        "/".join(names.name_of(source.where).split("/")[-2:]): sorted(file.read() for file in source.files)
         for source in walk.Walk(bool).sources(walk.scan(path))
         if source.files
     }

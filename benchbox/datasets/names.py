@@ -1,0 +1,34 @@
+"""What a path says: the kind of file, and a name that is the same on every system."""
+
+import re
+import unicodedata
+from pathlib import Path
+
+IMAGES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pbm", ".pgm", ".ppm", ".webp", ".gif")
+VIDEOS = (".avi", ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts", ".ogv")
+ARRAYS = (".npy", ".pkl", ".mat")
+ARCHIVES = (".zip", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".tar")
+KNOWN = IMAGES + VIDEOS + ARRAYS + ARCHIVES
+EXTENSION = re.compile(f"({'|'.join(map(re.escape, KNOWN))})$", re.IGNORECASE)
+
+
+def is_a(name: str, extensions: tuple[str, ...]) -> bool:
+    return name.lower().endswith(extensions)
+
+
+def litter(name: str) -> bool:
+    return name.startswith(".") or name in ("__MACOSX", "@eaDir")
+
+
+def text(where: str) -> str:
+    """The path as valid text, the same on every system."""
+    return unicodedata.normalize("NFC", where.encode(errors="backslashreplace").decode())
+
+
+def name_of(where: str) -> str:
+    """The path with each archive as a folder, and no extension."""
+    return "/".join(EXTENSION.sub("", part) for part in text(where).split("/"))
+
+
+def absolute(path: Path) -> str:
+    return (path.resolve() if ".." in path.parts else path.absolute()).as_posix()
