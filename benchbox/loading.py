@@ -5,10 +5,11 @@ import time
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, get_args
 
-from natsort import natsort_keygen
+from natsort import natsorted
 
 from benchbox import cache, store, terminal, where
 from benchbox.choosing import choose_one, positional
@@ -20,6 +21,8 @@ from benchbox.registry import Registry
 from benchbox.result import ClipInfo, DatasetInfo
 from benchbox.spec import Choice
 from benchbox.store import Stored
+
+FACTS = attrgetter(*KEYS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +58,9 @@ def load(
         if count > 1:
             raise InputError(f"{loader} has {count} clips named {name!r}")
     pairs = [(clip, decode(loader, clip)) for clip in terminal.progress(selected, len(selected), "loading")]
-    natural = natsort_keygen()
-    order = {value: (natural(value), value) for value in {fact for clip in selected for fact in facts(clip)}}
-    pairs.sort(key=lambda pair: ([order[fact] for fact in facts(pair[0])], pair[1].digest, pair[0].name))
+    values = sorted({fact for clip in selected for fact in facts(clip)})
+    order = {value: place for place, value in enumerate(natsorted(values))}
+    pairs.sort(key=lambda pair: (*map(order.get, facts(pair[0])), pair[1].digest, pair[0].name))
     clips = [
         ClipInfo(str(clip.name), *facts(clip), recording, clip.role, masks.digest[:16])
         for (clip, masks), recording in zip(pairs, recordings(pairs), strict=True)
@@ -114,7 +117,7 @@ def decode(loader: Choice[Loader], clip: Clip) -> Stored:
 
 
 def facts(clip: Clip | ClipInfo) -> tuple[str, str, str, str, str]:
-    subject, label, view, condition, take = (str(getattr(clip, key)) for key in KEYS)
+    subject, label, view, condition, take = map(str, FACTS(clip))
     return subject, label, view, condition, take
 
 

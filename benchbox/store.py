@@ -95,7 +95,7 @@ def remember(what: Any, sources: Iterable[str], decode: Callable[[], Dataset]) -
     index = cache.entry("datasets", cache.key(what, stamps.hexdigest(), harness_digest(), str(cache.folder())))
     if (content := cache.read(index)) is not None:
         fields = msgspec.msgpack.decode(content)
-        loads = [msgspec.convert(clip.pop("load"), Stored) for clip in fields["clips"]]
+        loads = msgspec.convert([clip.pop("load") for clip in fields["clips"]], list[Stored])
         if all(cache.read(Path(load.path)) is not None for load in loads):
             clips = [Clip(load=load, **clip) for clip, load in zip(fields.pop("clips"), loads, strict=True)]
             absent = [Clip(**clip) for clip in fields.pop("absent")]
