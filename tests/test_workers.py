@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -5,7 +6,9 @@ import sys
 import threading
 import time
 from functools import partial
+from types import SimpleNamespace
 
+import cv2
 import pytest
 
 import benchbox
@@ -122,3 +125,40 @@ def test_a_script_that_a_worker_cannot_rebuild_runs_here():
         "print(benchbox.features(lambda mask: [weight()], dataset='mannequin:people=1', jobs=2).features.mean())"
     )
     assert float(subprocess.run([sys.executable, "-c", code], capture_output=True, check=True).stdout) == 3
+
+
+def test_quick_items_share_tasks_and_slow_ones_do_not():
+    def sizes(seconds):
+        found = []
+
+        def submit(task):
+            found.append(len(task))
+            return SimpleNamespace(result=lambda: (task, seconds * len(task)))
+
+        assert list(workers.ordered(submit, range(500), 2)) == list(range(500))
+        return found
+
+    assert max(sizes(workers.TASK_SECONDS / 16)) == 16
+    assert max(sizes(workers.TASK_SECONDS)) == 1
+
+
+def test_a_task_keeps_opencv_to_one_thread():
+    before = cv2.getNumThreads()
+    assert list(workers.Workers(1).map(lambda _: cv2.getNumThreads(), [0], nogil=True)) == [1]
+    assert cv2.getNumThreads() == before
+
+
+@pytest.mark.usefixtures("eager")
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_long_stream_moves_to_processes_and_keeps_its_order(jobs):
+    with workers.limited(jobs):
+        numbers, places = zip(*workers.stream(lambda number: (number, os.getpid()), iter(range(99))), strict=True)
+    assert numbers == tuple(range(99))
+    assert places[0] == os.getpid()
+    assert (places[-1] == os.getpid()) == (jobs == 1)
+
+
+@pytest.mark.usefixtures("eager")
+def test_a_worker_of_another_pool_starts_no_processes(monkeypatch):
+    monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
+    assert set(workers.Workers(2).map(lambda _: os.getpid(), range(9), nogil=False)) == {os.getpid()}

@@ -1,5 +1,6 @@
 import pytest
 
+from benchbox import InputError
 from benchbox.datasets.casia_action import casia_action
 
 
@@ -18,3 +19,8 @@ def test_single_people_are_extracted_and_pairs_are_counted(make, silhouettes):
     assert make.overlap(dataset.clips[0].load(), masks) > 0.9
     assert [clip.name for clip in dataset.absent] == ["topdownview_p02_wonder_a2"]
     assert "two people are left out (1)" in dataset.notes[-1]
+
+
+def test_pairs_alone_are_refused(make):
+    with pytest.raises(InputError, match="only videos of two people"):
+        casia_action(make.write({"angleview_p01p02_fight_a1.avi": b""}))

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from benchbox import InputError, loading
+from benchbox import InputError, loading, workers
 from benchbox.datasets.casia_gait import casia_a, casia_b
 
 NAMES = [
@@ -94,3 +94,15 @@ def test_real_casia_b(real_data):
     data = loading.load("casia-b", real_data("casia-b"), ["view=054,090"])
     assert Counter(clip.condition for clip in data.clips if clip.role == "probe") == {"nm": 200, "bg": 199, "cl": 200}
     assert {"079/bg-02/054", "088/nm-03/054", "088/nm-04/054"} < set(data.info.absent)
+
+
+def test_processes_decode_what_threads_do_and_name_a_bad_file(make, monkeypatch):
+    monkeypatch.setattr(workers, "WORTH_PROCESSES", -1)
+    clips = {f"{who:03}/nm-01/090": make.walker(who, frames=2) for who in range(1, 40)}
+    files = images(make, clips)
+    with workers.limited(2):
+        dataset = casia_b(make.write({"a.zip": make.zipped(files)}))
+        assert [clip.name for clip in dataset.clips] == list(clips)
+        assert all(np.array_equal(clip.load(), clips[clip.name]) for clip in dataset.clips)
+        with pytest.raises(InputError, match=r"a\.zip/039/nm-01/090/9\.png: it is empty"):
+            casia_b(make.write({"a.zip": make.zipped(files | {"039/nm-01/090/9.png": b""})}))
