@@ -1,4 +1,4 @@
-"""Writing a file so that it is whole or absent."""
+"""Naming files, reading them within a limit, and writing them so that they are whole or absent."""
 
 import os
 import re
@@ -28,6 +28,18 @@ def atomic(path: Path, suffix: str | None = None) -> Iterator[Path]:
 def write(path: Path, content: bytes | str) -> None:
     with atomic(path, ".tmp") as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def read(path: Path, what: str, limit: int) -> str:
+    """The text of a user's file of at most `limit` bytes."""
+    try:
+        if path.stat().st_size > limit:
+            raise InputError(f"{path} is larger than a {what} may be ({limit // 2**20} MiB)")
+        return path.read_text("utf-8-sig")
+    except OSError as error:
+        raise InputError(f"cannot read the {what} {path}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        raise InputError(f"the {what} {path} is not text in UTF-8: {error}") from None
 
 
 def check_writable(folder: Path) -> None:

@@ -45,18 +45,14 @@ class Header(msgspec.Struct):
 
 
 def read(path: Path) -> Result:
+    text = files.read(path, "result", MAX_BYTES)
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is larger than a result may be ({MAX_BYTES // 2**20} MiB)")
-        text = path.read_text("utf-8-sig")
         if (found := msgspec.json.decode(text, type=Header).format) != FORMAT:
             raise InputError(f"{path}: `format` is {found}, and this benchbox reads format {FORMAT}; a newer one may")
         return msgspec.json.decode(text, type=Result)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
     except msgspec.ValidationError as error:
         raise InputError(f"{path} is not a valid result: {error}") from None
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+    except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{path} is cut off or is not JSON: {error}") from None
 
 

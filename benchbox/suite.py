@@ -1,27 +1,20 @@
-"""Suites: a TOML file of experiments, in the words of `benchbox run`'s flags, and the figures that others published."""
+"""Running a suite's experiments."""
 
-import re
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any, TypeAlias, get_args
+from typing import Any, get_args
 
-import msgspec
-from msgspec import Meta, Struct
-
-from benchbox import spec, terminal, where
+from benchbox import spec, suite_file, terminal, where
 from benchbox.api import Results, listed, run_experiments
 from benchbox.choosing import choose
 from benchbox.components import Classifier, Component, Descriptor, Filter, Loader, Protocol, Transform, Windows
-from benchbox.errors import InputError, blame, unknown
+from benchbox.errors import InputError, blame
 from benchbox.parameters import parameters
 from benchbox.planning import Experiment, is_none
 from benchbox.registry import Registry
+from benchbox.suite_file import Suite
 
-Texts: TypeAlias = str | list[str] | None
-Percent: TypeAlias = Annotated[float, Meta(ge=0, le=100)]
-MAX_BYTES = 2**20
 KINDS: dict[str, type[Component]] = {
     "descriptor": Descriptor,
     "classifier": Classifier,
@@ -33,90 +26,10 @@ KINDS: dict[str, type[Component]] = {
 }
 
 
-class Flags(Struct, frozen=True, forbid_unknown_fields=True):
-    descriptor: Texts = None
-    classifier: Texts = None
-    transform: Texts = None
-    dataset: str | None = None
-    data: str | None = None
-    where: Texts = None
-    windows: Texts = None
-    protocol: Texts = None
-    filter: Texts = None
-    perturb: Texts = None
-    tune: bool | None = None
-    seed: Annotated[int, Meta(ge=0, lt=2**32)] | None = None
-
-
-class Published(Struct, frozen=True, forbid_unknown_fields=True):
-    """Someone else's figures, in percent. They go under each table of the stated dataset, protocol and selection."""
-
-    method: str
-    source: str
-    clips: Percent | None = None
-    windows: Percent | None = None
-    mean_recall: Percent | None = None
-    """Of windows."""
-    conditions: dict[str, Percent] = {}
-    dataset: str | None = None
-    protocol: str | None = None
-    where: Texts = None
-    entry: Texts = None
-    """SPECs that pick out the entry that repeats this experiment."""
-
-
-class Suite(Flags, frozen=True):
-    """Flags at the top hold for every experiment that does not state its own."""
-
-    title: str = "Leaderboard"
-    notes: Texts = None
-    plugin: Texts = None
-    experiment: list[Flags] = []
-    published: list[Published] = []
-
-
-def read(path: Path) -> Suite:
-    """Reading loads no plugin."""
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is larger than a suite may be ({MAX_BYTES // 2**20} MiB)")
-        suite = msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), Suite)
-    except OSError as error:
-        raise InputError(f"cannot read the suite {path}: {error.strerror}") from None
-    except msgspec.ValidationError as error:
-        raise InputError(f"{path}: {explained(str(error))}") from None
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise InputError(f"{path} is not TOML in UTF-8: {error}") from None
-    for number, figure in enumerate(suite.published, 1):
-        with blame(f"{path}, published {number}"):
-            if (figure.clips, figure.windows, figure.mean_recall, figure.conditions) == (None, None, None, {}):
-                raise InputError("it has no figure; give clips, windows, mean_recall or conditions")
-            for text in listed(figure.where):
-                where.parse(text)
-            for text in listed(figure.entry):
-                spec.parse(text)
-    return suite
-
-
-def explained(message: str) -> str:
-    """msgspec's complaint, with tables counted from 1 and the nearest key for an unknown one."""
-    problem, _, place = message.partition(" - at `$.")
-    if key := re.fullmatch(r"Object contains unknown field `(.*)`", problem):
-        struct = Published if place.startswith("published") else Flags if place else Suite
-        problem = str(unknown("key", key[1], struct.__struct_fields__))
-    place = re.sub(r"\[(\d+)\]", lambda index: f" {int(index[1]) + 1}", place.rstrip("`")).replace(".", ", ")
-    return f"{place}: {problem}" if place else problem
-
-
 def experiments(suite: Suite, path: Path, registry: Registry, method: Mapping[str, Any] = {}) -> Iterator[Experiment]:
     """The suite's experiments, with their SPECs checked. The flags in `method` replace the suite's own."""
-    for number, own in enumerate(suite.experiment or [Flags()], 1):
-        flags = {
-            key: value
-            for stated in (suite, own)
-            for key in Flags.__struct_fields__
-            if (value := getattr(stated, key)) is not None and key not in method
-        }
+    for number, stated in enumerate(suite.experiments(), 1):
+        flags = {key: value for key, value in stated.items() if key not in method}
         place = f"{path}, experiment {number}" if suite.experiment else str(path)
         if not (method or flags.get("descriptor")):
             raise InputError(f"{place} has no `descriptor`")
@@ -164,7 +77,7 @@ def run_suite(
     With a `descriptor`, the suite's benchmark is run on that method in place of the suite's own methods.
     """
     path = Path(path)
-    suite = read(path)
+    suite = suite_file.read(path)
     steps = {"descriptor": descriptor, "filter": filter, "transform": transform, "classifier": classifier}
     method = {key: listed(value) for key, value in steps.items()} | {"tune": tune}
     if not method["descriptor"] and (stray := [key for key, value in method.items() if value]):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from benchbox import result_file, suite
+from benchbox import result_file, suite, suite_file
 from benchbox.api import listed
 from benchbox.components import Descriptor
 from benchbox.leaderboard import figures, page, rank
@@ -27,12 +27,12 @@ def folder(request):
 
 @pytest.fixture
 def registry(folder):
-    return Registry(folder / file for file in listed(suite.read(folder / "suite.toml").plugin))
+    return Registry(folder / file for file in listed(suite_file.read(folder / "suite.toml").plugin))
 
 
 @pytest.fixture
 def experiments(folder, registry):
-    return list(suite.experiments(suite.read(folder / "suite.toml"), folder / "suite.toml", registry))
+    return list(suite.experiments(suite_file.read(folder / "suite.toml"), folder / "suite.toml", registry))
 
 
 @pytest.fixture

@@ -70,6 +70,8 @@ def test_a_plugin_beside_a_suite_is_not_loaded_unless_named(suite):
         ('[[experiment]]\ndescriptor = "meh:level=99"', "experiment 1: descriptor 'meh': level=99"),
         ('descriptor = "hu"\nwhere = "colour=red"', "unknown --where key 'colour'"),
         ('descriptor = "hu', "is not TOML"),
+        pytest.param("notes = " + "[" * 5000, "is not TOML", id="nested"),
+        pytest.param("#" * 2**21, "is larger than a suite may be", id="large"),
         ("", "has no `descriptor`"),
         ('[[published]]\nmethod = "a"\nclips = 1', "published 1: Object missing required field `source`"),
         ('[[published]]\nmethod = "a"\nsource = "b"', "published 1: it has no figure"),

@@ -1,6 +1,5 @@
 """`benchbox data`."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -70,7 +69,7 @@ def show(
         print(terminal.plain(note))
     if (card := cards().get(info.name)) and card.citation:
         print(f"Cite: {card.citation}")
-    sheet = out / re.sub(r"[^\w.-]", "_", f"{info.name}-{info.fingerprint}-sheet.png")
+    sheet = out / f"{files.slug(info.name)}-{info.fingerprint}-sheet.png"
     files.write(sheet, survey.contact_sheet(loaded, found))
     print(f"Contact sheet: {terminal.plain(sheet)}")
 

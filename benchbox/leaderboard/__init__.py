@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchbox import result_file
+from benchbox import result_file, suite_file
 from benchbox.api import listed
 from benchbox.errors import InputError
 from benchbox.leaderboard.board import Leaderboard
 from benchbox.leaderboard.ranking import tables
 from benchbox.result import Result
-from benchbox.suite import Suite, read
+from benchbox.suite_file import Suite
 from benchbox.verifying import mismatches
 
 __all__ = ["Leaderboard", "rank"]
@@ -30,7 +30,7 @@ def rank(
     suites = [Path(suite)] if suite else [file for path in paths if (file := path / "suite.toml").is_file()]
     if len({file.resolve() for file in suites}) > 1:
         raise InputError(f"several folders have a suite ({', '.join(map(str, suites))}); choose one with --suite")
-    stated = read(suites[0]) if suites else Suite()
+    stated = suite_file.read(suites[0]) if suites else Suite()
     return Leaderboard(stated.title, listed(stated.notes), tables(found, stated.published))
 
 

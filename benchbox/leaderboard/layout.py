@@ -12,7 +12,7 @@ from benchbox.leaderboard.ranking import Entry, Standing, Table
 from benchbox.leaderboard.robustness import Contender, Robustness, damage
 from benchbox.result import Result
 from benchbox.spec import spelled
-from benchbox.suite import Published
+from benchbox.suite_file import Published
 
 DASH = "\N{EN DASH}"
 MAX_VIEWS = 4

@@ -15,7 +15,7 @@ from benchbox.leaderboard.naming import Name, chain, names, shortened, tunes_win
 from benchbox.parameters import spell
 from benchbox.result import Named, Result, Tally
 from benchbox.spec import spelled
-from benchbox.suite import Published
+from benchbox.suite_file import Published
 
 Item = TypeVar("Item")
 

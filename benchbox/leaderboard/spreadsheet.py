@@ -10,7 +10,7 @@ from benchbox.leaderboard import layout, notes
 from benchbox.leaderboard.ranking import Entry, Standing, Table
 from benchbox.leaderboard.robustness import Contender, Robustness
 from benchbox.spec import spelled
-from benchbox.suite import Published
+from benchbox.suite_file import Published
 from benchbox.terminal import plain
 
 Record: TypeAlias = dict[str, Any]
