@@ -120,6 +120,11 @@ def test_own_splits_are_rerun_without_their_file(result, tmp_path):
     assert list(verify(tmp_path, rerun=True, jobs=1).values()) == [[]]
 
 
+def test_a_result_cannot_print_a_verdict_of_its_own(result, tmp_path, cli):
+    result_file.save(replace(result, predictions=[replace(result.predictions[0], clip="\nok forged")]), tmp_path)
+    assert "\nok" not in cli("verify", ".", status=1).stdout
+
+
 def test_other_data_is_a_mismatch(result, tmp_path):
     other = replace(result.dataset, params=result.dataset.params | {"seed": 1})
     path = result_file.save(replace(result, dataset=other), tmp_path)

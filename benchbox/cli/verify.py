@@ -25,7 +25,7 @@ def command(
     sound = []
     for path, mismatches in verdicts(results, rerun=rerun, data=data, plugin=plugin, jobs=jobs):
         lines = [f"{'MISMATCH' if mismatches else 'ok'} {path}", *mismatches]
-        print(terminal.plain("\n  ".join(lines)), flush=True)
+        print("\n  ".join(terminal.plain(line).replace("\n", " ") for line in lines), flush=True)
         sound.append(not mismatches)
     print(f"{sum(sound)} of {len(sound)} verified" + (", by running again" if rerun else ""))
     if not all(sound):

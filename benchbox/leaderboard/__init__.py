@@ -31,7 +31,7 @@ def rank(
     if len({file.resolve() for file in suites}) > 1:
         raise InputError(f"several folders have a suite ({', '.join(map(str, suites))}); choose one with --suite")
     stated = suite_file.read(suites[0]) if suites else Suite()
-    return Leaderboard(stated.title, listed(stated.notes), tables(found, stated.published))
+    return Leaderboard(stated.title, listed(stated.notes), tables(found, stated))
 
 
 def sound(path: Path) -> Result:

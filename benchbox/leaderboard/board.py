@@ -39,18 +39,22 @@ class Leaderboard:
     def sheets(self) -> list[Sheet]:
         return [sheet for sheets in self.sections.values() for sheet in sheets]
 
+    @property
+    def records(self) -> list[spreadsheet.Record]:
+        return list(spreadsheet.records(self.tables, self.summaries, self.notes))
+
     def to_frame(self) -> "pd.DataFrame":
         """The rows of leaderboard.csv."""
         import pandas as pd
 
-        return pd.DataFrame(spreadsheet.records(self.tables, self.summaries, self.notes))
+        return pd.DataFrame(self.records)
 
     def texts(self) -> dict[str, str]:
         """The files that depend on nothing but the results and the suite."""
         return {
             "leaderboard.md": markdown.document(self.title, self.notes, self.sheets),
             "leaderboard.tex": latex.document(self.title, self.notes, self.sheets),
-            "leaderboard.csv": spreadsheet.document(spreadsheet.records(self.tables, self.summaries, self.notes)),
+            "leaderboard.csv": spreadsheet.document(self.records),
         }
 
     def write(self, out: str | Path) -> None:

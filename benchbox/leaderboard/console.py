@@ -7,37 +7,31 @@ from rich.console import Group, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from benchbox.leaderboard.layout import DASH, Cell, Column, Row, Sheet
+from benchbox.leaderboard.layout import DASH, Cell, Column, Row, Sheet, one_line
 from benchbox.leaderboard.notes import MARK
-from benchbox.terminal import plain
 
 WIDTH = 80
-MAX_LEVELS = 4
-"""How many levels of a perturbation go side by side."""
 
 
 def document(notes: Sequence[str], sheets: Sequence[Sheet]) -> RenderableType:
     parts = [list(section(sheet)) for sheet in sheets]
-    parts += [[Text(plain(note), "yellow")] for note in notes]
+    parts += [[Text(one_line(note), "yellow")] for note in notes]
     return Group(*[line for part in parts for line in (Text(), *part)][1:])
 
 
 def section(sheet: Sheet) -> Iterator[RenderableType]:
-    yield Text(plain(sheet.title), "bold")
+    yield Text(one_line(sheet.title), "bold")
     if not sheet.minor:
-        yield Text(plain(sheet.caption), "dim")
-    shown = [column for column in sheet.columns if column.essential]
-    across = MAX_LEVELS if sheet.minor else len(shown)
-    for start in range(0, len(shown), across):
-        yield from table(replace(sheet, columns=shown[start : start + across]))
-    yield from (Text(plain(note), "yellow") for note in sheet.notes)
+        yield Text(one_line(sheet.caption), "dim")
+    yield from table(replace(sheet, columns=[column for column in sheet.columns if column.essential]))
+    yield from (Text(one_line(note), "yellow") for note in sheet.notes)
 
 
 def table(sheet: Sheet) -> Iterator[RenderableType]:
     """What does not fit the method's column gets a line of its own, which a rich table could not give it."""
     ranked, published = list(sheet.rows()), list(sheet.published_rows())
     numbers = [list(map(number, row.cells, sheet.columns)) for row in ranked + published]
-    headers = [Text(plain(column.header).removesuffix(" interval"), "bold") for column in sheet.columns]
+    headers = [Text(one_line(column.header).removesuffix(" interval"), "bold") for column in sheet.columns]
     widths = [2 + max(cell.cell_len for cell in column) for column in zip(headers, *numbers, strict=True)]
     indent = 2 + len(str(len(ranked)))
     room = WIDTH - indent - sum(widths)
@@ -55,7 +49,7 @@ def table(sheet: Sheet) -> Iterator[RenderableType]:
 
     def lines(row: Row, cells: Sequence[Text]) -> Iterator[RenderableType]:
         tags, rank = Text(" ".join(f"({tag})" for tag in row.tags), "yellow"), row.rank.replace(DASH, "-")
-        words = [Text(plain(row.method)), *filter(None, [tags, Text(plain(row.detail), "dim")])]
+        words = [Text(one_line(row.method)), *filter(None, [tags, Text(one_line(row.detail), "dim")])]
         if not line(rank, words[0], cells):
             yield Text(f"{rank:>{indent - 1}} ") + Text("  ").join(words)
             words, rank = [], ""

@@ -4,7 +4,6 @@ import io
 import re
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
-from itertools import product
 from typing import Any, NamedTuple
 
 import matplotlib.style
@@ -12,11 +11,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from matplotlib.transforms import Bbox
 
 from benchbox.arrays import Array
+from benchbox.leaderboard.layout import percent
 from benchbox.terminal import plain
 
 INK, MUTED, RULE, PAPER, ACCENT = "#1c2128", "#6b7480", "#e3e6ea", "#ffffff", "#1f66b3"
@@ -24,8 +25,11 @@ THEMED = {INK: "ink", MUTED: "muted", RULE: "rule", PAPER: "paper", ACCENT: "acc
 """On the page these colours become its CSS variables, which follow dark mode."""
 COLOURS = (ACCENT, "#d9662b", "#1a9b78", "#c05aa0", "#c9a018", "#55aede", "#8a6fd1", MUTED, "#96603a", "#84b13c")
 MARKERS = "osD^vPX"
+MAX_TICKS = 12
 WIDTH = 7.0
 """Inches: the text of a two-column paper."""
+LAYOUT = ConstrainedLayoutEngine()
+"""Not set on a figure, since each saving would then draw it twice."""
 STYLE: dict[str, Any] = {
     "font.size": 8,
     "axes.titlesize": 8.5,
@@ -45,7 +49,7 @@ STYLE: dict[str, Any] = {
     "lines.linewidth": 1.3,
     "lines.markersize": 3.5,
     "legend.frameon": False,
-    "figure.constrained_layout.use": True,
+    "figure.dpi": 72,  # A pixel is then a point.
     "svg.fonttype": "none",
     "svg.hashsalt": "benchbox",
     "pdf.fonttype": 42,
@@ -77,9 +81,9 @@ def rendered(draw: Callable[[], Figure], title: str) -> dict[str, bytes]:
     with matplotlib.style.context(["default", STYLE]):
         figure = draw()
         figure.suptitle(wrapped(title, round(15 * figure.get_figwidth())), x=0.008, ha="left", color=MUTED, size=8)
+        LAYOUT.execute(figure)
         for form, undated in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
             figure.savefig(content := io.BytesIO(), format=form, metadata={"Creator": None, **undated})
-            figure.set_layout_engine("none")
             forms[form] = content.getvalue()
     return forms
 
@@ -130,8 +134,8 @@ def curves(panels: Sequence[Panel]) -> Figure:
         for name, points in panel.curves.items():
             axes.plot(*zip(*sorted(points.items()), strict=True), markevery=1 + len(points) // 13 * 3, **styles[name])
         ticks = panel.ticks or {x: f"{x:g}" for points in panel.curves.values() for x in points}
-        if len(ticks) <= 12:
-            axes.set_xticks(list(ticks), [wrapped(tick, 12) for tick in ticks.values()])
+        shown = sorted(ticks)[:: -(-len(ticks) // MAX_TICKS)]
+        axes.set_xticks(shown, [wrapped(ticks[x], 12) for x in shown])
         axes.set_title(wrapped(panel.title, 100 // across), loc="left")
         axes.set(xlabel=plain(panel.xlabel), ylabel="" if number % across else panel.ylabel)
     for axes in figure.axes:
@@ -183,19 +187,19 @@ def against_time(dots: Sequence[Dot]) -> Figure:
     axes.xaxis.set_minor_formatter(NullFormatter())
     percent_axis(axes, "y")
     key(figure, dots)
-    figure.draw_without_rendering()
-    taken = [Bbox([centre - 4, centre + 4]) for centre in axes.transData.transform(points)]
+    LAYOUT.execute(figure)
+    taken = [Bbox([centre - 3, centre + 3]) for centre in axes.transData.transform(points)]
     for dot, point in zip(dots, points, strict=True):
         text = axes.annotate(wrapped(dot.label, 44), point, (0, 0), textcoords="offset points", va="center", size=7.5)
         text.set_in_layout(False)
-
-        def clashes(offset: tuple[int, int], text: Any = text) -> int:
-            text.set(position=offset[::-1], ha="left" if offset[1] > 0 else "right")
-            box = text.get_window_extent()
-            return int(box.count_overlaps(taken) + (box.x0 < axes.bbox.x0 or box.x1 > figure.bbox.x1))
-
-        clashes(min(product((0, 7, -7, -14, 14), (5, -5)), key=clashes))
-        taken.append(text.get_window_extent())
+        box = text.get_window_extent()
+        sides = {(x, y): box.translated(x - box.width * (x < 0), y) for y in (0, 7, -7, -14, 14) for x in (5, -5)}
+        clashes = {
+            at: b.count_overlaps(taken) + (b.x0 < axes.bbox.x0 or b.x1 > figure.bbox.x1) for at, b in sides.items()
+        }
+        offset = min(clashes, key=clashes.__getitem__)
+        text.set(position=offset, ha="left" if offset[0] > 0 else "right")
+        taken.append(sides[offset])
     return figure
 
 
@@ -208,7 +212,7 @@ def confusion(labels: Sequence[str], shares: Array) -> Figure:
     axes.pcolormesh(edges, edges, shares, cmap=shades, vmin=0, vmax=1, edgecolors=PAPER, linewidth=0.8)
     for row, column in np.argwhere(shares):
         share = shares[row, column]
-        text = f"{100 * share:.{share < 1:d}f}"
+        text = percent(share).text if share < 1 else "100"
         axes.text(column, row, text, ha="center", va="center", size=6.5, color=PAPER if share > 0.6 else INK)
     names = [wrapped(label, 20) for label in labels]
     axes.set_xticks(range(len(labels)), names, rotation=45, ha="right", rotation_mode="anchor")

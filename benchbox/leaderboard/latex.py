@@ -5,9 +5,8 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from benchbox.leaderboard.layout import DASH, Cell, Row, Sheet
+from benchbox.leaderboard.layout import DASH, Cell, Row, Sheet, one_line
 from benchbox.leaderboard.notes import MARK
-from benchbox.terminal import plain
 
 ROWS = 25
 LINE = 118
@@ -49,7 +48,7 @@ def escaped(text: str) -> str:
         known = TYPESET.fullmatch(decomposed) and ord(character) < 0x180
         return character if known else f"{{[}}U+{ord(character):04X}{{]}}"
 
-    words = unicodedata.normalize("NFC", " ".join(plain(text).split()))
+    words = unicodedata.normalize("NFC", one_line(text))
     return "{}".join("".join(map(one, piece)) for piece in re.split(r"(?<=-)(?=-)", words))
 
 
@@ -97,7 +96,8 @@ def table(title: str, sheet: Sheet, notes: Sequence[str], start: int) -> Iterato
 def line(row: Row, counted: Sequence[bool]) -> str:
     method = escaped(row.method) + "".join(f" ({tag})" for tag in row.tags)
     detail = rf" {{\scriptsize\itshape {escaped(row.detail)}}}" * bool(row.detail)
-    return " & ".join([escaped(row.rank), rf"\raggedright {method}{detail}", *map(number, row.cells, counted)]) + r" \\"
+    name = re.sub(r"=[^: ]*:", r"\g<0>\\allowbreak{}", method + detail)  # A long SPEC would run into the numbers.
+    return " & ".join([escaped(row.rank), rf"\raggedright {name}", *map(number, row.cells, counted)]) + r" \\"
 
 
 def number(cell: Cell, counted: bool) -> str:

@@ -1,21 +1,23 @@
 """Tables as rows of text, which the terminal, Markdown, LaTeX and the page each dress in their own way."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import NamedTuple
 
 from benchbox.leaderboard import notes
-from benchbox.leaderboard.naming import shortened
 from benchbox.leaderboard.notes import counted
 from benchbox.leaderboard.ranking import Entry, Standing, Table
-from benchbox.leaderboard.robustness import Contender, Robustness, damage
+from benchbox.leaderboard.robustness import Contender, Robustness
 from benchbox.result import Result
 from benchbox.spec import spelled
 from benchbox.suite_file import Published
+from benchbox.terminal import plain
 
 DASH = "\N{EN DASH}"
 MAX_VIEWS = 4
+MAX_LEVELS = 4
+"""How many levels of a perturbation go side by side."""
 
 
 class Cell(NamedTuple):
@@ -60,18 +62,19 @@ class Sheet:
     def rows(self) -> Iterator[Row]:
         for number, entry in enumerate(self.entries):
             cells = [column.cells[number] for column in self.columns]
-            if self.minor:
-                yield Row(str(entry.rank or DASH), entry.name.label, "", [], cells, None)
-            else:
-                name = entry.name
-                yield Row(
-                    str(entry.rank or DASH), name.descriptor, ", ".join(name.steps), notes.tags(entry), cells, entry
-                )
+            name = entry.name
+            method, detail = (name.label, "") if self.minor else (name.descriptor, ", ".join(name.steps))
+            yield Row(str(entry.rank or DASH), method, detail, notes.tags(entry), cells, None if self.minor else entry)
 
     def published_rows(self) -> Iterator[Row]:
         for number, (method, source) in enumerate(self.published):
             figures = [column.published[number] if column.published else None for column in self.columns]
             yield Row("", method, source, [], [Cell("" if one is None else str(one)) for one in figures], None)
+
+
+def one_line(text: str) -> str:
+    """Users' text without the control characters and line breaks that would end a cell or a row."""
+    return " ".join(plain(text).split())
 
 
 def percent(share: float | None) -> Cell:
@@ -102,8 +105,9 @@ def milliseconds(seconds: float | None) -> Cell:
 def part(result: Result, key: str, name: str) -> float:
     """The clip accuracy under one condition or view; across views, as gait papers average it."""
     tally = result.breakdown[key][name]
-    over_views = result.protocol.name == "cross-view" and tally.mean_over_views is not None
-    return tally.mean_over_views or 0.0 if over_views else tally.accuracy
+    if result.protocol.name == "cross-view" and tally.mean_over_views is not None:
+        return tally.mean_over_views
+    return tally.accuracy
 
 
 def in_order(conditions: Iterable[str]) -> list[str]:
@@ -150,28 +154,28 @@ def extent(table: Table) -> str:
     return f"{counted(probes, 'probe clip')} of {counted(people, 'person', 'people')} in {splits}"
 
 
-def source(table: Table, figure: Published) -> str:
-    entry = table.ours(figure)
-    if entry is None:
-        return figure.source
-    own = entry.result.scores
-    pairs = [(figure.mean_recall, own.window.mean_recall), (figure.windows, own.window.accuracy)]
-    measured = next((ours for theirs, ours in pairs if theirs is not None), own.clip.accuracy)
-    return f"{figure.source}; measured here: {percent(measured).text}"
-
-
 def of_table(table: Table) -> Sheet:
+    shown = list(columns(table))
+
+    def source(number: int, figure: Published) -> str:
+        """With our repeat's score in each column in which the figure has one."""
+        quoted = [column for column in shown if column.published and column.published[number] is not None]
+        if not (quoted and (entry := table.ours(figure))):
+            return figure.source
+        ours = [column.cells[table.entries.index(entry)].text for column in quoted]
+        return f"{figure.source}; measured here: {', '.join(ours)}"
+
     windows = f", windows {spelled(table.first.windows)}" if table.same_windows else ""
     caption = f"Accuracy in percent on {extent(table)}{windows}."
-    published = [(figure.method, source(table, figure)) for figure in table.published]
-    return Sheet(table.title, caption, table.entries, list(columns(table)), list(notes.on_table(table)), published)
+    published = [(figure.method, source(number, figure)) for number, figure in enumerate(table.published)]
+    return Sheet(table.title, caption, table.entries, shown, list(notes.on_table(table)), published)
 
 
 def of_robustness(summary: Robustness) -> Iterator[Sheet]:
     """The ranking, then each perturbation's levels."""
     contenders, kinds = summary.contenders, summary.perturbations
 
-    def mean(one: Contender, levels: Sequence[Table]) -> float | None:
+    def mean(one: Contender, levels: Collection[Table]) -> float | None:
         complete = all(level in one.levels for level in levels)
         return fmean(one.levels[level].clip.tally.accuracy for level in levels) if complete else None
 
@@ -186,14 +190,11 @@ def of_robustness(summary: Robustness) -> Iterator[Sheet]:
         f"each on {extent(summary.levels[0])}. Only the probes are damaged."
     )
     yield Sheet(summary.title, caption, contenders, overall, list(notes.on_robustness(summary)))
+    caption = f"Clip accuracy in percent by level. The marks are as in {summary.title}."
     for kind, levels in kinds.items():
-        specs = shortened(list(map(damage, levels))) if len(levels) > 1 else [spelled(damage(levels[0]))]
         each = [
-            Column(
-                text.removeprefix(f"{kind}:").removesuffix(".0"),
-                [score(one.levels[level].clip if level in one.levels else None) for one in contenders],
-            )
-            for text, level in zip(specs, levels, strict=True)
+            Column(text, [score(one.levels[level].clip if level in one.levels else None) for one in contenders])
+            for level, text in levels.items()
         ]
-        caption = "Clip accuracy in percent" + " on synthetic data" * levels[0].first.dataset.synthetic + "."
-        yield Sheet(kind, caption, contenders, each, [], minor=True)
+        for start in range(0, len(each), MAX_LEVELS):
+            yield Sheet(kind, caption, contenders, each[start : start + MAX_LEVELS], [], minor=True)

@@ -4,14 +4,13 @@ import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from benchbox.leaderboard.layout import Cell, Row, Sheet
+from benchbox.leaderboard.layout import Cell, Row, Sheet, one_line
 from benchbox.leaderboard.notes import MARK
-from benchbox.terminal import plain
 
 
 def escaped(text: str) -> str:
     """Also defuses what would open a heading or a list at the start of a line."""
-    inline = re.sub(r"[\\`*_\[\]|~$#]", r"\\\g<0>", html.escape(" ".join(plain(text).split()), quote=False))
+    inline = re.sub(r"[\\`*_\[\]|~$#]", r"\\\g<0>", html.escape(one_line(text), quote=False))
     return re.sub(r"^(\d*)([-+.)])(?=[ -]|$)", r"\1\\\2", inline)
 
 

@@ -2,16 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from benchbox.parameters import spell
 from benchbox.result import Named, Result
 from benchbox.spec import spelled
 
+Words: TypeAlias = tuple[str, ...]
+
 
 class Name(NamedTuple):
     descriptor: str
-    steps: tuple[str, ...]
+    steps: Words
     """Filters, transforms and classifier, and the windows and seed where the table has several."""
     label: str
     """The descriptor and as few of the steps as make it unique, for figures and notes."""
@@ -61,20 +63,25 @@ def names(results: Sequence[Result]) -> list[Name]:
     chains = [chain(result, windows=not shared) for result in results]
     texts = iter(shortened([step for steps in chains for step in steps]))
     seeded = len({result.seed for result in results}) > 1
-    seen: Counter[tuple[str, ...]] = Counter()
+    seen: Counter[Words] = Counter()
     spelt = []
     for result, steps in zip(results, chains, strict=True):
         words = (*(next(texts) for _ in steps), *[f"seed {result.seed}"] * seeded)
         seen[words] += 1
         spelt.append((*words, *[f"no. {seen[words]}"] * (seen[words] > 1)))
+    return [Name(words[0], words[1:], label) for words, label in labels(spelt).items()]
+
+
+def labels(spelt: Sequence[Words]) -> dict[Words, str]:
+    """Each chain's descriptor, with as few of its other steps as tell it from its namesakes."""
     namesakes = defaultdict(list)
-    for words in spelt:
+    for words in dict.fromkeys(spelt):
         namesakes[words[0]].append(words[1:])
-    labels = {descriptor: dict(zip(own, telling(own), strict=True)) for descriptor, own in namesakes.items()}
-    return [Name(words[0], words[1:], " + ".join([words[0], *labels[words[0]][words[1:]]])) for words in spelt]
+    told = {descriptor: dict(zip(own, telling(own), strict=True)) for descriptor, own in namesakes.items()}
+    return {words: " + ".join([words[0], *told[words[0]][words[1:]]]) for words in spelt}
 
 
-def telling(chains: Sequence[tuple[str, ...]]) -> list[tuple[str, ...]]:
+def telling(chains: Sequence[Words]) -> list[Words]:
     """Of each chain, the steps that not all have: their bare names if those are enough."""
     for candidates in ([tuple(step.partition(":")[0] for step in steps) for steps in chains], chains):
         common = set(candidates[0]).intersection(*candidates)

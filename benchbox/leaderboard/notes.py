@@ -78,5 +78,7 @@ def on_robustness(summary: Robustness) -> Iterator[str]:
     if partial := [one.name.label for one in contenders if one.rank is None]:
         yield f"Not ranked, for lack of some levels: {some(partial)}."
     results = [(one.name.label, entry.result) for one in contenders for entry in one.levels.values()]
+    if len(results) < sum(len(level.entries) for level in summary.levels):
+        yield "Where a method has several results at one level, the worst counts."
     # Losing frames is what some perturbations are for.
     yield from remarks_on([(label, replace(r, skipped=replace(r.skipped, blank_frames=0))) for label, r in results])

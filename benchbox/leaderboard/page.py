@@ -10,11 +10,10 @@ from natsort import natsorted
 
 from benchbox import repeating, scores
 from benchbox.leaderboard import layout, notes
-from benchbox.leaderboard.figures import Chart
+from benchbox.leaderboard.figures import Chart, few_classes
 from benchbox.leaderboard.layout import Sheet
-from benchbox.leaderboard.ranking import Entry, Table
+from benchbox.leaderboard.ranking import Entry, Table, answers
 from benchbox.leaderboard.robustness import Contender, Robustness, damage
-from benchbox.report import MAX_CLASSES
 from benchbox.spec import spelled
 
 MAX_MISTAKES = 12
@@ -34,7 +33,9 @@ def document(
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.globals.update(details=details, percent=layout.percent, TAGS=notes.TAGS, MARK=notes.MARK)
+    environment.globals.update(
+        details=details, percent=layout.percent, interval=layout.interval, TAGS=notes.TAGS, MARK=notes.MARK
+    )
     environment.filters["floor"] = floor
     template = environment.get_template("page.html")
     return template.render(title=title, notes=stated, sections=sections, charts=charts, drawings=drawings) + "\n"
@@ -56,15 +57,15 @@ def details(entry: Entry | Contender) -> dict[str, Any]:
         standings = {"clips": entry.mean} if entry.mean else {}
         command = repeating.command(entry.result, [spelled(damage(level)) for level in entry.levels])
     unit: scores.Level = "clip" if entry.result.dataset.task == "gait" else "window"
-    given = [answer for result in results for answer in scores.answers(result.clips, result.predictions, unit)]
-    clips = [answer for result in results for answer in scores.answers(result.clips, result.predictions, "clip")]
-    counts, labels = scores.confusion(given), natsorted({clip.label for clip in entry.result.clips})
+    given = [answer for result in results for answer in answers(result, unit)]
+    clips = [answer for result in results for answer in answers(result, "clip")]
+    counts = scores.confusion(given)
     mistakes = natsorted((-count, true, said or "nothing") for (true, said), count in counts.items() if true != said)
     return {
         "standings": standings,
         "people": scores.tally_by(clips, "subject"),
         "unit": unit,
-        "labels": labels if len(labels) <= MAX_CLASSES else [],
+        "labels": few_classes(entry.result),
         "recall": scores.tally_by(given, "label"),
         "counts": counts,
         "mistakes": [(true, said, -count) for count, true, said in mistakes[:MAX_MISTAKES]],

@@ -1,23 +1,20 @@
-"""Which results may be compared, and how they stand."""
+"""How results stand among those that they may be compared with."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from natsort import natsorted
 
-from benchbox import cache, scores, spec, where
-from benchbox.api import listed
-from benchbox.leaderboard import statistics
-from benchbox.leaderboard.naming import Name, chain, names, shortened, tunes_windows, versioned
-from benchbox.parameters import spell
-from benchbox.result import Named, Result, Tally
+from benchbox import cache, scores
+from benchbox.leaderboard import published, statistics
+from benchbox.leaderboard.comparing import benchmark, family, groups, method, question, titles, windowing
+from benchbox.leaderboard.naming import Name, names, versioned
+from benchbox.result import Result, Tally
 from benchbox.spec import spelled
-from benchbox.suite_file import Published
-
-Item = TypeVar("Item")
+from benchbox.suite_file import Published, Suite
 
 
 @dataclass(frozen=True)
@@ -76,47 +73,12 @@ class Table:
 
     def ours(self, figure: Published) -> Entry | None:
         """The one entry that repeats a published experiment."""
-        wanted = listed(figure.entry)
-        found = [entry for entry in self.entries if wanted and all(has(entry.result, text) for text in wanted)]
+        found = [entry for entry in self.entries if published.repeats(entry.result, figure)]
         return found[0] if len(found) == 1 else None
 
 
-def groups(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
-    found = defaultdict(list)
-    for item in items:
-        found[key(item)].append(item)
-    return list(found.values())
-
-
-def benchmark(result: Result) -> tuple[str, str]:
-    return result.dataset.fingerprint, result.splits.fingerprint
-
-
-def question(result: Result) -> Hashable:
-    """What must be equal for results to share a table. The seed decides how probes are damaged."""
-    return benchmark(result), result.perturb and (cache.key(result.perturb), result.seed)
-
-
-def method(result: Result) -> str:
-    return cache.key(chain(result), result.seed)
-
-
-def family(result: Result) -> Hashable:
-    """Equal for the results of one grid, which differ only in parameters."""
-    return tuple(step.name for step in chain(result)), bool(result.tuned)
-
-
-def windowing(result: Result) -> str:
-    """A run that tuned its windows shares them with no other."""
-    return method(result) if tunes_windows(result) else cache.key(result.windows)
-
-
-def has(result: Result, text: str) -> bool:
-    name, grid = spec.parse(text)
-    return any(
-        step.name == name and all(spell(step.params.get(key)) in values for key, values in grid.items())
-        for step in (*chain(result), result.windows)
-    )
+def answers(result: Result, level: scores.Level) -> list[scores.Answer]:
+    return scores.answers(result.clips, result.predictions, level)
 
 
 def standings(entries: Sequence[Sequence[scores.Answer]]) -> list[Standing]:
@@ -152,14 +114,13 @@ def best_of_grids(results: Sequence[Result], ranks: Sequence[int]) -> set[int]:
     return {number for grid, best in leading for number in grid if ranks[number] == best}
 
 
-def table(title: str, results: Sequence[Result], published: Sequence[Published]) -> Table:
+def table(title: str, results: Sequence[Result], suite: Suite) -> Table:
     numbers = range(len(results))
-    clips = standings([scores.answers(result.clips, result.predictions, "clip") for result in results])
+    clips = standings([answers(result, "clip") for result in results])
     windows: dict[int, Standing] = {}
     alike = groups(numbers, lambda number: windowing(results[number]))
     for group in alike:
-        given = [scores.answers(results[number].clips, results[number].predictions, "window") for number in group]
-        windows.update(zip(group, standings(given), strict=True))
+        windows.update(zip(group, standings([answers(results[n], "window") for n in group]), strict=True))
     ranks = places([(clips[n].tally.accuracy, windows[n].tally.accuracy if len(alike) == 1 else 0) for n in numbers])
     timed = Counter(result.timings.machine for result in results if result.timings.per_frame is not None)
     machine = max(sorted(timed), key=timed.__getitem__, default=None)
@@ -167,34 +128,10 @@ def table(title: str, results: Sequence[Result], published: Sequence[Published])
     chosen, named = best_of_grids(results, ranks), names(results)
     entries = [Entry(results[n], named[n], ranks[n], clips[n], windows[n], n in chosen, seconds[n]) for n in numbers]
     entries = natsorted(entries, key=lambda entry: (entry.rank, str(entry.name)))
-    return Table(title, entries, machine, [figure for figure in published if belongs(figure, results[0])])
+    return Table(title, entries, machine, published.beside(results[0], suite))
 
 
-def belongs(figure: Published, result: Result) -> bool:
-    selection = sorted(str(where.parse(text)) for text in listed(figure.where))
-    return (
-        result.perturb is None
-        and figure.dataset in (None, result.dataset.name)
-        and figure.protocol in (None, result.protocol.name)
-        and (figure.where is None or selection == result.dataset.where)
-    )
-
-
-def titles(results: Sequence[Result]) -> list[str]:
-    """What each result was asked, its perturbation aside."""
-    datasets = shortened([Named(result.dataset.name, result.dataset.params) for result in results])
-    stated = [
-        ", ".join([dataset + " (synthetic)" * r.dataset.synthetic, *r.dataset.where, spelled(r.protocol)])
-        for dataset, r in zip(datasets, results, strict=True)
-    ]
-    meanings = Counter(title for title, _ in set(zip(stated, map(benchmark, results), strict=True)))
-    return [
-        title + f", data {r.dataset.fingerprint[:6]}, splits {r.splits.fingerprint[:6]}" * (meanings[title] > 1)
-        for title, r in zip(stated, results, strict=True)
-    ]
-
-
-def tables(results: Iterable[Result], published: Sequence[Published] = ()) -> list[Table]:
+def tables(results: Iterable[Result], suite: Suite) -> list[Table]:
     """The same tables in whatever order the results come. Of a result given twice, a timed copy is kept."""
 
     def order(result: Result) -> Any:
@@ -210,5 +147,5 @@ def tables(results: Iterable[Result], published: Sequence[Published] = ()) -> li
     for title, group in zip(titles(firsts), comparable, strict=True):
         if perturb := group[0].perturb:
             title += f", {versioned(perturb)}" + f", seed {group[0].seed}" * seeded
-        made.append(table(title, group, published))
+        made.append(table(title, group, suite))
     return made

@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 from natsort import natsorted
 
-from benchbox import scores
 from benchbox.leaderboard import ranking
-from benchbox.leaderboard.naming import Name, names
-from benchbox.leaderboard.ranking import Entry, Standing, Table, groups
+from benchbox.leaderboard.comparing import benchmark, groups, method, titles
+from benchbox.leaderboard.naming import Name, names, shortened
+from benchbox.leaderboard.ranking import Entry, Standing, Table
 from benchbox.result import Named, Result
+from benchbox.spec import spelled
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +36,16 @@ class Robustness:
     contenders: list[Contender]
 
     @property
-    def perturbations(self) -> dict[str, list[Table]]:
-        """The levels of each perturbation, in rising order."""
-        kinds = groups(self.levels, lambda level: damage(level).name)
-        return {damage(levels[0]).name: sorted(levels, key=lambda level: strength(level) or 0) for levels in kinds}
+    def perturbations(self) -> dict[str, dict[Table, str]]:
+        """The levels of each perturbation in rising order, each with the parameters that tell it from the others."""
+        found = {}
+        for levels in groups(self.levels, lambda level: damage(level).name):
+            levels.sort(key=strength)
+            name, steps = damage(levels[0]).name, list(map(damage, levels))
+            specs = shortened(steps) if len(steps) > 1 else map(spelled, steps)
+            texts = [text.removeprefix(f"{name}:").removesuffix(".0") for text in specs]
+            found[name] = dict(zip(levels, texts, strict=True))
+        return found
 
 
 def damage(level: Table) -> Named:
@@ -46,38 +53,37 @@ def damage(level: Table) -> Named:
     return level.first.perturb
 
 
-def strength(level: Table) -> float | None:
-    value = damage(level).params.get("level")
-    return value if isinstance(value, int | float) else None
+def strength(level: Table) -> list[float]:
+    return [value for value in damage(level).params.values() if isinstance(value, int | float)]
 
 
 def summaries(tables: Sequence[Table]) -> list[Robustness]:
     """One for each benchmark and seed that has several perturbed tables."""
     perturbed = [table for table in tables if table.first.perturb]
-    sets = [own for own in groups(perturbed, lambda t: (ranking.benchmark(t.first), t.first.seed)) if len(own) > 1]
-    titles = dict(zip(tables, ranking.titles([table.first for table in tables]), strict=True))
+    sets = [own for own in groups(perturbed, lambda t: (benchmark(t.first), t.first.seed)) if len(own) > 1]
+    title = dict(zip(tables, titles([table.first for table in tables]), strict=True))
     seeded = len({levels[0].first.seed for levels in sets}) > 1
     return [
-        summary(f"{titles[levels[0]]}, perturbed" + f", seed {levels[0].first.seed}" * seeded, levels, tables)
+        summary(f"{title[levels[0]]}, perturbed" + f", seed {levels[0].first.seed}" * seeded, levels, tables)
         for levels in sets
     ]
 
 
 def summary(title: str, levels: list[Table], tables: Sequence[Table]) -> Robustness:
-    unperturbed = [table for table in tables if not table.first.perturb]
+    """Entries come best first, so of a method's several results at one level, the worst is kept."""
     clean = {
-        ranking.method(entry.result): entry
-        for table in unperturbed
-        if ranking.benchmark(table.first) == ranking.benchmark(levels[0].first)
+        method(entry.result): entry
+        for table in tables
+        if not table.first.perturb and benchmark(table.first) == benchmark(levels[0].first)
         for entry in table.entries
     }
     pairs = [(level, entry) for level in levels for entry in level.entries]
-    methods = [dict(own) for own in groups(pairs, lambda pair: ranking.method(pair[1].result))]
+    methods = [dict(own) for own in groups(pairs, lambda pair: method(pair[1].result))]
     methods.sort(key=lambda own: len(own) < len(levels))
     results = [next(iter(own.values())).result for own in methods]
     # Every level has the same probes, so the accuracy of all their answers is the mean over levels.
     answers = [
-        [a for entry in own.values() for a in scores.answers(entry.result.clips, entry.result.predictions, "clip")]
+        [a for entry in own.values() for a in ranking.answers(entry.result, "clip")]
         for own in methods
         if len(own) == len(levels)
     ]
@@ -85,9 +91,7 @@ def summary(title: str, levels: list[Table], tables: Sequence[Table]) -> Robustn
     ranks = ranking.places([mean.tally.accuracy for mean in means.values()])
     chosen = ranking.best_of_grids(results[: len(ranks)], ranks)
     contenders = [
-        Contender(
-            name, clean.get(ranking.method(result)), own, ranks[n] if n in means else None, means.get(n), n in chosen
-        )
+        Contender(name, clean.get(method(result)), own, ranks[n] if n in means else None, means.get(n), n in chosen)
         for n, (name, result, own) in enumerate(zip(names(results), results, methods, strict=True))
     ]
     return Robustness(

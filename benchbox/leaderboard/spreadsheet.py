@@ -16,11 +16,7 @@ from benchbox.terminal import plain
 Record: TypeAlias = dict[str, Any]
 
 
-def records(tables: Sequence[Table], summaries: Sequence[Robustness], stated: Sequence[str]) -> list[Record]:
-    return list(rows(tables, summaries, stated))
-
-
-def rows(tables: Sequence[Table], summaries: Sequence[Robustness], stated: Sequence[str]) -> Iterator[Record]:
+def records(tables: Sequence[Table], summaries: Sequence[Robustness], stated: Sequence[str]) -> Iterator[Record]:
     """A table's notes go with its first row."""
     for table in tables:
         said = " ".join([*notes.on_table(table), *stated])

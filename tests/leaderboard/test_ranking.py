@@ -7,7 +7,7 @@ from msgspec.structs import replace
 import benchbox
 from benchbox import result_file
 from benchbox.leaderboard import rank
-from benchbox.result import Named
+from benchbox.result import Named, Tally
 
 
 def takes(count):
@@ -116,6 +116,49 @@ def test_robustness_is_the_mean_over_levels_of_those_that_have_them_all(entry):
     assert found == [(1, "b", 0.8), (2, "a", 0.6), (None, "partial", None)]
     cells = {column.header: column.cells[1].text for column in board.sheets[0].columns}
     assert (cells["clean"], cells["noise"], cells["mirror"]) == ("100.0", "70.0", "40.0")
+
+
+def test_the_table_of_each_level_names_its_data_and_keeps_the_tags(entry):
+    minor = rank([entry("a", perturb=noise(level), developed_on_data=True) for level in (1, 2)]).sheets[1]
+    assert "(synthetic), leave-subject-out" in minor.caption and [row.tags for row in minor.rows()] == [["dev"]]
+
+
+def test_of_two_results_at_one_level_the_worse_counts_and_a_note_says_so(entry):
+    board = rank([entry("a", perturb=noise(1)), entry("a", takes(2), perturb=noise(1)), entry("a", perturb=noise(2))])
+    assert board.summaries[0].contenders[0].mean.tally.accuracy == 0.8
+    assert any("the worst counts" in note for note in board.sheets[0].notes)
+
+
+@pytest.mark.parametrize(
+    ("flags", "own", "shown"),
+    [
+        ('dataset = "weizmann"', "", False),
+        ('protocol = "leave-clip-out"', "", False),
+        ('where = "label!=skip"', "", False),
+        ('protocol = ["holdout", "leave-subject-out"]', "", True),
+        ('protocol = "holdout"\n[[experiment]]\n[[experiment]]\nprotocol = "leave-subject-out"', "", True),
+        ('protocol = "holdout"', 'protocol = "leave-subject-out"', True),
+        ('where = "label!=skip"', "where = []", True),
+    ],
+)
+def test_a_published_figure_stays_with_its_suites_benchmarks(entry, tmp_path, flags, own, shown):
+    (suite := tmp_path / "suite.toml").write_text(
+        f'{flags}\n[[published]]\nmethod = "x"\nsource = "y"\nclips = 9\n{own}'
+    )
+    assert bool(rank(entry("a"), suite=suite).tables[0].published) == shown
+
+
+def test_each_published_figure_is_answered_in_its_own_measure(boxes, shape, tmp_path):
+    def worn(clip):
+        return dataclasses.replace(clip, condition="bg" if "wide" in clip.name else "nm")
+
+    [result] = benchbox.run(shape, dataset=boxes(people=4, takes=4, task="gait", edit=worn), jobs=1)
+    tallies = {"bg": Tally(1, 4, 0.25), "nm": Tally(1, 8, 0.125)}
+    (suite := tmp_path / "suite.toml").write_text(
+        '[[published]]\nmethod = "x"\nsource = "y"\nconditions = { bg = 80, nm = 90 }\nentry = "shape"'
+    )
+    board = rank(replace(result, breakdown=result.breakdown | {"condition": tallies}), suite=suite)
+    assert board.sheets[0].published == [("x", "y; measured here: 12.5, 25.0")]
 
 
 def test_published_figures_stand_beside_ours_and_are_not_ranked(entry, tmp_path):
