@@ -190,7 +190,7 @@ def of_robustness(summary: Robustness) -> Iterator[Sheet]:
         f"each on {extent(summary.levels[0])}. Only the probes are damaged."
     )
     yield Sheet(summary.title, caption, contenders, overall, list(notes.on_robustness(summary)))
-    caption = f"Clip accuracy in percent by level. The marks are as in {summary.title}."
+    caption = f"Clip accuracy in percent on {summary.title}. The main table's notes explain the marks."
     for kind, levels in kinds.items():
         each = [
             Column(text, [score(one.levels[level].clip if level in one.levels else None) for one in contenders])
