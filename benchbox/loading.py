@@ -3,7 +3,7 @@
 import os
 import time
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from operator import attrgetter
 from pathlib import Path
@@ -16,6 +16,7 @@ from benchbox.choosing import choose_one, positional
 from benchbox.clips import KEYS, Clip, Dataset, Role, Task
 from benchbox.components import Loader
 from benchbox.errors import InputError, PluginError, blame, unknown
+from benchbox.linking import linked
 from benchbox.provenance import is_built_in
 from benchbox.registry import Registry
 from benchbox.result import ClipInfo, DatasetInfo
@@ -128,19 +129,7 @@ def fingerprint(clips: Iterable[ClipInfo]) -> str:
 
 def recordings(pairs: Sequence[tuple[Clip, Stored]]) -> list[int]:
     """Number the recordings: clips are joined by naming the same one, or by having the same silhouettes."""
-    parent = list(range(len(pairs)))
-
-    def root(index: int) -> int:
-        while parent[index] != index:
-            parent[index] = parent[parent[index]]
-            index = parent[index]
-        return index
-
-    first: dict[Hashable, int] = {}
-    for index, (clip, masks) in enumerate(pairs):
-        links = [("name", clip.recording)] * bool(clip.recording) + [("masks", masks.likeness)] * (masks.usable > 0)
-        for link in links:
-            low, high = sorted((root(index), root(first.setdefault(link, index))))
-            parent[high] = low
-    numbers: dict[int, int] = {}
-    return [numbers.setdefault(root(index), len(numbers)) for index in range(len(pairs))]
+    return linked(
+        [("name", clip.recording)] * bool(clip.recording) + [("masks", masks.likeness)] * (masks.usable > 0)
+        for clip, masks in pairs
+    )

@@ -11,6 +11,7 @@ from rich.text import Text
 from benchbox import scores
 from benchbox.errors import some
 from benchbox.result import Named, Result, Tally
+from benchbox.scores import percent
 from benchbox.spec import spelled
 from benchbox.terminal import plain
 
@@ -34,7 +35,7 @@ def table(*headers: str) -> Table:
 
 
 def share(tally: Tally) -> str:
-    return f"{tally.accuracy:.1%} ({tally.correct}/{tally.total})"
+    return f"{percent(tally.accuracy)} ({tally.correct}/{tally.total})"
 
 
 def setup(result: Result) -> Table:
@@ -64,7 +65,7 @@ def totals(result: Result) -> Table:
     made = table("", "accuracy", "correct", "mean recall")
     for level, score in (("clips", result.scores.clip), ("windows", result.scores.window)):
         made.add_row(
-            level, Text(f"{score.accuracy:.1%}", "bold"), f"{score.correct}/{score.total}", f"{score.mean_recall:.1%}"
+            level, Text(percent(score.accuracy), "bold"), f"{score.correct}/{score.total}", percent(score.mean_recall)
         )
     return made
 
@@ -79,7 +80,7 @@ def actions(result: Result) -> Iterator[Table]:
     for number, label in enumerate(labels):
         if label in recall:
             cells = [Text(str(counts[label, other] or "."), "green" if other == label else "") for other in shown]
-            made.add_row(plain(f"{number + 1:2} {label}"), *cells, f"{recall[label].accuracy:.1%}")
+            made.add_row(plain(f"{number + 1:2} {label}"), *cells, percent(recall[label].accuracy))
     yield made
     yield from breakdowns(result)
 
@@ -89,7 +90,7 @@ def gait(result: Result) -> Iterator[Table]:
     if any(prediction.rank != 1 and prediction.rank for prediction in result.predictions):
         curve = scores.match_curve(result.predictions, max(RANKS))
         made = table("within rank", *map(str, RANKS))
-        made.add_row("clips", *(f"{curve[rank - 1]:.1%}" for rank in RANKS))
+        made.add_row("clips", *(percent(curve[rank - 1]) for rank in RANKS))
         yield made
 
 
@@ -100,7 +101,7 @@ def breakdowns(result: Result) -> Iterator[Table]:
             over_views = result.protocol.name == "cross-view" and key == "condition"
             made = table(key, "clips", *["mean over view pairs"] * over_views)
             for name, tally in tallies.items():
-                made.add_row(plain(name), share(tally), *([f"{tally.mean_over_views:.1%}"] if over_views else []))
+                made.add_row(plain(name), share(tally), *([percent(tally.mean_over_views or 0)] if over_views else []))
             yield made
 
 

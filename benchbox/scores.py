@@ -85,6 +85,11 @@ def breakdown(
     return tallies
 
 
+def percent(share: float) -> str:
+    """To one decimal, and 100.0% only if nothing is wrong."""
+    return f"{share if share == 1 else min(share, 0.999):.1%}"
+
+
 def confusion(given: Iterable[Answer]) -> Counter[tuple[str, str | None]]:
     """How often each true label got each prediction."""
     return Counter((answer.clip.label, answer.predicted) for answer in given)

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 Item = TypeVar("Item")
-CONTROLS = [*range(10), *range(11, 32), *range(127, 160)]
+CONTROLS = [*range(10), *range(11, 32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
+"""The last two ranges set the direction of writing, and could turn round the numbers after a name."""
 ESCAPES = {code: repr(chr(code))[1:-1] for code in CONTROLS}
 
 

@@ -40,4 +40,5 @@ def clip(masks: Masks) -> list[Span]:
     return [(0, len(masks))]
 
 
-SLIDING, CYCLE, CLIP = WINDOWS = [Windows("sliding", sliding), Windows("cycle", cycle), Windows("clip", clip)]
+CLIP = Windows("clip", clip)
+WINDOWS = [Windows("sliding", sliding), Windows("cycle", cycle), CLIP]

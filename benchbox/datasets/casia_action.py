@@ -7,7 +7,7 @@ from typing import Literal
 from benchbox import store
 from benchbox.clips import Clip, Dataset
 from benchbox.components import Loader
-from benchbox.datasets import decoding, layouts, names, walk
+from benchbox.datasets import caveats, decoding, layouts, names, walk
 from benchbox.datasets.subtraction import Extraction
 from benchbox.datasets.walk import Source
 from benchbox.errors import InputError
@@ -33,10 +33,10 @@ def casia_action(path: Path, *, silhouettes: Literal["median", "mixture"] = "med
             raise InputError(f"{path} holds only videos of two people, and a clip is one person's")
         views = sorted({clip.view for clip in clips})
         expected = (described(view, clip.subject, clip.label, clip.take) for clip in clips for view in views)
-        notes = [*decoding.partial(views=(len(views), 3)), *decoding.extracted(len(clips), silhouettes)]
+        notes = [*caveats.partial(views=(len(views), 3)), *caveats.extracted(len(clips), silhouettes)]
         if pairs := len(found) - len(clips):
             notes.append(f"Videos of two people are left out ({pairs}), since a clip is one person's.")
-        return Dataset(clips, absent=decoding.lacking(expected, clips), notes=notes)
+        return Dataset(clips, absent=caveats.lacking(expected, clips), notes=notes)
 
     return store.remember(("casia-action", silhouettes), paths, read)
 

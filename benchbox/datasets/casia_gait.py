@@ -10,7 +10,7 @@ from msgspec import Meta
 from benchbox import store
 from benchbox.clips import Clip, Dataset, Role
 from benchbox.components import Loader
-from benchbox.datasets import decoding, layouts, walk
+from benchbox.datasets import caveats, decoding, layouts, walk
 from benchbox.datasets.walk import Source
 from benchbox.hooks import hookimpl
 
@@ -29,8 +29,8 @@ def casia_a(path: Path) -> Dataset:
     def read() -> Dataset:
         clips = decoding.gather(path, paths, layouts.CASIA_A, lambda facts, source: loaded(clip(**facts), source))
         people, views = at_hand(clips)
-        absent = decoding.lacking((clip(*facts) for facts in product(people, views, "1234")), clips)
-        notes = decoding.partial(people=(len(people), 20), views=(len(views), 3), clips=(len(clips), 240))
+        absent = caveats.lacking((clip(*facts) for facts in product(people, views, "1234")), clips)
+        notes = caveats.partial(people=(len(people), 20), views=(len(views), 3), clips=(len(clips), 240))
         return Dataset(clips, task="gait", absent=absent, notes=notes)
 
     return store.remember("casia-a", paths, read)
@@ -52,8 +52,8 @@ def casia_b(path: Path, *, fit: Annotated[int, Meta(ge=0, le=123)] = 74) -> Data
         clips = decoding.gather(path, paths, layouts.CASIA_B, lambda facts, source: loaded(clip(**facts), source))
         people, views = at_hand(clips)
         expected = (clip(person, view, *take) for person, view, take in product(people, views, TAKES))
-        notes = decoding.partial(people=(len(people), 124), views=(len(views), 11))
-        return Dataset(clips, task="gait", absent=decoding.lacking(expected, clips), notes=notes)
+        notes = caveats.partial(people=(len(people), 124), views=(len(views), 11))
+        return Dataset(clips, task="gait", absent=caveats.lacking(expected, clips), notes=notes)
 
     def cast(clip: Clip) -> Clip:
         role: Role = "gallery" if (clip.condition, clip.take) in GALLERY else "probe"

@@ -9,7 +9,7 @@ from typing import Literal
 from benchbox import store
 from benchbox.clips import Clip, Dataset, Task, no_frames
 from benchbox.components import Loader
-from benchbox.datasets import decoding, layouts, listing, muhavi, names, reels, walk
+from benchbox.datasets import caveats, decoding, layouts, listing, muhavi, names, reels, walk
 from benchbox.datasets.frames import Masker
 from benchbox.datasets.subtraction import PASSES, THRESHOLD, Extraction, Method, Passes, Threshold
 from benchbox.datasets.walk import Source
@@ -103,11 +103,11 @@ def tree(path: Path, how: Extraction) -> Dataset:
             raise InputError(f"found no clips in {path}; {EXPECTED}. {layouts.holding(path, walker.passed)}")
         check_depth([where.removeprefix(root) for where, clip in full if not clip.recording])
         clips = decoding.distinct(full)
-        notes = decoding.extracted(sum(filmed for *_, filmed in found), how.silhouettes)
+        notes = caveats.extracted(sum(filmed for *_, filmed in found), how.silhouettes)
         if walker.passed:
             first = names.name_of((walker.passed[0] + "/").removeprefix(root)).rstrip("/") or "images at the top"
             notes.append(f"Left out, as outside SUBJECT/LABEL/CLIP: {len(walker.passed)}, the first being {first}.")
-        return Dataset(clips, absent=decoding.lacking((clip for _, clip, _ in found), clips), notes=notes)
+        return Dataset(clips, absent=caveats.lacking((clip for _, clip, _ in found), clips), notes=notes)
 
     return store.remember(("folder", root, repr(how)), [*paths, *backdrop], read)
 

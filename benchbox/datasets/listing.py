@@ -4,17 +4,18 @@ import os
 import re
 import sys
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchbox import sheets, store
 from benchbox.clips import Clip, Dataset, Task
-from benchbox.datasets import decoding, names, reels
+from benchbox.datasets import caveats, decoding, names, reels
 from benchbox.datasets.frames import Masker
 from benchbox.datasets.subtraction import Extraction
 from benchbox.errors import InputError
+from benchbox.linking import linked
 
 OPTIONAL = ("view", "condition", "take", "recording", "first", "last", "background")
 WHOLE_NUMBER = re.compile(r"(\d{1,9})([.,]0{1,2})?")
@@ -58,7 +59,7 @@ def read(sheet: Path, how: Extraction, task: Task, numbering: str) -> Dataset:
     def decode() -> Dataset:
         groups = decoding.each(lambda rows: list(cut(rows, how, numbering)), sources.values())
         cuts = [one for group in groups for one in group]
-        return Dataset(recorded(cuts), notes=decoding.extracted(sum(one.filmed for one in cuts), how.silhouettes))
+        return Dataset(recorded(cuts), notes=caveats.extracted(sum(one.filmed for one in cuts), how.silhouettes))
 
     paths = [file for pair in sources for path in pair for file in files_of(path)]
     return store.remember(("listing", repr(how), numbering), [names.absolute(sheet), *dict.fromkeys(paths)], decode)
@@ -173,17 +174,14 @@ def outside(row: Row, reel: reels.Reel) -> InputError:
 
 def recorded(cuts: Sequence[Cut]) -> list[Clip]:
     """The clips, with one recording for those that share frames or that the file gives one."""
-    from scipy.cluster.hierarchy import DisjointSet
-
-    same = DisjointSet(one.clip.name for one in cuts)
     furthest: dict[Path, Cut] = {}
-    declared: dict[str, str] = {}
+    keys = {one.clip.name: [("named", one.clip.recording)] * bool(one.clip.recording) for one in cuts}
     for one in sorted(cuts, key=lambda one: one.start):
-        if one.clip.recording:
-            same.merge(one.clip.name, declared.setdefault(one.clip.recording, one.clip.name))
         before = furthest.setdefault(source := one.row.path.resolve(), one)
-        if one.start < before.stop:
-            same.merge(one.clip.name, before.clip.name)
+        keys[one.clip.name] += [("frames", other.clip.name) for other in (one, before) if one.start < other.stop]
         furthest[source] = max(before, one, key=lambda one: one.stop)
-    first = {name: min(group) for group in same.subsets() if len(group) > 1 for name in group}
-    return [replace(one.clip, recording=first.get(one.clip.name, "")) for one in cuts]
+    groups = linked(keys.values())
+    sizes = Counter(groups)
+    return [
+        replace(one.clip, recording=str(group) * (sizes[group] > 1)) for one, group in zip(cuts, groups, strict=True)
+    ]

@@ -6,7 +6,7 @@ from pathlib import Path
 from benchbox import store
 from benchbox.clips import Clip, Dataset
 from benchbox.components import Loader
-from benchbox.datasets import decoding, layouts, walk
+from benchbox.datasets import caveats, decoding, layouts, walk
 from benchbox.datasets.walk import Source
 from benchbox.errors import InputError
 from benchbox.hooks import hookimpl
@@ -42,10 +42,10 @@ def muhavi_14(path: Path) -> Dataset:
         clips = decoding.gather(path, paths, layouts.MUHAVI, clip)
         views = sorted({clip.view for clip in clips})
         expected = (described(clip.label, clip.subject, view, clip.take) for clip in clips for view in views)
-        notes = decoding.partial(
+        notes = caveats.partial(
             actors=(len({clip.subject for clip in clips}), 2), cameras=(len(views), 2), clips=(len(clips), 136)
         )
-        return Dataset(clips, directional=True, absent=decoding.lacking(expected, clips), notes=notes)
+        return Dataset(clips, directional=True, absent=caveats.lacking(expected, clips), notes=notes)
 
     return store.remember("muhavi", paths, read)
 

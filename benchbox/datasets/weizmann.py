@@ -14,7 +14,7 @@ from benchbox import store
 from benchbox.arrays import Array
 from benchbox.clips import Clip, Dataset
 from benchbox.components import Loader
-from benchbox.datasets import decoding, frames, names, reels, subtraction, walk
+from benchbox.datasets import caveats, decoding, frames, names, reels, subtraction, walk
 from benchbox.datasets.layouts import WEIZMANN
 from benchbox.datasets.walk import Source
 from benchbox.errors import InputError
@@ -54,10 +54,10 @@ def weizmann(path: Path, *, source: Literal["auto", "masks", "videos"] = "auto")
             raise InputError(f"found no .mat file in {path}; expected classification_masks.mat")
         if not clips:
             clips = from_videos(path, paths)
-            notes = [*decoding.extracted(len(clips), "median"), "These are not the publisher's masks."]
+            notes = [*caveats.extracted(len(clips), "median"), "These are not the publisher's masks."]
         people = {clip.subject for clip in clips}
-        absent = decoding.lacking((clip for clip in map(described, PUBLISHED) if clip.subject in people), clips)
-        partial = decoding.partial(people=(len(people), len(PEOPLE)), clips=(len(clips), len(PUBLISHED)))
+        absent = caveats.lacking((clip for clip in map(described, PUBLISHED) if clip.subject in people), clips)
+        partial = caveats.partial(people=(len(people), len(PEOPLE)), clips=(len(clips), len(PUBLISHED)))
         return Dataset(clips, absent=absent, notes=partial + notes)
 
     return store.remember(("weizmann", source), paths, read)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import NamedTuple
 
+from benchbox import scores
 from benchbox.leaderboard import notes
 from benchbox.leaderboard.notes import counted
 from benchbox.leaderboard.ranking import Entry, Standing, Table
@@ -78,8 +79,7 @@ def one_line(text: str) -> str:
 
 
 def percent(share: float | None) -> Cell:
-    """Rounding never turns a score with errors into 100.0."""
-    return Cell(DASH) if share is None else Cell(f"{share if share == 1 else min(share, 0.999):.1%}"[:-1], share)
+    return Cell(DASH) if share is None else Cell(scores.percent(share)[:-1], share)
 
 
 def score(standing: Standing | None) -> Cell:
