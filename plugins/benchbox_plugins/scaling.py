@@ -11,7 +11,7 @@ TOLERANCE = 1.3
 
 
 def stature(masks: Masks) -> float:
-    """The person's size in pixels: the longer side of their box, in the frame at the upper quartile."""
+    """The person's size in pixels: the rows or columns that they occupy, whichever are more, at the upper quartile."""
     sides = np.maximum(masks.any(axis=2).sum(axis=1), masks.any(axis=1).sum(axis=1))
     return float(np.quantile(sides, 0.75))
 

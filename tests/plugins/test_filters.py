@@ -5,7 +5,7 @@ from skimage.measure import regionprops
 
 from benchbox import crop
 from benchbox_plugins.filters import damage, morphology
-from benchbox_plugins.filters.direction import face_right
+from benchbox_plugins.filters.direction import face_right, mirror
 
 BLOBS = ndimage.gaussian_filter(np.random.default_rng(0).standard_normal((4, 50, 60)), (0, 2, 2)) > -0.02
 BAR = np.zeros((20, 70, 50), bool)
@@ -54,6 +54,17 @@ def test_rotation_tilts_by_its_angle_and_cuts_nothing_off(level):
     assert region.area == pytest.approx(1000, rel=0.01)
 
 
+def test_rotation_cuts_nothing_off_a_silhouette_with_gaps():
+    ends = np.zeros((1, 100, 6), bool)
+    ends[:, :6] = ends[:, -6:] = True
+    assert damage.rotate(ends, rng(), level=90).sum() == ends.sum()
+
+
+def test_mirror_reverses_the_columns():
+    for masks in (BLOBS, BLOBS[:, 3:, ::2], BLOBS[:1, :, :1]):
+        assert np.array_equal(mirror(masks), masks[:, :, ::-1])
+
+
 def test_dropping_blanks_its_share_of_the_frames():
     assert damage.drop_frames(BAR, rng(), level=30).any(axis=(1, 2)).sum() == 14
 
@@ -62,5 +73,5 @@ def test_face_right_mirrors_only_those_who_travel_left():
     flag = BAR.copy()
     flag[:, 10:20, 35:39] = True
     right = np.stack([np.roll(frame, step - 10, axis=1) for step, frame in enumerate(flag)])
-    for masks, expected in ((right, right), (damage.mirror(right), right), (flag, flag), (flag[:1], flag[:1])):
+    for masks, expected in ((right, right), (mirror(right), right), (flag, flag), (flag[:1], flag[:1])):
         assert np.array_equal(face_right(masks), expected)

@@ -9,10 +9,11 @@ from skimage.transform import radon
 import benchbox
 from benchbox import crop
 from benchbox.checking.shapes import figure
+from benchbox_plugins.descriptors import rtransform as module
 from benchbox_plugins.descriptors.edt_rtransform import DISTANCES, edt_rtransform, gradient, segment, space_time_shapes
-from benchbox_plugins.descriptors.rtransform import chamfer_rtransform, rtransform
 from benchbox_plugins.kernels.chamfer import chamfer
-from benchbox_plugins.kernels.radon import energies
+from benchbox_plugins.kernels.radon import energies, frame_energies
+from benchbox_plugins.runs import runs_of
 
 WALK = crop(figure("walk"))
 volumes = arrays(bool, array_shapes(min_dims=3, max_dims=3, max_side=12), fill=st.just(True)).filter(np.any)
@@ -20,6 +21,14 @@ volumes = arrays(bool, array_shapes(min_dims=3, max_dims=3, max_side=12), fill=s
 
 def whole(masks, **params):
     return next(edt_rtransform(masks, [(0, len(masks))], **params))
+
+
+def rtransform(mask, **params):
+    return module.rtransform(np.pad(mask, 1)[None], [(0, 1)], **params)[0][0]
+
+
+def chamfer_rtransform(mask, **params):
+    return module.chamfer_rtransform(np.pad(mask, 1)[None], [(0, 1)], **params)[0][0]
 
 
 def apart(a, b):
@@ -78,8 +87,12 @@ def test_a_discs_closed_form():
 def test_position_and_canvas_do_not_matter(pads):
     moved = np.pad(WALK, ((0, 0), pads[:2], pads[2:]))
     assert np.array_equal(whole(moved), whole(WALK))
-    assert np.array_equal(rtransform(crop(moved[0])), rtransform(crop(WALK[0])))
-    assert apart(rtransform(moved[0]), rtransform(WALK[0])) < 0.002  # Uncropped, only the bins' phase differs.
+    assert np.array_equal(rtransform(moved[0]), rtransform(WALK[0]))
+
+
+def test_frames_laid_over_one_another_keep_their_own_transforms():
+    alone = energies(WALK[:11].view(np.uint8), 1, 30)[0][:, 0]
+    assert np.allclose(frame_energies(runs_of(WALK[:11]), 30), alone, rtol=1e-4)
 
 
 def test_rtransform_is_nearly_invariant_to_scale():
@@ -106,11 +119,15 @@ def test_each_choice_takes_effect(params):
     assert 0.01 < apart(whole(WALK, **params), whole(WALK)) < 10
 
 
-@given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=12), fill=st.just(True)))
+@given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=12), fill=st.just(True)).filter(np.any))
 def test_the_chamfer_distance_is_the_cheapest_path_to_the_background(mask):
     mask = np.pad(mask, 1)
     offsets = np.abs(np.indices(mask.shape)[..., None] - np.argwhere(~mask).T[:, None, None])
-    assert np.array_equal(chamfer(mask), (3 * offsets.max(axis=0) + offsets.min(axis=0)).min(axis=2))
+    expected, found = (3 * offsets.max(axis=0) + offsets.min(axis=0)).min(axis=2), np.zeros(mask.shape, np.int32)
+    assert chamfer(*runs_of(mask[None])[:3], found) == expected.max()
+    assert np.array_equal(found, expected)
+    [levels] = module.chamfer_levels(mask[None], 5)
+    assert np.array_equal(levels[benchbox.box(levels)], np.ceil(5 * expected / expected.max())[benchbox.box(mask)])
 
 
 def test_chamfer_rtransform_is_invariant_to_a_quarter_turn():

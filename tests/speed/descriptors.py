@@ -1,7 +1,10 @@
 """Every descriptor: through the command and the API, on small and large frames, and on one core and two."""
 
+import functools
+import importlib
+
+import cv2
 from measure import benchbox, call, in_turn, table
-from peers import poisson, zernike
 from threadpoolctl import threadpool_limits
 
 import benchbox as api
@@ -9,7 +12,20 @@ from benchbox.loading import load
 from benchbox.registry import Registry
 from benchbox.windows import sliding
 
-PEERS = {"poisson": poisson, "zernike": zernike}
+PEERS = (
+    "chamfer-rtransform",
+    "fourier",
+    "haar-pca",
+    "hu",
+    "mhi-hu",
+    "mhi-lbp",
+    "poisson",
+    "polar-histogram",
+    "rtransform",
+    "shape-flow",
+    "zernike",
+)
+"""Descriptors with a module of the same name in `peers`."""
 LONG = 15
 """Seconds of one core's work on which a second core is tried, or all of CASIA-B's two views if that is less."""
 
@@ -51,15 +67,29 @@ def rows():
 
 
 def peer_rows():
-    clips = [api.crop(masks()) for masks in load("weizmann").masks]
-    for name, peer in PEERS.items():
-        with threadpool_limits(1):
-            theirs = call(lambda peer=peer: [peer.describe(masks, sliding(masks)) for masks in clips])
-        ours = describing(name, "weizmann")
-        yield f"`{name}`", f"{ours:.2f} s", f"{theirs:.2f} s", f"{theirs / ours:.1f}x"
+    """Both sides get the same cropped masks in memory on one thread, so neither pays for loading, filters or saving."""
+    datasets = [
+        [api.crop(masks()) for masks in load(name).masks] for name in ("weizmann", "mannequin:people=2:height=576")
+    ]
+    threads = cv2.getNumThreads()
+    cv2.setNumThreads(1)
+    for name in PEERS:
+        peer = importlib.import_module(f"peers.{name.replace('-', '_')}")
+        sides, row = (Registry().find(api.Descriptor, name).function, peer.describe), [f"`{name}`"]
+        for clips in datasets:
+            with threadpool_limits(1):
+                ours, theirs = in_turn(*(functools.partial(microseconds, side, clips) for side in sides))
+            row += [f"{ours:.0f}", f"{theirs:.0f}", f"{theirs / ours:.1f}x"]
+        yield row
+    cv2.setNumThreads(threads)
+
+
+def microseconds(describe, clips):
+    return call(lambda: [len(list(describe(masks, sliding(masks)))) for masks in clips]) * 1e6 / sum(map(len, clips))
 
 
 def main():
     headers = ["", "whole command on Weizmann", "µs a frame", "at 720 x 576", "growth for 16x the area", "two cores"]
     table("Descriptors", headers, rows())
-    table("Descriptors beside libraries", ["", "benchbox", "libraries alone", "ratio"], peer_rows())
+    headers = ["", "µs a frame", "libraries alone", "ratio", "at 720 x 576", "libraries alone", "ratio"]
+    table("Descriptors beside libraries", headers, peer_rows())

@@ -11,6 +11,7 @@ from msgspec import Meta
 import benchbox
 from benchbox import Array, Masks, Picture, Span
 from benchbox_plugins.descriptors.rtransform import Angles, Levels
+from benchbox_plugins.panels import over_time
 from benchbox_plugins.scaling import shrink
 
 BORDER = 3
@@ -130,11 +131,11 @@ def steps(masks: Masks, **params: Any) -> list[Picture]:
     segmented = segment(phi, positive, levels, params["spacing"])
     [features] = edt_rtransform(masks, spans, **params)
     r_set = features[:, :-DISTANCES].reshape(len(masks), levels, angles)
-    frames, middle = np.unique(np.linspace(0, len(masks) - 1, 6).astype(int)), len(masks) // 2
+    middle = len(masks) // 2
     surfaces = {f"level {level + 1}": r_set[:, level] for level in sorted({0, levels // 2, levels - 1})}
     return [
-        Picture("3-D distance transform", {f"step {t}": distances[t] for t in frames}),
-        Picture("Its gradient, as log(1 + value)", {f"step {t}": np.log1p(np.maximum(phi[t], 0)) for t in frames}),
+        Picture("3-D distance transform", over_time(distances)),
+        Picture("Its gradient, as log(1 + value)", over_time(np.log1p(np.maximum(phi, 0)))),
         Picture(f"Levels of step {middle}", {f"level {n + 1}": segmented[middle] > n for n in range(min(levels, 8))}),
         Picture("R-transform set", surfaces, surface=("step", "angle")),
         Picture("R-translation", {"level 1": features[:, -DISTANCES:]}, surface=("step", "distance")),

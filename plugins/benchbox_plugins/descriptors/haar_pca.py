@@ -1,5 +1,7 @@
 """The Haar subimage of the contour, reduced by PCA. The paper is described in docs/methods/haar-hmm.md."""
 
+import itertools
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import cv2
@@ -7,27 +9,40 @@ import numpy as np
 from msgspec import Meta
 
 import benchbox
-from benchbox import Array, Masks, Picture
+from benchbox import Array, Masks, Picture, Span
 from benchbox_plugins.contour import contours
+from benchbox_plugins.panels import over_time
 from benchbox_plugins.transforms.pca import principal_axes
 
 Size = Literal[16, 32, 64, 128, 256]
 
 
-def contour_image(mask: Masks, size: int) -> Array:
-    """The contours with their box stretched to a square, drawn one pixel wide however large the person is."""
-    parts = contours(mask)
-    left, top, width, height = cv2.boundingRect(np.concatenate(parts))
-    scale = (size - 1) / max(width - 1, 1), (size - 1) / max(height - 1, 1)
-    stretched = [np.rint((points - (left, top)) * scale).astype(np.int32) for points in parts]
-    return np.asarray(cv2.polylines(np.zeros((size, size), np.float32), stretched, isClosed=True, color=1))
+def contour_images(masks: Masks, size: int) -> Array:
+    """Each frame's contours with their box stretched to a square, drawn one pixel wide however large the person is."""
+    frames = contours(masks)
+    parts = [points for frame in frames for points in frame]
+    counts = np.array([sum(map(len, frame)) for frame in frames])
+    points, starts = np.concatenate(parts)[:, 0].T.copy(), counts.cumsum() - counts
+    points -= np.minimum.reduceat(points, starts, axis=1).repeat(counts, axis=1)
+    scales = (size - 1) / np.maximum(np.maximum.reduceat(points, starts, axis=1), 1)
+    x, y = np.rint(points * scales.repeat(counts, axis=1)).astype(np.int32)
+    stretched = np.column_stack([x, y + np.arange(0, len(masks) * size, size, dtype=np.int32).repeat(counts)])
+    loops = [stretched[a:b] for a, b in itertools.pairwise([0, *itertools.accumulate(map(len, parts))])]
+    tall = cv2.polylines(np.zeros((len(masks) * size, size), np.int8), loops, isClosed=True, color=1)
+    return np.reshape(tall, (-1, size, size))
 
 
-def haar(image: Array, name: str) -> Array:
-    """The subimage cA, cH, cV or cD of one step of the orthonormal Haar transform."""
-    rows = image[::2] - image[1::2] if name in ("cH", "cD") else image[::2] + image[1::2]
-    both = rows[:, ::2] - rows[:, 1::2] if name in ("cV", "cD") else rows[:, ::2] + rows[:, 1::2]
-    return np.asarray(both / 2)
+def haar(images: Array, name: str) -> Array:
+    """The subimage cA, cH, cV or cD of one step of the orthonormal Haar transform on the last two axes."""
+    upper, lower = images[..., ::2, :], images[..., 1::2, :]
+    rows = upper - lower if name in ("cH", "cD") else upper + lower
+    both = rows[..., ::2] - rows[..., 1::2] if name in ("cV", "cD") else rows[..., ::2] + rows[..., 1::2]
+    return np.asarray(both * np.float32(0.5))
+
+
+def details(images: Array, signed: bool) -> Array:
+    subimages = haar(images, "cH")
+    return subimages if signed else np.abs(subimages, out=subimages)
 
 
 def own_components(subimage: Array, count: int) -> Array:
@@ -37,12 +52,13 @@ def own_components(subimage: Array, count: int) -> Array:
 
 
 def haar_pca(
-    mask: Masks,
+    masks: Masks,
+    spans: Sequence[Span],
     *,
     size: Size = 64,
     signed: bool = False,
     image_components: Annotated[int, Meta(ge=1, le=128)] | None = None,
-) -> Array:
+) -> list[Array]:
     """The horizontal Haar detail of the contour, for PCA and a hidden Markov model.
 
     size: the paper's l, the side of the square that the contour is stretched to
@@ -50,25 +66,22 @@ def haar_pca(
     image_components: the paper's m, for a PCA of each image alone; give it with --transform none.
         Without it, m is the components of the transform pca, which is fitted across the training frames
     """
-    detail = haar(contour_image(mask, size), "cH")
-    detail = detail if signed else np.abs(detail)
-    return (own_components(detail, image_components).T if image_components else detail).ravel()
+    frames = details(contour_images(masks, size), signed)
+    if image_components:
+        frames = np.array([own_components(detail, image_components).T for detail in frames])
+    return [frames[start:stop].reshape(stop - start, -1) for start, stop in spans]
 
 
 def steps(masks: Masks, *, size: Size, signed: bool, image_components: int | None) -> list[Picture]:
-    frames = np.unique(np.linspace(0, len(masks) - 1, 6).astype(int)).tolist()
-    images = {f"step {frame}": contour_image(masks[frame], size) for frame in frames}
-    first = images["step 0"]
-    details = {
-        f"step {frame}": haar_pca(masks[frame], size=size, signed=signed).reshape(size // 2, -1) for frame in frames
-    }
+    images = contour_images(masks, size).astype(np.float32)
+    subimages = details(images, signed)
     pictures = [
-        Picture(f"Contour at {size} x {size}", images),
-        Picture("Haar subimages of step 0", {name: haar(first, name) for name in ("cA", "cH", "cV", "cD")}),
-        Picture("cH" if signed else "Magnitude of cH", details),
+        Picture(f"Contour at {size} x {size}", over_time(images)),
+        Picture("Haar subimages of step 0", {name: haar(images[0], name) for name in ("cA", "cH", "cV", "cD")}),
+        Picture("cH" if signed else "Magnitude of cH", over_time(subimages)),
     ]
     if image_components:
-        reduced = {title: own_components(detail, image_components) for title, detail in details.items()}
+        reduced = {title: own_components(detail, image_components) for title, detail in over_time(subimages).items()}
         pictures.append(Picture("Each image's principal components", reduced))
     return pictures
 
@@ -80,9 +93,10 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
         for count in (20, 128)
     )
     return [
-        benchbox.Descriptor.per_frame(
+        benchbox.Descriptor.per_clip(
             "haar-pca",
             haar_pca,
+            sequence=True,
             action=action,
             gait=gait,
             cache=True,

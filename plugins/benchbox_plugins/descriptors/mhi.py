@@ -1,6 +1,6 @@
 """Bobick and Davis's temporal templates, as Nair's thesis gives them in 2.1.1, described by moments or by texture."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Meta
 
 import benchbox
-from benchbox import Array, Masks, Picture
+from benchbox import Array, Masks, Picture, Span
 from benchbox_plugins.moments import hu_roots
 from benchbox_plugins.tracking import steady
 
@@ -23,29 +23,38 @@ RING = ((1, 2), (0, 2), (0, 1), (0, 0), (1, 0), (2, 0), (2, 1), (2, 2))
 UNIFORM = [code for code in range(256) if (code ^ (0xFF & 0x101 * code >> 1)).bit_count() <= 2]
 """The 58 patterns whose set bits form one arc. All the others share a last bin."""
 BINS = len(UNIFORM) + 1
-BIN_OF = np.full(256, BINS - 1)
+BIN_OF = np.full(256, BINS - 1, np.uint8)
 BIN_OF[UNIFORM] = range(BINS - 1)
 
 
-def mhi_hu(masks: Masks, *, source: Source = "silhouette", duration: Duration = None, follow: bool = False) -> Array:
+def mhi_hu(
+    masks: Masks,
+    spans: Sequence[Span],
+    *,
+    source: Source = "silhouette",
+    duration: Duration = None,
+    follow: bool = False,
+) -> list[Array]:
     """Hu's invariants of the motion energy image and of the motion history image.
 
     source: what leaves a trace, the silhouette or its change from frame to frame
     duration: frames until a trace has faded; the whole window unless given
     follow: whether to take out the person's travel first
     """
-    found = [[*hu_roots(image > 0), *hu_roots(image)] for image in histories(masks, source, duration, follow)]
-    return np.asarray(np.mean(found, axis=0))
+    windows = [[invariants(image) for image in histories(masks[a:b], source, duration, follow)] for a, b in spans]
+    roots, counts = hu_roots(np.concatenate(windows)), np.array([len(found) for found in windows])
+    return list(np.add.reduceat(roots, counts.cumsum() - counts).reshape(len(spans), -1) / counts[:, None])
 
 
 def mhi_lbp(
     masks: Masks,
+    spans: Sequence[Span],
     *,
     source: Source = "silhouette",
     duration: Duration = None,
     follow: bool = False,
     grid: Annotated[int, Meta(ge=1, le=16)] = 4,
-) -> Array:
+) -> Iterator[Array]:
     """Histograms of local binary patterns in a grid on the motion history image.
 
     source: what leaves a trace, the silhouette or its change from frame to frame
@@ -54,10 +63,12 @@ def mhi_lbp(
     grid: cells along each side
     """
     band = np.arange(SIDE) * grid // SIDE
-    cells = band[:, None] * grid + band
-    bins = np.ravel([cells * BINS + patterns(image) for image in histories(masks, source, duration, follow)])
-    # With roots, Euclidean distance is Hellinger's, and the flat pattern does not drown the rest.
-    return np.sqrt(np.bincount(bins, minlength=grid * grid * BINS) / len(bins))
+    cells = (band[:, None] * grid + band) * BINS
+    windows = [[square(image) for image in histories(masks[a:b], source, duration, follow)] for a, b in spans]
+    found = patterns(np.concatenate(windows))
+    for bins in np.split(found, np.cumsum([len(squares) for squares in windows[:-1]])):
+        # With roots, Euclidean distance is Hellinger's, and the flat pattern does not drown the rest.
+        yield np.sqrt(np.bincount((cells + bins).ravel(), minlength=grid * grid * BINS) / bins.size)
 
 
 def histories(masks: Masks, source: Source, duration: int | None, follow: bool) -> Iterator[Array]:
@@ -65,39 +76,53 @@ def histories(masks: Masks, source: Source, duration: int | None, follow: bool) 
     duration = min(duration or len(masks), len(masks))
     for stop in range(len(masks), duration - 1, -max(duration // 2, 1)):
         part = masks[stop - duration : stop]
-        part = steady(part, degree=1) if follow else benchbox.crop(part)
-        yield history(part[1:] ^ part[:-1] if source == "difference" else part)
+        yield history(steady(part, degree=1) if follow else part, source)
 
 
-def history(traces: Masks) -> Array:
-    """Eq. 2-2 divided by tau, the number of frames: 1 where the last has a trace, and 1 / tau less for each before."""
-    image = np.zeros(traces.shape[1:], np.float32)
-    for t, trace in enumerate(traces, 1):
-        image[trace] = t / len(traces)
-    return image
+def history(masks: Masks, source: Source) -> Array:
+    """Eq. 2-2 divided by tau, in the silhouettes' box: 1 at the last trace, and 1 / tau less for each before."""
+    traces = masks[1:] ^ masks[:-1] if source == "difference" else masks
+    numbers = np.arange(1, len(traces) + 1, dtype=np.min_scalar_type(len(traces)))
+    latest = (traces.view(np.uint8) * numbers[:, None, None]).max(axis=0, initial=0)
+    left, top, width, height = cv2.boundingRect(((latest > 0) | masks[0]).view(np.uint8))
+    return np.asarray(latest[top : top + height, left : left + width] / np.float32(max(len(traces), 1)))
 
 
-def patterns(image: Array) -> Array:
-    """For each pixel of the image scaled to a square, the bin of the pattern of neighbours that are more recent."""
+def invariants(image: Array) -> list[Array]:
+    """Hu's, of the energy image and of the history."""
+    return [cv2.HuMoments(cv2.moments(template))[:, 0] for template in ((image > 0).view(np.uint8), image)]
+
+
+def square(image: Array) -> Array:
+    """A history with a margin of two pixels, scaled to `SIDE` each way."""
     # In whole numbers a flat region stays flat; in floats its rounding errors would make patterns.
-    square = cv2.resize(np.rint(image * 65535).astype(np.uint16), (SIDE, SIDE), interpolation=cv2.INTER_AREA)
-    padded = np.pad(square, 1, "edge")
-    brighter = [padded[y : y + SIDE, x : x + SIDE] > square for y, x in RING]
-    return np.asarray(BIN_OF[np.packbits(brighter, axis=0, bitorder="little")[0]])
+    whole = cv2.copyMakeBorder(np.rint(image * 65535).astype(np.uint16), 2, 2, 2, 2, cv2.BORDER_CONSTANT)
+    return np.asarray(cv2.resize(whole, (SIDE, SIDE), interpolation=cv2.INTER_AREA))
+
+
+def patterns(squares: Array) -> Array:
+    """For each pixel of `(N, SIDE, SIDE)` histories, the bin of the pattern of neighbours that are more recent."""
+    padded, codes = np.pad(squares, [(0, 0), (1, 1), (1, 1)], "edge"), np.zeros(squares.shape, np.uint8)
+    for y, x in reversed(RING):
+        codes += codes
+        codes += (padded[:, y : y + SIDE, x : x + SIDE] > squares).view(np.uint8)
+    return BIN_OF.take(codes)
 
 
 def steps(masks: Masks, *, source: Source, duration: int | None, follow: bool, **texture: Any) -> list[Picture]:
     image = next(histories(masks, source, duration, follow))
     panels = {"motion energy": image > 0, "motion history": image}
-    return [Picture("Temporal template", panels | ({"binary patterns": patterns(image)} if texture else {}))]
+    if texture:
+        panels["binary patterns"] = patterns(square(image)[None])[0]
+    return [Picture("Temporal template", panels)]
 
 
 @benchbox.hookimpl
 def benchbox_descriptors() -> list[benchbox.Descriptor]:
-    def descriptor(name: str, function: Callable[..., Array], *transforms: str) -> benchbox.Descriptor:
+    def descriptor(name: str, function: Callable[..., Iterable[Array]], *transforms: str) -> benchbox.Descriptor:
         action = benchbox.Defaults(filters=["face-right"], transforms=transforms)
         gait = replace(action, params={"duration": 12, "follow": True})
-        return benchbox.Descriptor.per_window(
+        return benchbox.Descriptor.per_clip(
             name,
             function,
             sequence=False,

@@ -8,6 +8,7 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks, Picture, Span
+from benchbox_plugins.panels import over_time
 from benchbox_plugins.scaling import shrink
 from benchbox_plugins.tracking import steady
 
@@ -91,12 +92,11 @@ def steps(masks: Masks, *, time_step: float, sharpness: float, size: int, **orde
     u = solve(shape, time_step)
     volumes = np.zeros((len(WEIGHTS), *shape.shape))
     volumes[:, shape] = local_features(shape, u, time_step, sharpness)
-    frames = np.unique(np.linspace(0, len(shape) - 1, 6).astype(int))
     middle = len(shape) // 2
     return [
-        Picture("Solution U", {f"t = {t}": u[t] for t in frames}),
-        Picture("Saliency", {f"t = {t}": volumes[0, t] for t in frames}),
-        Picture(f"Orientation at t = {middle}", dict(zip(WEIGHTS[1:], volumes[1:, middle], strict=True))),
+        Picture("Solution U", over_time(u)),
+        Picture("Saliency", over_time(volumes[0])),
+        Picture(f"Orientation at step {middle}", dict(zip(WEIGHTS[1:], volumes[1:, middle], strict=True))),
     ]
 
 

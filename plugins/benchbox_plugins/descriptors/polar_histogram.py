@@ -1,7 +1,7 @@
 """Hsieh, Huang and Tang, "Human Action Recognition Using Silhouette Histogram"."""
 
 from collections.abc import Sequence
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import cv2
 import numpy as np
@@ -9,21 +9,10 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks, Picture, Span
-from benchbox_plugins.aligning import measured
-from benchbox_plugins.tracking import pixels
+from benchbox_plugins.runs import Runs, runs_of
 
 PARTS = ("whole body", "upper body", "lower body")
 ORANGE = (230, 100, 25)
-
-
-class Circle(NamedTuple):
-    """A part of the body: its pixels, and the centre and radius of its grid."""
-
-    x: Array
-    y: Array
-    x0: float
-    y0: float
-    radius: float
 
 
 def polar_histogram(
@@ -38,47 +27,39 @@ def polar_histogram(
     rings: radial bins in a grid
     sectors: angular bins in a grid
     """
-    radius = body_radius(masks)
-    frames = np.array([histograms(mask, radius, rings, sectors).ravel() for mask in masks])
+    from benchbox_plugins.kernels.polar import histograms
+
+    runs = runs_of(masks)
+    frames = histograms(*runs, body_radius(runs), rings, sectors).reshape(len(masks), -1)
     return [frames[start:stop] for start, stop in spans]
 
 
-def body_radius(masks: Masks) -> float:
+def body_radius(runs: Runs) -> float:
     """Half the greatest height, so that the grid stays as it is while the person bends or reaches."""
-    boxes = measured(masks)[1]
-    return float((boxes[:, 1] - boxes[:, 0]).max() / 2)
-
-
-def circles(mask: Masks, radius: float) -> list[Circle]:
-    """C1, C2 and C3. A row through the very centroid belongs to both halves, so that neither is ever empty."""
-    x, y = pixels(mask)
-    middle = y.sum() / len(y)
-    upper, lower = slice(y.searchsorted(middle, "right")), slice(y.searchsorted(middle), None)
-    parts = (x, y, radius), (x[upper], y[upper], radius / 2), (x[lower], y[lower], radius / 2)
-    return [Circle(x, y, x.sum() / len(x), y.sum() / len(y), radius) for x, y, radius in parts]
-
-
-def histograms(mask: Masks, radius: float, rings: int, sectors: int) -> Array:
-    """The share of each part's pixels in each of its cells, as `(3, rings * sectors)`."""
-    from benchbox_plugins.kernels.polar import count
-
-    return np.array([count(*circle, rings, sectors) / len(circle.x) for circle in circles(mask, radius)])
+    return float((runs.y[runs.starts[1:] - 1] - runs.y[runs.starts[:-1]] + 1).max() / 2)
 
 
 def steps(masks: Masks, *, rings: int, sectors: int) -> list[Picture]:
-    mask, radius = masks[len(masks) // 2], body_radius(masks)
-    grids = [drawn(circle, rings, sectors) for circle in circles(mask, radius)]
+    from benchbox_plugins.kernels.polar import parts
+
+    t, runs = len(masks) // 2, runs_of(masks)
+    [counts] = polar_histogram(masks, [(t, t + 1)], rings=rings, sectors=sectors)
+    halves = parts(runs.y, runs.left, runs.right, *runs.starts[t : t + 2])
+    grids = [
+        drawn(masks[t, runs.y[first] : runs.y[stop - 1] + 1], body_radius(runs) * share, rings, sectors)
+        for (first, stop), share in zip(halves, (1, 0.5, 0.5), strict=True)
+    ]
     return [
-        Picture(f"Polar grids at t = {len(masks) // 2}", dict(zip(PARTS, grids, strict=True))),
-        Picture("Histograms", dict(zip(PARTS, histograms(mask, radius, rings, sectors), strict=True))),
+        Picture(f"Polar grids at step {t}", dict(zip(PARTS, grids, strict=True))),
+        Picture("Histograms", dict(zip(PARTS, counts.reshape(3, -1), strict=True))),
     ]
 
 
-def drawn(circle: Circle, rings: int, sectors: int, radius: int = 120) -> Array:
+def drawn(part: Masks, reach: float, rings: int, sectors: int, radius: int = 120) -> Array:
     """A part in grey under its grid in colour, in a square a quarter wider than the grid."""
-    centre, zoom = radius * 5 // 4, radius / circle.radius
+    centre, zoom, points = radius * 5 // 4, radius / reach, np.argwhere(part)[:, ::-1]
     picture = np.zeros((2 * centre, 2 * centre, 3), np.uint8)
-    for corner in (np.column_stack([circle.x - circle.x0, circle.y - circle.y0]) - 0.5) * zoom + centre:
+    for corner in (points - points.mean(axis=0) - 0.5) * zoom + centre:
         cv2.rectangle(picture, corner.astype(int), (corner + zoom).astype(int), (170, 170, 170), cv2.FILLED)
     for ring in range(1, rings + 1):
         cv2.circle(picture, (centre, centre), radius * ring // rings, ORANGE, 2)
@@ -99,6 +80,7 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
             action=action,
             gait=gait,
             cache=True,
+            nogil=True,
             steps=steps,
             developed_on=["weizmann", "casia-a"],
         )

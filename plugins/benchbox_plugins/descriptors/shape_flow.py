@@ -10,7 +10,8 @@ from msgspec import Meta
 import benchbox
 from benchbox import Array, Masks, Span
 from benchbox_plugins.aligning import measured
-from benchbox_plugins.moments import hu_roots, zernike_magnitudes
+from benchbox_plugins.moments import hu_invariants, hu_roots, zernike_magnitudes
+from benchbox_plugins.runs import runs_of
 from benchbox_plugins.scaling import stature
 
 SIDE = 32
@@ -42,16 +43,18 @@ def shape_flow(
     """
     from benchbox_plugins.kernels.alignment import draw
 
-    _, boxes, centres = measured(masks)
+    (pixels, boxes, centres), runs = measured(masks), runs_of(masks)
     cell = REACH * stature(masks) / SIDE
     canvas = np.zeros((len(masks), SIDE, SIDE), np.float32)
-    draw(
-        np.ascontiguousarray(masks).view(np.uint8), boxes, centres - cell * SIDE / 2, np.full(len(masks), cell), canvas
-    )
-    silhouettes = (mask[top:bottom, left:right] for mask, (top, bottom, left, right) in zip(masks, boxes, strict=True))
-    moments = [[*hu_roots(mask), *zernike_magnitudes(mask, degree), mask.mean()] for mask in silhouettes]
-    frames = np.hstack(
-        [moments, profiles(canvas, bins), motion(canvas, centres[:, ::-1] / cell, smoothness, integration)]
+    draw(pixels, boxes, centres - cell * SIDE / 2, np.full(len(masks), cell), canvas)
+    frames = np.column_stack(
+        [
+            hu_roots(hu_invariants(runs)),
+            zernike_magnitudes(runs, degree),
+            runs.areas() / (boxes[:, 1::2] - boxes[:, ::2]).prod(axis=1),
+            profiles(canvas, bins),
+            motion(canvas, centres[:, ::-1] / cell, smoothness, integration),
+        ]
     )
     return [frames[start:stop] for start, stop in spans]
 
@@ -86,7 +89,7 @@ def clg_flow(first: Array, second: Array, smoothness: float, integration: float)
     dy, dx = np.gradient(blur((first + second) / 2, PRESMOOTHING), axis=(1, 2))
     dt = blur(second - first, PRESMOOTHING)
     tensor = blur(np.array([dx * dx, dx * dy, dy * dy, dx * dt, dy * dt]), integration)
-    return np.moveaxis(relax(np.ascontiguousarray(np.moveaxis(tensor, 1, -1)), float(smoothness), SWEEPS), -1, 1)
+    return relax(tensor, smoothness, SWEEPS)
 
 
 def blur(images: Array, sigma: float) -> Array:
@@ -115,6 +118,7 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
             action=defaults,
             gait=defaults,
             cache=True,
+            nogil=True,
             developed_on=["weizmann", "casia-a"],
         )
     ]

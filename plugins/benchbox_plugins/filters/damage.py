@@ -60,9 +60,8 @@ def rotate(masks: Masks, rng: Generator, *, level: Annotated[float, Meta(ge=0, l
     level: degrees
     """
     angle = level * rng.choice([-1, 1])
-    reach = 2 + int(
-        max(masks.any(axis=axis).sum(axis=1).max() for axis in (1, 2)) * np.sin(np.radians(level / 2)) * 1.5
-    )
+    longest = max(side.stop - side.start for mask in masks for side in benchbox.box(mask))
+    reach = 2 + int(longest * np.sin(np.radians(level / 2)) * 1.5)  # The farthest that a corner of the box moves.
 
     def tilt(shape: Array) -> Array:
         rows, columns = benchbox.box(shape.view(bool))
@@ -84,11 +83,6 @@ def drop_frames(masks: Masks, rng: Generator, *, level: Percent = 30.0) -> Masks
     return out
 
 
-def mirror(masks: Masks) -> Masks:
-    """Swap left and right."""
-    return masks[:, :, ::-1]
-
-
 @benchbox.hookimpl
 def benchbox_filters() -> list[benchbox.Filter]:
     return [
@@ -97,5 +91,4 @@ def benchbox_filters() -> list[benchbox.Filter]:
         benchbox.Filter("rescale", rescale, cache=True),
         benchbox.Filter("rotate", rotate, seeded=True, cache=True),
         benchbox.Filter("drop-frames", drop_frames, seeded=True, cache=True),
-        benchbox.Filter("mirror", mirror, mirrors=True, cache=True),
     ]

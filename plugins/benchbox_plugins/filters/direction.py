@@ -1,5 +1,6 @@
-"""Making every clip travel the same way."""
+"""Filters that swap left and right."""
 
+import cv2
 import numpy as np
 
 import benchbox
@@ -7,6 +8,12 @@ from benchbox import Masks
 
 TRAVEL = 0.005
 """The speed, in heights per frame, below which a person counts as staying in place."""
+
+
+def mirror(masks: Masks) -> Masks:
+    """Swap left and right."""
+    # A reversed view would cost nothing here, but make every later pass several times as slow.
+    return cv2.flip(masks.view(np.uint8).reshape(-1, masks.shape[2]), 1).reshape(masks.shape).view(bool)
 
 
 def face_right(masks: Masks) -> Masks:
@@ -17,9 +24,12 @@ def face_right(masks: Masks) -> Masks:
     lag = max(len(masks) // 2, 1)
     speed = np.median(centres[lag:] - centres[:-lag]) / lag if len(masks) > 1 else 0
     leftward = speed < -TRAVEL and speed < -TRAVEL * np.median(inside.any(axis=2).sum(axis=1))
-    return masks[:, :, ::-1] if leftward else masks
+    return mirror(masks) if leftward else masks
 
 
 @benchbox.hookimpl
 def benchbox_filters() -> list[benchbox.Filter]:
-    return [benchbox.Filter("face-right", face_right, mirrors=True, cache=True)]
+    return [
+        benchbox.Filter("face-right", face_right, mirrors=True, cache=True),
+        benchbox.Filter("mirror", mirror, mirrors=True, cache=True),
+    ]

@@ -1,7 +1,7 @@
-"""The energy of the Radon transforms of nested shapes, from the ends of their runs of pixels.
+"""The energy of the Radon transforms of shapes, from the ends of their runs of pixels.
 
 A run projects to a box function, so only its two ends are added to a table of differences, and a running sum gives the
-projection. Runs are taken along the axis nearer to the detector's. Eight nested shapes share each addition.
+projection. Runs are taken along the axis nearer to the detector's. Eight shapes share each addition.
 """
 
 import functools
@@ -12,9 +12,12 @@ import numpy as np
 from benchbox import Array
 from benchbox_plugins.kernels.compiler import compiled
 from benchbox_plugins.kernels.lanes import LANES, load, multiply_add, spread, store
+from benchbox_plugins.runs import Runs
 
-INSIDE = np.tri(LANES + 1, LANES, -1, np.float32)
+NESTED = np.tri(LANES + 1, LANES, -1, np.float32)
 """Row `n` marks the shapes that hold a pixel of level `n`."""
+BITS = (np.arange(2**LANES)[:, None] >> np.arange(LANES) & 1).astype(np.float32)
+"""Row `n` marks the shapes whose bits are set in `n`."""
 
 
 def energies(levels: Array, count: int, angles: int, centre: tuple[int, int] = (0, 0)) -> tuple[Array, Array]:
@@ -25,12 +28,25 @@ def energies(levels: Array, count: int, angles: int, centre: tuple[int, int] = (
     over angles as `(T, 2 * reach + 1)`, for s from -reach to reach.
     """
     groups = [levels if count <= LANES else levels.clip(n, n + LANES) - np.uint8(n) for n in range(0, count, LANES)]
-    reach = int(math.hypot(*(max(at, side - at) for at, side in zip(centre, levels.shape[1:], strict=True)))) + 2
-    by_angle = np.empty((len(groups), len(levels), angles, LANES), np.float32)
-    by_distance = np.zeros((len(groups), len(levels), 2 * reach + 1, LANES), np.float32)
-    for group, first, second in zip(groups, by_angle, by_distance, strict=True):
-        project(np.ascontiguousarray(group), *centre, *directions(angles), first, second)
-    return np.concatenate(by_angle, axis=2).transpose(0, 2, 1)[:, :count], by_distance[0, :, :, 0]
+    by_angle, by_distance = zip(*(projected(group, NESTED, angles, centre) for group in groups), strict=True)
+    return np.concatenate(by_angle, axis=1)[:, :count], by_distance[0][:, :, 0]
+
+
+def frame_energies(runs: Runs, angles: int) -> Array:
+    """Each frame's R-transform, as `(T, angles)`. Eight frames are laid over one another, as the bits of an image."""
+    length = len(runs.starts) - 1
+    images = np.zeros((-(-length // LANES), *runs.shape()), np.uint8)
+    overlay(*runs, images)
+    return projected(images, BITS, angles, (0, 0))[0].reshape(-1, angles)[:length]
+
+
+def projected(images: Array, inside: Array, angles: int, centre: tuple[int, int]) -> tuple[Array, Array]:
+    """The sums `(T, LANES, angles)` and `(T, s, LANES)`, where a pixel of value `n` is in the shapes `inside[n]`."""
+    reach = int(math.hypot(*(max(at, side - at) for at, side in zip(centre, images.shape[1:], strict=True)))) + 2
+    by_angle = np.empty((len(images), angles, LANES), np.float32)
+    by_distance = np.zeros((len(images), 2 * reach + 1, LANES), np.float32)
+    project(np.ascontiguousarray(images), inside, *centre, *directions(angles), by_angle, by_distance)
+    return by_angle.transpose(0, 2, 1), by_distance
 
 
 @functools.cache
@@ -40,8 +56,19 @@ def directions(angles: int) -> tuple[Array, Array]:
 
 
 @compiled
-def run_ends(frame: Array, width: int, back: int, places: Array, rows: Array, columns: Array, jumps: Array) -> int:
-    """List each pixel of a flat frame whose level differs from that `back` places before, and the change of shapes."""
+def overlay(y: Array, left: Array, right: Array, starts: Array, images: Array) -> None:
+    for t in range(len(starts) - 1):
+        for run in range(starts[t], starts[t + 1]):
+            pixels = images[t // LANES, y[run], left[run] : right[run]]
+            for x in range(len(pixels)):
+                pixels[x] |= 1 << t % LANES
+
+
+@compiled
+def run_ends(
+    frame: Array, inside: Array, width: int, back: int, places: Array, rows: Array, columns: Array, jumps: Array
+) -> int:
+    """List each pixel of a flat frame whose value differs from that `back` places before, and the change of shapes."""
     count, here, before = np.uint64(0), frame[back:], frame[: len(frame) - back]
     for at in range(len(here)):
         places[count] = at
@@ -49,22 +76,24 @@ def run_ends(frame: Array, width: int, back: int, places: Array, rows: Array, co
     for end in range(np.int64(count)):
         at = places[end]
         rows[end], columns[end] = divmod(np.uint32(at + back), np.uint32(width))
-        store(jumps, end, multiply_add(load(INSIDE, before[at]), spread(-1), load(INSIDE, here[at])))
+        store(jumps, end, multiply_add(load(inside, before[at]), spread(-1), load(inside, here[at])))
     return int(count)
 
 
 @compiled
-def project(levels: Array, top: int, left: int, cos: Array, sin: Array, by_angle: Array, by_distance: Array) -> None:
-    frames, height, width = levels.shape
+def project(
+    images: Array, inside: Array, top: int, left: int, cos: Array, sin: Array, by_angle: Array, by_distance: Array
+) -> None:
+    frames, height, width = images.shape
     size, bins = height * width, by_distance.shape[1]
     rows, columns, parts = np.empty(size, np.float32), np.empty(size, np.float32), np.empty(size, np.float32)
     cells, jumps = np.empty(size, np.uint32), np.empty((size, LANES), np.float32)
     table = np.zeros((2 * bins, LANES), np.float32)  # Per bin: the jumps in it, and the share of them that it misses.
     zero, one = spread(0), spread(1)
     for t in range(frames):
-        sums, profile = by_angle[t], by_distance[t]
+        frame, sums, profile = images[t].reshape(-1), by_angle[t], by_distance[t]
         for down in range(2):
-            count = np.int64(run_ends(levels[t].reshape(-1), width, width if down else 1, cells, rows, columns, jumps))
+            count = np.int64(run_ends(frame, inside, width, width if down else 1, cells, rows, columns, jumps))
             for angle in range(len(cos)):
                 c, s = cos[angle], sin[angle]
                 if (abs(s) > abs(c)) != down:

@@ -1,4 +1,7 @@
-"""Zernike moments by recurrence, which keeps its digits at degrees where the factorial sum cancels."""
+"""The sums behind Zernike moments.
+
+Frames are runs of `lengths` pixels that begin at `(x, y)` from the disc's centre. `starts` has each one's first run.
+"""
 
 import numpy as np
 
@@ -7,18 +10,56 @@ from benchbox_plugins.kernels.compiler import compiled
 
 
 @compiled
-def magnitudes(x: Array, y: Array, degree: int) -> Array:
-    """|Z_nl| of the pixels at `(x, y)`, by n and then l. Both arrays are overwritten.
+def power_means(x: Array, y: Array, lengths: Array, starts: Array, radii: Array, degree: int) -> Array:
+    """Each frame's mean of y^q x^p on the unit disc, as `(T, q, p)`, where p + q is at most `degree`."""
+    out = np.zeros((len(radii), degree + 1, degree + 1))
+    along = np.empty(degree + 1)
+    for t in range(len(radii)):
+        first, stop, step, means = starts[t], starts[t + 1], 1 / radii[t], out[t]
+        left, share = x[first:stop].min(), 1 / lengths[first:stop].sum()
+        before = np.zeros((int(2 * radii[t]) + 2, degree + 1))  # Sums of x^p over the columns before each.
+        for column in range(len(before) - 1):
+            power, place = share, (left + column) * step
+            for p in range(degree + 1):
+                before[column + 1, p] = before[column, p] + power
+                power *= place
+        for run in range(first, stop):
+            column, power = int(x[run] - left + 0.5), 1.0
+            for p in range(degree + 1):
+                along[p] = before[column + lengths[run], p] - before[column, p]
+            for q in range(degree + 1):
+                for p in range(degree + 1 - q):
+                    means[q, p] += power * along[p]
+                power *= y[run] * step
+    return out
+
+
+@compiled
+def by_recurrence(x: Array, y: Array, lengths: Array, starts: Array, radii: Array, degree: int) -> Array:
+    """Each frame's |Z_nl|, pixel by pixel, which keeps its digits at any degree."""
+    out = np.empty((len(radii), (degree + 2) ** 2 // 4))
+    for t in range(len(radii)):
+        area, at = lengths[starts[t] : starts[t + 1]].sum(), 0
+        xs, ys = np.empty(area), np.empty(area)
+        for run in range(starts[t], starts[t + 1]):
+            for offset in range(lengths[run]):
+                xs[at], ys[at] = (x[run] + offset) / radii[t], y[run] / radii[t]
+                at += 1
+        magnitudes(xs, ys, degree, out[t])
+    return out
+
+
+@compiled
+def magnitudes(x: Array, y: Array, degree: int, out: Array) -> None:
+    """|Z_nl| of points in the unit disc, by n and then l.
 
     V_nl is z^l times the Jacobi polynomial P_k^(0, l)(2 |z|^2 - 1), where z = x + iy and n = l + 2k.
     """
-    onto_disc(x, y)
     count = len(x)
     real, imaginary, argument = np.empty(count), np.empty(count), np.empty(count)
     older, newer = np.empty(count), np.empty(count)
     for i in range(count):
         real[i], imaginary[i], argument[i] = 1 / count, 0, 2 * (x[i] * x[i] + y[i] * y[i]) - 1
-    out = np.empty((degree + 2) ** 2 // 4)
     for turns in range(degree + 1):
         older[:], newer[:] = 0, 1
         for n in range(turns, degree + 1, 2):
@@ -32,18 +73,6 @@ def magnitudes(x: Array, y: Array, degree: int) -> Array:
             out[(n + 1) ** 2 // 4 + turns // 2] = (n + 1) / np.pi * np.sqrt(cosine * cosine + sine * sine)
         for i in range(count):
             real[i], imaginary[i] = real[i] * x[i] - imaginary[i] * y[i], real[i] * y[i] + imaginary[i] * x[i]
-    return out
-
-
-@compiled
-def onto_disc(x: Array, y: Array) -> None:
-    """Centre the points and scale them into the unit disc."""
-    x0, y0, farthest = x.sum() / len(x), y.sum() / len(x), 0.0
-    for i in range(len(x)):
-        farthest = max(farthest, (x[i] - x0) ** 2 + (y[i] - y0) ** 2)
-    radius = np.sqrt(farthest) + 0.5  # To that pixel's far side, so that a lone pixel has a disc.
-    for i in range(len(x)):
-        x[i], y[i] = (x[i] - x0) / radius, (y[i] - y0) / radius
 
 
 @compiled

@@ -5,10 +5,15 @@ from scipy import ndimage
 from sklearn.decomposition import PCA
 
 import benchbox
-from benchbox_plugins.descriptors.haar_pca import contour_image, haar, haar_pca, own_components, steps
+from benchbox_plugins.descriptors import haar_pca as module
+from benchbox_plugins.descriptors.haar_pca import contour_images, haar, own_components, steps
 
 DIAMOND = np.abs(np.indices((64, 64)) - 31.5).sum(axis=0) <= 32
 OUTLINE = DIAMOND & ~ndimage.binary_erosion(DIAMOND)
+
+
+def haar_pca(mask, **params):
+    return module.haar_pca(benchbox.crop(mask)[None], [(0, 1)], **params)[0][0]
 
 
 def test_subimages_match_pywavelets():
@@ -26,7 +31,7 @@ def test_features_are_the_horizontal_detail_of_the_outline():
 @pytest.mark.parametrize("shape", [(5, 3), (70, 30), (500, 700)])
 def test_a_box_of_any_size_becomes_the_same_thin_square(shape):
     square = np.pad(np.zeros((30, 30)), 1, constant_values=1)
-    np.testing.assert_array_equal(contour_image(benchbox.crop(np.ones(shape, bool)), 32), square)
+    np.testing.assert_array_equal(contour_images(benchbox.crop(np.ones((1, *shape), bool)), 32)[0], square)
 
 
 def test_an_images_own_components_match_scikit_learn():
@@ -47,5 +52,5 @@ def test_degenerate_shapes_give_finite_features(mask, params, length):
 @pytest.mark.parametrize("components", [None, 5])
 def test_the_last_step_shows_the_features(components):
     params = {"size": 32, "signed": False, "image_components": components}
-    panel = steps(DIAMOND[None], **params)[-1].panels["step 0"]
+    panel = steps(benchbox.crop(DIAMOND[None]), **params)[-1].panels["step 0"]
     np.testing.assert_array_equal((panel.T if components else panel).ravel(), haar_pca(DIAMOND, **params))

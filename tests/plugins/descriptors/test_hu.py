@@ -2,18 +2,32 @@ import numpy as np
 import pytest
 from skimage import measure
 
-from benchbox_plugins.descriptors.hu import hu
-from benchbox_plugins.moments import hu_roots
+import benchbox
+from benchbox_plugins.descriptors import hu as module
+from benchbox_plugins.descriptors.mhi import mhi_hu
 
 SHAPE = np.tri(60, 25, -20, bool) | (np.arange(60) < 5)[:, None]
 
 
-@pytest.mark.parametrize("image", [SHAPE, SHAPE * np.linspace(0.1, 1, 25, dtype=np.float32)])
-def test_roots_of_scikit_images_invariants(image):
+def hu(mask, **params):
+    return module.hu(benchbox.crop(mask)[None], [(0, 1)], **params)[0][0]
+
+
+def scikit_images(image):
     # scikit-image's first axis is x, and the seventh invariant changes sign with the axes.
-    expected = measure.moments_hu(measure.moments_normalized(measure.moments_central(image.T.astype(float))))
-    roots = hu_roots(image)
-    np.testing.assert_allclose(np.sign(roots) * np.abs(roots) ** [1, 2, 2, 2, 4, 3, 4], expected, rtol=1e-6)
+    invariants = measure.moments_hu(measure.moments_normalized(measure.moments_central(image.T.astype(float))))
+    return np.sign(invariants) * np.abs(invariants) ** (1 / np.array([1, 2, 2, 2, 4, 3, 4]))
+
+
+@pytest.mark.parametrize("mask", [SHAPE, np.random.default_rng(0).random((30, 50)) < 0.3, SHAPE.repeat(30, 1)])
+def test_roots_of_scikit_images_invariants(mask):
+    np.testing.assert_allclose(hu(mask), scikit_images(mask), rtol=1e-7)
+
+
+def test_those_of_a_history_are_also_scikit_images():
+    [found] = mhi_hu(benchbox.crop(np.array([SHAPE, np.roll(SHAPE, 9, axis=0)])), [(0, 2)])
+    history = np.maximum(SHAPE / 2, np.roll(SHAPE, 9, axis=0))
+    np.testing.assert_allclose(found, [*scikit_images(history > 0), *scikit_images(history)], atol=1e-7)
 
 
 def test_a_rectangle_has_its_closed_form():

@@ -2,31 +2,45 @@ import numpy as np
 import pytest
 
 import benchbox
-from benchbox_plugins.descriptors.mhi import UNIFORM, histories, history, mhi_hu, mhi_lbp, patterns
-from benchbox_plugins.moments import hu_roots
+from benchbox_plugins.descriptors import mhi
+from benchbox_plugins.descriptors.hu import hu
+from benchbox_plugins.descriptors.mhi import UNIFORM, histories, history, square
+
+
+def mhi_hu(masks, **params):
+    return mhi.mhi_hu(masks, [(0, len(masks))], **params)[0]
+
+
+def mhi_lbp(masks, **params):
+    return next(mhi.mhi_lbp(masks, [(0, len(masks))], **params))
+
+
+def patterns(image):
+    return mhi.patterns(image[None])[0]
 
 
 def gliding(length=6, speed=3):
     return benchbox.crop(np.array([np.roll(np.tri(20, 80, -8, bool), speed * t, axis=1) for t in range(length)]))
 
 
-def test_history_follows_the_recurrence():
-    traces, expected = np.random.default_rng(0).random((7, 12, 9)) < 0.2, 0
+@pytest.mark.parametrize("tau", [7, 300])
+def test_history_follows_the_recurrence(tau):
+    traces, expected = np.random.default_rng(0).random((tau, 12, 9)) < 0.2, 0
     for trace in traces:
-        expected = np.where(trace, 7, np.maximum(expected - 1, 0))
-    np.testing.assert_allclose(history(traces) * 7, expected, rtol=1e-6)
+        expected = np.where(trace, tau, np.maximum(expected - 1, 0))
+    np.testing.assert_allclose(history(traces, "silhouette") * tau, expected, rtol=1e-6)
 
 
 def test_differences_trace_only_what_changed():
     bar = benchbox.crop(np.array([[[1, 1, 1, 1, 0, 0]], [[0, 1, 1, 1, 1, 0]], [[0, 0, 1, 1, 1, 1]]], bool))
     (image,) = histories(bar, "difference", None, False)
-    assert image[2, 2:-2].tolist() == [0.5, 1, 0, 0, 0.5, 1]
+    assert image.tolist() == [[0.5, 1, 0, 0, 0.5, 1]]
     assert not mhi_hu(gliding(speed=0), source="difference").any()
 
 
 def test_the_energy_ignores_the_order_of_frames_and_the_history_does_not():
     forward, backward = mhi_hu(gliding()), mhi_hu(gliding()[::-1])
-    np.testing.assert_allclose(forward[:7], hu_roots(gliding().any(axis=0)))
+    np.testing.assert_allclose(forward[:7], hu(gliding().any(axis=0)[None], [(0, 1)])[0][0])
     np.testing.assert_allclose(backward[:7], forward[:7])
     assert np.abs(backward[7:] - forward[7:]).max() > 0.01
 
@@ -60,7 +74,7 @@ def test_a_pattern_points_the_way_that_the_person_went():
 
 @pytest.mark.parametrize("age", range(13))
 def test_a_flat_history_has_no_texture(age):
-    assert not patterns(np.full((77, 61), age / 12, np.float32)).any()
+    assert not patterns(square(np.full((77, 61), age / 12, np.float32)))[3:-3, 3:-3].any()
 
 
 def test_each_cell_holds_its_share_of_the_pixels():

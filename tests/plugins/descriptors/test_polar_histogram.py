@@ -1,21 +1,25 @@
 import numpy as np
+import pytest
 
+import benchbox
 from benchbox_plugins.descriptors.polar_histogram import polar_histogram
 
 
 def grids(masks, rings=3, sectors=8):
-    (frames,) = polar_histogram(np.array(masks), [(0, len(masks))], rings=rings, sectors=sectors)
+    (frames,) = polar_histogram(benchbox.crop(np.array(masks)), [(0, len(masks))], rings=rings, sectors=sectors)
     return frames.reshape(len(masks), 3, rings, sectors)
 
 
-def test_equals_numpys_histogram_of_polar_coordinates():
-    masks = np.random.default_rng(0).random((3, 40, 25)) < 0.4
+@pytest.mark.parametrize(("rings", "sectors"), [(4, 6), (1, 1), (2, 2), (3, 5), (32, 72)])
+@pytest.mark.parametrize("density", [0.4, 0.97])
+def test_equals_numpys_histogram_of_polar_coordinates(density, rings, sectors):
+    masks = np.random.default_rng(0).random((3, 40, 25)) < density
     masks[1:, :15] = False
-    for mask, found in zip(masks, grids(masks, 4, 6), strict=True):
+    for mask, found in zip(masks, grids(masks, rings, sectors), strict=True):
         y, x = np.nonzero(mask)
         for part, radius, counts in zip((y >= 0, y < y.mean(), y > y.mean()), (20, 10, 10), found, strict=True):
             z = x[part] - x[part].mean() - 1j * (y[part] - y[part].mean())
-            edges = [*np.arange(4) * radius / 4, np.inf], np.linspace(0, 2 * np.pi, 7)
+            edges = [*np.arange(rings) * radius / rings, np.inf], np.linspace(0, 2 * np.pi, sectors + 1)
             np.testing.assert_allclose(counts, np.histogram2d(abs(z), np.angle(z) % (2 * np.pi), edges)[0] / len(z))
 
 
@@ -35,3 +39,11 @@ def test_an_arm_shows_in_the_upper_grid_on_its_own_side():
 
 def test_pixels_on_a_spoke_go_to_the_sector_that_it_starts():
     np.testing.assert_allclose(grids([np.pad([[False]], 1, constant_values=True)], rings=1)[0, 0], 1 / 8)
+
+
+def test_pixels_on_a_circle_go_to_the_ring_outside_it_and_the_centre_to_the_first_sector():
+    square = np.ones((15, 15), bool)
+    y, x = np.mgrid[-7:8, -7:8]
+    found = grids([square], rings=3, sectors=4)[0, 0] * square.size
+    assert found[:2].sum() == pytest.approx(np.sum(x * x + y * y < 25))
+    assert found[0] == pytest.approx([6, 5, 5, 5])

@@ -1,20 +1,34 @@
-"""What holds for each descriptor that is built on moments, grids or flow."""
+"""What holds for each descriptor that is built on moments, contours, projections, grids or flow."""
 
 import numpy as np
 import pytest
 
 import benchbox
 from benchbox.parameters import parameters
-from benchbox_plugins.descriptors import hu, mhi, poisson, polar_histogram, shape_flow, zernike
+from benchbox_plugins.descriptors import (
+    fourier,
+    haar_pca,
+    hu,
+    mhi,
+    poisson,
+    polar_histogram,
+    rtransform,
+    shape_flow,
+    zernike,
+)
 
-MODULES = hu, mhi, poisson, polar_histogram, shape_flow, zernike
+MODULES = fourier, haar_pca, hu, mhi, poisson, polar_histogram, rtransform, shape_flow, zernike
 DESCRIPTORS = {each.name: each for module in MODULES for each in module.benchbox_descriptors()}
 LENGTHS = {
+    "chamfer-rtransform": 720,
+    "fourier": 31,
+    "haar-pca": 1024,
     "hu": 7,
     "mhi-hu": 14,
     "mhi-lbp": 944,
     "poisson": 210,
     "polar-histogram": 72,
+    "rtransform": 180,
     "shape-flow": 62,
     "zernike": 47,
 }
@@ -32,11 +46,8 @@ SHAPES = {
 
 
 def features(descriptor, masks, **params):
-    if descriptor.scope == "frame":
-        return np.array([descriptor.function(benchbox.crop(mask), **params) for mask in masks])
-    if descriptor.scope == "window":
-        return descriptor.function(masks, **params)
-    return descriptor.function(masks, [(0, len(masks))], **params)[0]
+    [found] = descriptor.function(masks, [(0, len(masks))], **params)
+    return found
 
 
 def moving(shape, length, speed):
@@ -60,8 +71,20 @@ def test_repeats_exactly_on_a_shape_that_changes_at_random(name):
     np.testing.assert_array_equal(features(DESCRIPTORS[name], masks), features(DESCRIPTORS[name], masks.copy()))
 
 
+@pytest.mark.parametrize("name", sorted(set(DESCRIPTORS) - {"poisson", "polar-histogram", "shape-flow"}))
+def test_a_window_owes_nothing_to_the_rest_of_its_clip(name):
+    rng, descriptor = np.random.default_rng(0), DESCRIPTORS[name]
+    masks = np.zeros((37, 60, 70), bool)
+    for mask, (top, left, height, width) in zip(masks, rng.integers(1, 30, (len(masks), 4)), strict=True):
+        mask[top : top + height, left : left + width] = rng.random((height, width)) < 0.9
+        mask[top, left] = True
+    spans = [(0, 3), (2, 3), (5, 25), (30, 37)]
+    for (start, stop), found in zip(spans, descriptor.function(masks, spans), strict=True):
+        np.testing.assert_allclose(found, features(descriptor, benchbox.crop(masks[start:stop])), atol=1e-5)
+
+
 @pytest.mark.parametrize("shape", ["pixel", "ring"])
-@pytest.mark.parametrize("name", ["mhi-hu", "mhi-lbp", "poisson", "polar-histogram"])
+@pytest.mark.parametrize("name", ["chamfer-rtransform", "haar-pca", "mhi-hu", "mhi-lbp", "poisson", "polar-histogram"])
 def test_steps_are_curves_and_images(name, shape):
     descriptor = DESCRIPTORS[name]
     defaults = {key: parameter.default for key, parameter in parameters(descriptor.function).items()}

@@ -1,7 +1,6 @@
 """The work of `mhi-hu` on actions, with numpy and OpenCV."""
 
 import numpy as np
-
 from peers.hu import roots, tight
 
 

@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-
 from peers.mhi_hu import history
 
 RING = (1, 2), (0, 2), (0, 1), (0, 0), (1, 0), (2, 0), (2, 1), (2, 2)

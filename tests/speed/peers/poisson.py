@@ -1,8 +1,17 @@
-"""The work of `poisson`, with scipy's conjugate gradients and numpy's `eigh`, for people who need no scaling down."""
+"""The work of `poisson`, with scipy's conjugate gradients and numpy's `eigh`."""
 
+import cv2
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import cg
+
+
+def scaled_down(masks, size=70):
+    factor = size / np.quantile([max(cv2.boundingRect(mask)[2:]) for mask in masks.view(np.uint8)], 0.75)
+    if factor * 1.3 >= 1:
+        return masks
+    small = [cv2.resize(mask * np.uint8(255), None, None, factor, factor, cv2.INTER_AREA) for mask in masks]
+    return np.array(small) >= 128
 
 
 def steadied(masks):
@@ -57,7 +66,7 @@ def powers(values, order):
 
 
 def describe(masks, spans, time_step=3.0, sharpness=3.0, space_order=3, time_order=2):
-    t, y, x = steadied(masks)
+    t, y, x = steadied(scaled_down(masks))
     weights, features = local_features(t, y, x, time_step, sharpness), []
     for start, stop in spans:
         part = slice(*np.searchsorted(t, (start, stop)))

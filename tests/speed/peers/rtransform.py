@@ -8,7 +8,6 @@ import functools
 
 import cv2
 import numpy as np
-
 from peers.hu import tight
 
 

@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-
 from peers.hu import roots
 from peers.zernike import magnitudes
 
@@ -33,7 +32,11 @@ def flow(first, second, smoothness=0.01, relaxation=1.85):
     fields = np.zeros((2, 2, 2, half + 2, half + 2, len(first)), np.float32)
     for _ in range(50):
         for (y, x), (near, cross, change) in terms.items():
-            own, above, beside = fields[y, x, :, 1:-1, 1:-1], fields[1 - y, x, :, y:, 1:-1], fields[y, 1 - x, :, 1:-1, x:]
+            own, above, beside = (
+                fields[y, x, :, 1:-1, 1:-1],
+                fields[1 - y, x, :, y:, 1:-1],
+                fields[y, 1 - x, :, 1:-1, x:],
+            )
             new = above[:, :half] + above[:, 1 : half + 1]
             new += beside[:, :, :half]
             new += beside[:, :, 1 : half + 1]

@@ -9,7 +9,6 @@ from math import comb
 
 import cv2
 import numpy as np
-
 from peers.hu import tight
 
 

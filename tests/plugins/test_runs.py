@@ -1,0 +1,21 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+
+from benchbox_plugins.runs import runs_of
+
+clips = arrays(bool, array_shapes(min_dims=3, max_dims=3, max_side=11), fill=st.just(True))
+
+
+@given(clips.filter(lambda masks: masks.any(axis=(1, 2)).all()))
+def test_runs_cover_each_pixel_once_and_know_the_centroid(masks):
+    masks = np.pad(masks, [(0, 0), (1, 1), (1, 1)])
+    runs, painted = runs_of(masks), np.zeros(masks.shape, int)
+    frames = runs.each(np.arange(len(masks)))
+    for t, y, left, right in zip(frames, *runs[:3], strict=True):
+        painted[t, y, left:right] += 1
+    assert np.array_equal(painted, masks)
+    assert np.array_equal(runs.areas(), masks.sum(axis=(1, 2)))
+    y0, x0 = np.array([np.argwhere(mask).mean(axis=0) for mask in masks])[frames].T
+    assert np.allclose(runs.about_centroids(), [(runs.left + runs.right - 1) / 2 - x0, runs.y - y0])
