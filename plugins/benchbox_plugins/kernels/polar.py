@@ -5,12 +5,14 @@ import numpy as np
 from benchbox import Array, Span
 from benchbox_plugins.kernels.compiler import compiled
 
+NUDGE = 1e-9
+"""It puts a pixel that lies exactly on a spoke or a circle in the cell that starts there, on every machine."""
+
 
 @compiled
 def histograms(y: Array, left: Array, right: Array, starts: Array, radius: float, rings: int, sectors: int) -> Array:
     """For frames given as runs, the share of each part's pixels in each of its cells, as `(T, 3, rings, sectors)`."""
-    # The nudge puts a pixel that lies exactly on a spoke in the same sector on every machine.
-    slopes = 1 / np.tan(2 * np.pi * (np.arange(sectors + 1) / sectors - 1e-9))
+    slopes = 1 / np.tan(2 * np.pi * (np.arange(sectors + 1) / sectors - NUDGE))
     out = np.zeros((len(starts) - 1, 3, rings, sectors))
     for t in range(len(out)):
         for part, (first, stop) in enumerate(parts(y, left, right, starts[t], starts[t + 1])):
@@ -47,7 +49,7 @@ def count(y: Array, left: Array, right: Array, radius: float, slopes: Array, out
     Sectors go anticlockwise from the right, so from left to right they fall above the centre and rise below it.
     """
     (x0, y0, area), (rings, sectors) = centroid(y, left, right), out.shape
-    squares, share = (np.arange(1, rings + 1) * radius / rings) ** 2, 1 / area
+    squares, share = (np.arange(1, rings + 1) * radius / rings) ** 2 * (1 - NUDGE), 1 / area
     for run in range(len(y)):
         up, start, sector = y0 - y[run], float(left[run]), sectors // 2
         while start < right[run]:

@@ -47,3 +47,13 @@ def test_pixels_on_a_circle_go_to_the_ring_outside_it_and_the_centre_to_the_firs
     found = grids([square], rings=3, sectors=4)[0, 0] * square.size
     assert found[:2].sum() == pytest.approx(np.sum(x * x + y * y < 25))
     assert found[0] == pytest.approx([6, 5, 5, 5])
+
+
+def test_rings_equal_whole_number_arithmetic_on_shapes_so_small_that_pixels_often_lie_on_circles():
+    masks = np.random.default_rng(0).random((2000, 4, 5)) < 0.5
+    masks[:, 1, 1] = True
+    for mask, found in zip(masks, grids(masks, rings=6, sectors=1), strict=True):
+        points = np.argwhere(mask)
+        squares = np.square(len(points) * points - points.sum(axis=0)).sum(axis=1)
+        rings = (9 * squares[:, None] >= np.square(len(points) * np.arange(1, 6))).sum(axis=1)  # The radius is 2.
+        np.testing.assert_allclose(found[0, :, 0], np.bincount(rings, minlength=6) / len(points))
