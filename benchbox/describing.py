@@ -30,6 +30,12 @@ class Recipe:
         built_in = all(provenance.is_built_in(step.component.function) for step in self.filters)
         return self.descriptor.component.nogil and built_in
 
+    @property
+    def needs_whole_frames(self) -> bool:
+        """Whether a filter may use the background beyond the silhouettes' box. The built-in mirrors do not."""
+        filters = [step.component for step in self.filters]
+        return not all(step.mirrors and provenance.is_built_in(step.function) for step in filters)
+
     def cache_key(self) -> str | None:
         """None if features must not be kept: a step has not asked for it, or its code cannot be known."""
         steps: list[Choice[Any]] = [self.descriptor, *self.filters]
@@ -66,7 +72,8 @@ class Described:
 
 def describe(recipe: Recipe, clip: tuple[str, Stored]) -> Described:
     name, stored = clip
-    return describe_masks(recipe, name, stored() if recipe.filters else stored.inside(), clip_seed(recipe, stored))
+    masks = stored() if recipe.needs_whole_frames else stored.inside()
+    return describe_masks(recipe, name, masks, clip_seed(recipe, stored))
 
 
 def describe_masks(recipe: Recipe, name: str, masks: Masks, seed: Sequence[int]) -> Described:

@@ -112,3 +112,13 @@ def test_a_fault_names_the_descriptor_and_the_clip(boxes, function, message):
         benchbox.run(Descriptor.per_frame("faulty", function), dataset=boxes())
     assert "descriptor 'faulty' on clip p" in str(caught.value)
     assert "/describing.py" not in str(caught.value)
+
+
+@pytest.mark.parametrize("mirroring", ["mirror", "face-right"])
+def test_mirrors_give_the_same_features_from_the_box_as_from_whole_frames(mirroring):
+    sizes = set()
+    whole = Filter("whole", lambda masks: sizes.add(masks.shape[1:]) or masks, mirrors=True)
+    flags = {"dataset": "mannequin:people=1", "jobs": 1}
+    found = [benchbox.features("meh", filter=chain, **flags)[0] for chain in ([mirroring], [whole, mirroring])]
+    assert np.array_equal(*found)
+    assert sizes == {(144, 180)}
