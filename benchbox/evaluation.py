@@ -7,18 +7,16 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from benchbox import terminal
 from benchbox.arrays import Array
 from benchbox.components import Classifier, Transform
 from benchbox.errors import InputError
 from benchbox.extraction import Table
-from benchbox.learning import Verdicts, fit_chain, fit_classifier, make, through
+from benchbox.learning import fit_chain, fit_classifier, make, through
 from benchbox.result import ClipInfo, Prediction, Split
 from benchbox.search import search, searches
 from benchbox.spec import Choice
-from benchbox.voting import vote
+from benchbox.voting import Verdicts, vote
 from benchbox.workers import INLINE, Workers
 
 
@@ -56,18 +54,14 @@ def evaluate(
     if not learner.transforms:
         results = [classify(learner, learner.known, learner.asked, splits, workers)]
     else:
-        # Many fits share the workers among them; a single one keeps them for the steps that follow it.
+        # Many fits share the workers among them; a single one keeps them for its own steps.
         outer, inner = (Workers(1), workers) if len(batches) == 1 else (workers, INLINE)
         work = outer.map(partial(transform_and_classify, learner, inner), batches, nogil=learner.nogil)
         results = list(terminal.progress(work, len(batches), "fits"))
     predictions: list[list[Prediction]] = [[] for _ in splits]
     for group, result in zip(groups.values(), results, strict=True):
         for number, verdicts in zip(group, result, strict=True):
-            split = splits[number]
-            owners = learner.asked.of(split.probe).owners
-            predictions[number] = [
-                vote(clips[p], split.name, verdicts, np.flatnonzero(owners == p)) for p in split.probe
-            ]
+            predictions[number] = vote(clips, splits[number], verdicts, learner.asked.of(splits[number].probe).owners)
     return predictions
 
 
@@ -82,6 +76,7 @@ def transform_and_classify(learner: Learner, workers: Workers, splits: Sequence[
             sequences=sequences,
             seed=learner.seed,
             folder=folder,
+            workers=workers,
         )
         known, asked = (
             Table(through(chain, table.rows, folder, workers), table.owners)

@@ -1,7 +1,9 @@
 """Fitting transforms and classifiers, each made afresh."""
 
+import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,23 +16,8 @@ from benchbox.errors import InputError, PluginError, blame
 from benchbox.prototype import Prototype
 from benchbox.rows import Rows, write_rows
 from benchbox.spec import Choice
+from benchbox.voting import Verdicts, classes_of
 from benchbox.workers import INLINE, Workers
-
-
-@dataclass(frozen=True)
-class Verdicts:
-    """What a classifier said of some windows: positions in `classes`, and a score per class if it gives any."""
-
-    classes: Array
-    predicted: Array
-    scores: Array | None
-
-
-def classes_of(labels: Array) -> tuple[Array, Array]:
-    """The classes in order of first appearance, which does not depend on their names, and each label's position."""
-    names, first, codes = np.unique(labels, return_index=True, return_inverse=True)
-    order = np.argsort(first)
-    return names[order], np.argsort(order)[codes]
 
 
 def make(choice: Choice[Component], seed: int) -> Any:
@@ -38,9 +25,8 @@ def make(choice: Choice[Component], seed: int) -> Any:
     with blame(str(choice)):
         estimator = choice()
         if hasattr(estimator, "__sklearn_clone__"):
-            estimator = Prototype(
-                estimator
-            )()  # It, or a step of it, may be one object that would carry what it learns.
+            # It, or a step of it, may be one object that would carry what it learns.
+            estimator = Prototype(estimator)()
         elif estimator is choice():
             raise PluginError("its function must make a new estimator each time, or one split would learn from another")
         if hasattr(estimator, "get_params"):
@@ -53,10 +39,8 @@ def make(choice: Choice[Component], seed: int) -> Any:
 
 def whole(rows: Rows) -> Rows:
     """Rows that an estimator needs in memory at once, refused if they cannot be."""
-    needed, free = (
-        4 * rows.width * max(int(rows.steps.sum()), len(rows) * rows.length),
-        psutil.virtual_memory().available,
-    )
+    needed = 4 * rows.width * max(int(rows.steps.sum()), len(rows) * rows.length)
+    free = psutil.virtual_memory().available
     if needed > free:
         raise InputError(
             f"it needs {needed / 2**20:,.0f} MiB of features in memory, and {free / 2**20:,.0f} MiB are free; "
@@ -90,15 +74,24 @@ class FittedTransform:
 
 
 def fit_chain(
-    chain: Sequence[Choice[Transform]], rows: Rows, labels: Array, *, sequences: bool, seed: int, folder: Path
+    chain: Sequence[Choice[Transform]],
+    rows: Rows,
+    labels: Array,
+    *,
+    sequences: bool,
+    seed: int,
+    folder: Path,
+    workers: Workers = INLINE,
 ) -> list[FittedTransform]:
     fitted: list[FittedTransform] = []
     for choice in chain:
-        rows = fitted[-1](rows, folder) if fitted else rows
+        rows = fitted[-1](rows, folder, workers) if fitted else rows
         source, targets = (rows.stacked(), np.repeat(labels, rows.steps)) if sequences else (rows, labels)
         estimator = make(choice, seed)
         with blame(str(choice)):
-            estimator.fit(source if choice.component.blocks else np.asarray(whole(source)), targets)
+            shares = "parallel_map" in inspect.signature(estimator.fit).parameters
+            options = {"parallel_map": partial(workers.map, nogil=choice.component.nogil)} if shares else {}
+            estimator.fit(source if choice.component.blocks else np.asarray(whole(source)), targets, **options)
         fitted.append(FittedTransform(choice, estimator, sequences))
     return fitted
 
@@ -116,19 +109,22 @@ class FittedClassifier:
     classes: Array
 
     def __call__(self, rows: Rows) -> Verdicts:
-        position = {name: index for index, name in enumerate(self.classes.tolist())}
-        predicted: list[int] = []
-        scores = []
+        predicted, scores = [np.zeros(0, int)], []
         with blame(str(self.choice)):
+            follows = getattr(self.estimator.predict, "follows_scores", False)
             for part in rows.slices():
                 features = as_taken(self.choice, rows[part])
-                labels = np.asarray(self.estimator.predict(features))
-                if labels.shape != (len(features),) or not set(labels.tolist()) <= set(position):
-                    raise PluginError(f"predict must give one of the training labels per window, not {labels[:3]!r}")
-                predicted += [position[label] for label in labels.tolist()]
-                scores.append(self.scores(features))
-        ranked = [block for block in scores if block is not None]
-        return Verdicts(self.classes, np.array(predicted, int), np.concatenate(ranked) if ranked else None)
+                found = self.scores(features)
+                predicted.append(found.argmax(axis=1) if follows and found is not None else self.predicted(features))
+                scores += [] if found is None else [found]
+        return Verdicts(self.classes, np.concatenate(predicted), np.concatenate(scores) if scores else None)
+
+    def predicted(self, features: Any) -> Array:
+        position = {name: index for index, name in enumerate(self.classes.tolist())}
+        labels = np.asarray(self.estimator.predict(features))
+        if labels.shape != (len(features),) or not set(labels.tolist()) <= set(position):
+            raise PluginError(f"predict must give one of the training labels per window, not {labels[:3]!r}")
+        return np.array([position[label] for label in labels.tolist()])
 
     def scores(self, features: Any) -> Array | None:
         method = getattr(self.estimator, "decision_function", None) or getattr(self.estimator, "predict_proba", None)

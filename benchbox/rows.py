@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -70,12 +71,17 @@ class Rows:
         offsets = np.concatenate([[0], np.cumsum(self.steps)])
         out = np.empty((offsets[-1], self.width), np.float32)
         breaks = np.flatnonzero(self.starts[1:] != (self.starts + self.steps)[:-1]) + 1
-        with self.path.open("rb") as file:
-            for first, stop in zip([0, *breaks], [*breaks, len(self)], strict=True) if len(self) else ():
-                file.seek(int(self.starts[first]) * self.width * 4)
-                run = out[offsets[first] : offsets[stop]]
-                if file.readinto(run.data) != run.nbytes:
-                    raise InputError(f"{self.path} was cut short during the run")
+        if not len(self):
+            return out
+        size, memory = 4 * self.width, out.data.cast("B")
+        sources, bounds = (self.starts[[0, *breaks]] * size).tolist(), (offsets[[0, *breaks, -1]] * size).tolist()
+        with self.path.open("rb", buffering=0) as file:
+            for source, (done, stop) in zip(sources, pairwise(bounds), strict=True):
+                file.seek(source)
+                while done < stop:
+                    if not (count := file.readinto(memory[done:stop])):
+                        raise InputError(f"{self.path} was cut short during the run")
+                    done += count
         return out
 
 

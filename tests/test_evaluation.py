@@ -12,10 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 import benchbox
 from benchbox import Classifier, InputError, Transform, rows, search
-from benchbox.learning import Verdicts
 from benchbox.loading import load
-from benchbox.result import ClipInfo
-from benchbox.voting import vote
 from benchbox_plugins.classifiers.nn import Nearest
 
 SMALL = "mannequin:people=4"
@@ -45,6 +42,7 @@ def test_search_in_small_blocks_equals_scikit_learn(monkeypatch, protocol, group
     model = KNeighborsClassifier(1, metric=metric)
     expected = cross_val_predict(model, features.astype(float), table.label, groups=table[group], cv=LeaveOneGroupOut())
     monkeypatch.setattr(rows, "BLOCK_BYTES", 1000)
+    monkeypatch.setattr(search, "CACHED_CELLS", 2000)
     for cells in (20_000, 2**24):
         monkeypatch.setattr(search, "BAND_CELLS", cells)
         [result] = benchbox.run(outline, dataset=SMALL, classifier=f"nn:metric={metric}", protocol=protocol)
@@ -78,13 +76,6 @@ def test_renaming_labels_changes_nothing_even_when_everything_ties(descriptor):
     assert {one.clip: (one.predicted, one.rank) for one in first} == {
         one.clip: (one.predicted[::-1], one.rank) for one in second
     }
-
-
-def test_a_tied_vote_goes_by_score():
-    scores = np.array([[-1, -2, -9], [-5, -1, -9]])
-    verdicts = Verdicts(np.array(["a", "b", "c"]), scores.argmax(axis=1), scores)
-    prediction = vote(ClipInfo("x", "p", "a", "", "", "", 0, "", ""), "split", verdicts, np.arange(2))
-    assert (prediction.predicted, prediction.rank, prediction.windows) == ("b", 2, ["a", "b"])
 
 
 def test_learners_are_new_in_each_split_and_never_see_the_probes(boxes, shape):

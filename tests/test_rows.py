@@ -1,9 +1,12 @@
+import os
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchbox import InputError
 from benchbox import rows as module
 from benchbox.rows import write_rows
 
@@ -30,3 +33,10 @@ def test_blocks_are_bounded_and_complete(tmp_path, monkeypatch):
     blocks = list(write_rows(tmp_path, matrix).blocks())
     assert max(block.nbytes for block in blocks) <= 100
     assert np.array_equal(np.concatenate(blocks), matrix)
+
+
+def test_a_file_that_was_cut_short_is_an_error(tmp_path):
+    rows = write_rows(tmp_path, np.ones((3, 4)))
+    os.truncate(rows.path, 40)
+    with pytest.raises(InputError, match="cut short"):
+        np.asarray(rows)

@@ -1,11 +1,10 @@
 """How a hidden Markov model's states explain frames. A state is a row of numbers, which each kind reads its own way."""
 
-from typing import Literal
-
 import numpy as np
 
 from benchbox import Array
-from benchbox_plugins.classifiers.nn import Nearest, unit
+from benchbox_plugins.classifiers.distances import DISTANCES, Metric
+from benchbox_plugins.transforms.algebra import unit
 from benchbox_plugins.transforms.standardize import Standardize
 
 
@@ -37,7 +36,7 @@ class Gaussians:
 class Exemplars:
     """A state is an exemplar `e`, and a frame `x` has a density proportional to exp(-alpha D(x, e))."""
 
-    def __init__(self, classes: list[Array], metric: Literal["cosine", "l1", "euclidean"], sharpness: float) -> None:
+    def __init__(self, classes: list[Array], metric: Metric, sharpness: float) -> None:
         self.metric = metric
         # One alpha serves all classes, so that the density's unknown normalising factor cancels between them.
         spread = np.concatenate(
@@ -50,20 +49,18 @@ class Exemplars:
 
     def prepare(self, frames: Array) -> Array:
         frames = np.asarray(frames, np.float32)
-        return unit(frames)[0].astype(float) if self.metric == "cosine" else frames
+        return unit(frames).astype(float) if self.metric == "cosine" else frames
 
     def estimate(self, frames: Array, weights: Array) -> Array:
         if self.metric == "l1":
             return np.stack([np.median(frames[members > 0], axis=0) for members in weights.T])
         means = weighted_means(frames, weights)
-        if self.metric == "cosine":
-            means /= np.maximum(np.linalg.norm(means, axis=1, keepdims=True), np.finfo(float).tiny)
-        return means
+        return unit(means) if self.metric == "cosine" else means
 
     def distances(self, frames: Array, states: Array) -> Array:
         if self.metric == "cosine":
             return np.asarray(np.maximum(1 - frames @ states.T, 0))
-        return Nearest(metric=self.metric).distances(frames, states)
+        return DISTANCES[self.metric](frames, states).astype(float)
 
     def log_density(self, frames: Array, states: Array) -> Array:
         return -self.alpha * self.distances(frames, states)

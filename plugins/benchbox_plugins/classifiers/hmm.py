@@ -10,6 +10,7 @@ from msgspec import Meta
 import benchbox
 from benchbox import Array
 from benchbox_plugins.classifiers.emissions import Exemplars, Gaussians
+from benchbox_plugins.classifiers.ranking import highest_score
 
 PRIOR = 0.1
 """Added to the count of each transition of the ring, so that none becomes impossible."""
@@ -108,8 +109,7 @@ class HiddenMarkov:
     def decision_function(self, sequences: Sequence[Array]) -> Array:
         return np.concatenate([self.likelihoods(sequences[n : n + BATCH]) for n in range(0, len(sequences), BATCH)])
 
-    def predict(self, sequences: Sequence[Array]) -> Array:
-        return np.asarray(self.classes_[self.decision_function(sequences).argmax(axis=1)])
+    predict = highest_score
 
 
 @benchbox.hookimpl

@@ -1,15 +1,17 @@
-"""Training rows, on disk or in memory, a block at a time."""
+"""Rows, on disk or in memory, a block at a time."""
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from benchbox import Array, Rows
 
-BLOCK = 2**23
-"""Values in a block of a plain array."""
+BLOCK = 2**22
+"""Values in a block that is large enough for matrix products to run at full speed."""
+CACHED = 2**17
+"""Values in a block that stays in the processor's cache from one elementwise step to the next."""
 
 
-def blocks(rows: Rows | Array) -> Iterator[Array]:
-    if isinstance(rows, Rows):
-        return rows.blocks()
-    size = max(BLOCK // rows.shape[1], 1)
-    return (rows[start : start + size] for start in range(0, len(rows), size))
+def blocks(rows: Rows | Array, values: int = BLOCK) -> Iterator[Array]:
+    size = max(values // rows.shape[1], 1)
+    return (np.asarray(rows[start : start + size]) for start in range(0, len(rows), size))

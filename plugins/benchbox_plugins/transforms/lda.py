@@ -8,14 +8,16 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Rows
-from benchbox_plugins.transforms.pca import UsesAxes, principal_axes
+from benchbox_plugins.transforms.algebra import UsesScipy, class_sums
+from benchbox_plugins.transforms.blocks import blocks
+from benchbox_plugins.transforms.pca import principal_axes
 
 FLOOR = 1e-6
 """The share of each axis's variance that is added within classes, so that classes of one row have a spread."""
 
 
 @dataclass(kw_only=True)
-class LDA(UsesAxes):
+class LDA(UsesScipy):
     """Project onto the directions that best separate the training classes, at most one fewer than there are classes.
 
     components: the most directions to keep
@@ -28,27 +30,27 @@ class LDA(UsesAxes):
     shrinkage: Annotated[float, Meta(ge=0, le=1)] = 0.1
 
     def fit(self, features: Rows | Array, labels: Array) -> Self:
-        from scipy.linalg import eigh
+        from scipy.linalg import cholesky, solve_triangular
 
         _, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
         if len(sizes) < 2:
             raise benchbox.InputError("it needs training clips of at least two classes")
-        self.axes_ = principal_axes(features, self.axes)
-        points = self.axes_.project_all(features).astype(float)
+        axes = principal_axes(features, self.axes)
+        points = np.concatenate([axes.project(block) for block in blocks(features)], dtype=float)
         points -= points.mean(axis=0)
-        means = np.zeros((len(sizes), points.shape[1]))
-        np.add.at(means, codes, points)
-        means /= sizes[:, None]
-        between = (means.T * sizes) @ means / len(points)
-        within = points.T @ points / len(points) - between
-        floor = FLOOR * np.where(self.axes_.variances, self.axes_.variances, 1)
+        between = class_sums(points, codes, len(sizes)).T / np.sqrt(sizes * len(points))  # A root of that covariance.
+        within = points.T @ points / len(points) - between @ between.T
+        floor = FLOOR * np.where(axes.variances, axes.variances, 1)
         within = (1 - self.shrinkage) * within + np.diag(self.shrinkage * within.diagonal().mean() + floor)
-        vectors = eigh(between, within)[1]
-        self.directions_ = vectors[:, ::-1][:, : min(self.components, len(sizes) - 1)]
+        # Where the spread within classes is a sphere, the discriminants are the principal axes of the classes' means.
+        root = cholesky(within, lower=True)
+        white = np.linalg.svd(solve_triangular(root, between, lower=True), full_matrices=False)[0]
+        kept = solve_triangular(root.T, white[:, : min(self.components, len(sizes) - 1)])
+        self.mean_, self.directions_ = axes.mean, (axes.directions @ kept).astype(np.float32)
         return self
 
     def transform(self, features: Array) -> Array:
-        return np.asarray(self.axes_.project(features) @ self.directions_, np.float32)
+        return np.asarray((features - self.mean_) @ self.directions_, np.float32)
 
 
 @benchbox.hookimpl

@@ -1,5 +1,6 @@
 """Principal component analysis in bounded memory."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Annotated, Self
 
@@ -8,11 +9,14 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Rows
+from benchbox_plugins.transforms.algebra import UsesScipy
 from benchbox_plugins.transforms.blocks import BLOCK, blocks
 
 EXACT = 4096
 """With more rows and more features than this, or half of it for up to 64 axes, iteration is much the quicker."""
 PASSES = 6
+HELD = 2**23
+"""Up to this many values are read once, and not in every pass."""
 FEW = 8
 """Shortcuts pay when the axes wanted are fewer than those that exist by this factor."""
 FAINT, TINY = 1e-4, 1e-20
@@ -32,15 +36,13 @@ class Axes:
     def project(self, features: Array) -> Array:
         return np.asarray((features - self.mean) @ self.directions)
 
-    def project_all(self, rows: Rows | Array) -> Array:
-        return np.concatenate([self.project(block) for block in blocks(rows)])
-
 
 def principal_axes(rows: Rows | Array, count: int) -> Axes:
     """The `count` orthonormal axes of greatest variance, greatest first, each with its largest entry positive.
 
     Axes along which the rows do not vary are left out. If that is all of them, one zero axis of variance 0 remains.
     """
+    rows = np.asarray(rows) if len(rows) * rows.shape[1] <= HELD else rows
     mean = np.sum([block.sum(axis=0, dtype=float) for block in blocks(rows)], axis=0) / len(rows)
     limit = EXACT if count > 64 else EXACT // 2
     solve = by_iteration if min(rows.shape) > limit else by_rows if len(rows) < len(mean) else by_features
@@ -70,24 +72,28 @@ def leading(matrix: Array, count: int) -> tuple[Array, Array]:
     return values[keep], vectors[:, keep]
 
 
+def centred(rows: Rows | Array, mean: Array) -> Iterator[Array]:
+    return (block - mean for block in blocks(rows))
+
+
+def products(parts: Iterable[Array], width: int) -> Array:
+    """X'X, for a matrix X that comes a block of rows at a time."""
+    total = np.zeros((width, width))
+    for part in parts:
+        total += part.T @ part
+    return total
+
+
 def by_features(rows: Rows | Array, mean: Array, count: int) -> tuple[Array, Array]:
     """From the `(D, D)` scatter matrix."""
-    scatter = np.zeros((len(mean), len(mean)))
-    for block in blocks(rows):
-        centred = block - mean
-        scatter += centred.T @ centred
-    return leading(scatter, count)
+    return leading(products(centred(rows, mean), len(mean)), count)
 
 
 def by_rows(rows: Rows | Array, mean: Array, count: int) -> tuple[Array, Array]:
     """From the `(N, N)` Gram matrix, which has the scatter matrix's eigenvalues."""
-    matrix, width = np.asarray(rows), BLOCK // (2 * len(rows))
+    matrix, width = np.asarray(rows), BLOCK // len(rows)
     bands = [slice(left, left + width) for left in range(0, len(mean), width)]
-    gram = np.zeros((len(rows), len(rows)))
-    for band in bands:
-        centred = matrix[:, band] - mean[band]
-        gram += centred @ centred.T
-    values, weights = leading(gram, count)
+    values, weights = leading(products(((matrix[:, band] - mean[band]).T for band in bands), len(rows)), count)
     weights = (weights / np.sqrt(values)).astype(mean.dtype)
     return values, np.concatenate([(matrix[:, band] - mean[band]).T @ weights for band in bands])
 
@@ -96,26 +102,20 @@ def by_iteration(rows: Rows | Array, mean: Array, count: int) -> tuple[Array, Ar
     """By subspace iteration from a fixed start, with spare directions so that the last wanted ones converge too."""
     from scipy.linalg import qr
 
+    def orthonormal(columns: Array) -> Array:
+        return np.asarray(qr(columns.astype(mean.dtype), mode="economic", overwrite_a=True, check_finite=False)[0])
+
     image = np.random.default_rng(0).standard_normal((len(mean), min(count + max(count // 2, 32), *rows.shape)))
-    for _ in range(PASSES):
-        basis = qr(image, mode="economic", overwrite_a=True, check_finite=False)[0].astype(mean.dtype)
-        image = np.zeros(basis.shape)
-        for block in blocks(rows):
-            centred = block - mean
-            image += centred.T @ (centred @ basis)
-    values, vectors = leading(basis.T @ image, count)
+    for _ in range(PASSES - 1):
+        basis = orthonormal(image)
+        image = sum(((block @ basis).T @ block for block in centred(rows, mean)), np.zeros(basis.T.shape)).T
+    basis = orthonormal(image)
+    values, vectors = leading(products((block @ basis for block in centred(rows, mean)), basis.shape[1]), count)
     return values, basis @ vectors
 
 
-class UsesAxes:
-    """Loads scipy's BLAS when an estimator is made, since the harness limits the threads of loaded libraries only."""
-
-    def __post_init__(self) -> None:
-        import scipy.linalg  # noqa: F401
-
-
 @dataclass(kw_only=True)
-class PCA(UsesAxes):
+class PCA(UsesScipy):
     """Project onto the axes along which the training rows vary most.
 
     components: how many axes to keep, if the rows span that many

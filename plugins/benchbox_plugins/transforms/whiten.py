@@ -1,18 +1,23 @@
 """Within-class whitening, which carries over to classes that it has not seen."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Annotated, Self
+from functools import partial
+from typing import Annotated, Any, Self
 
+import cv2
 import numpy as np
 from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Rows
-from benchbox_plugins.transforms.blocks import blocks
+from benchbox_plugins.transforms.algebra import UsesScipy, class_sums, unit
+from benchbox_plugins.transforms.blocks import BLOCK, CACHED, blocks
 
 JITTER = 1e-4
 """The share of the rows' variance that keeps the landmarks' Gram matrix positive, despite repeats and rounding."""
+HEIGHT = 2048
+"""The most rows whose kernel values are held at once."""
 
 
 class Kernel:
@@ -28,43 +33,60 @@ class Kernel:
             float(np.einsum("ij,ij", self.landmarks, self.landmarks, dtype=float)) / len(landmarks)
         ) ** 0.5 or 1
         self.landmarks /= self.radius
-        self.curvature = curvature
+        self.curvature, self.halves = curvature, np.vecdot(self.landmarks, self.landmarks) / 2
 
     def __call__(self, rows: Array) -> Array:
         return self.likeness((rows - self.centre) / self.radius)
 
     def likeness(self, points: Array) -> Array:
-        products: Array = (points @ self.landmarks.T).astype(float)
-        if not self.curvature:
-            return products
-        products -= np.vecdot(points, points)[:, None] / 2
-        products -= np.vecdot(self.landmarks, self.landmarks) / 2
-        products *= self.curvature
-        return np.asarray(np.expm1(products, out=products))
+        values: Array = (points @ self.landmarks.T).astype(float)
+        if self.curvature:
+            values -= np.vecdot(points, points)[:, None] / 2
+            for block in blocks(values, CACHED):
+                block -= self.halves
+                block *= self.curvature
+                cv2.exp(block, block)  # As exact as numpy's, and several times as fast.
+                block -= 1
+        return values
 
 
 def covariances(kernel: Kernel, rows: Iterable[Array], codes: Array) -> tuple[Array, Array, Array]:
     """The mean of the kernel's values, their covariance, and their covariance within the classes numbered `codes`."""
-    from scipy.sparse import coo_array
-
     sizes, width = np.bincount(codes), len(kernel.landmarks)
-    members = coo_array((np.ones(len(codes)), (codes, np.arange(len(codes))))).tocsc()
     sums, squares, start = np.zeros((len(sizes), width)), np.zeros((width, width)), 0
     for values in map(kernel, rows):
-        sums += members[:, start : start + len(values)] @ values
+        sums += class_sums(values, codes[start : start + len(values)], len(sizes))
         squares += values.T @ values
         start += len(values)
     mean = sums.sum(axis=0) / len(codes)
     return mean, squares / len(codes) - np.outer(mean, mean), (squares - (sums.T / sizes) @ sums) / len(codes)
 
 
-def unit(rows: Array) -> Array:
-    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
-    return np.asarray(rows / np.where(lengths, lengths, 1))
+def strips(features: Rows | Array, columns: slice) -> Iterable[Array]:
+    """Some columns, in blocks that are tall enough for fast products, however wide the rest is."""
+    height = max(min(2 * BLOCK // (columns.stop - columns.start), HEIGHT), 1)
+    for top in range(0, len(features), height):
+        pieces = blocks(features[top : top + height], 4 * CACHED)
+        yield np.concatenate([piece[:, columns].astype(np.float32) for piece in pieces])
+
+
+@dataclass(frozen=True)
+class Part:
+    """The fitted map of one run of features."""
+
+    columns: slice
+    kernel: Kernel
+    mean: Array
+    directions: Array
+
+    def __call__(self, features: Array) -> Array:
+        values = self.kernel(features[:, self.columns])
+        values -= self.mean
+        return unit(values @ self.directions)
 
 
 @dataclass(kw_only=True)
-class Whiten:
+class Whiten(UsesScipy):
     """Give rows of one class the same spread in every direction, then scale each row to length 1.
 
     parts: cut the features into this many equal runs, each whitened and scaled by itself
@@ -80,35 +102,33 @@ class Whiten:
     curvature: Annotated[float, Meta(ge=0, le=10)] = 0.0
     landmarks: Annotated[int, Meta(ge=2, le=4096)] = 1024
 
-    def cut(self, rows: Array) -> list[Array]:
-        return np.array_split(np.asarray(rows, np.float32), min(self.parts, rows.shape[1]), axis=1)
-
-    def fit(self, features: Rows | Array, labels: Array) -> Self:
+    def fit(self, features: Rows | Array, labels: Array, *, parallel_map: Callable[..., Iterable[Any]] = map) -> Self:
         codes = np.unique(labels, return_inverse=True)[1]
-        chosen = np.sort(np.random.default_rng(0).permutation(len(features))[: self.landmarks])
-        self.kernels_ = [Kernel(part, self.curvature) for part in self.cut(np.asarray(features[chosen]))]
-        self.maps_ = [
-            self.solve(kernel, (self.cut(block)[number] for block in blocks(features)), codes)
-            for number, kernel in enumerate(self.kernels_)
-        ]
+        runs = np.array_split(np.arange(features.shape[1]), min(self.parts, features.shape[1]))
+        columns = [slice(run[0], run[-1] + 1) for run in runs]
+        self.parts_: list[Part] = list(parallel_map(partial(self.fit_part, features, codes), columns))
         return self
 
-    def solve(self, kernel: Kernel, rows: Iterable[Array], codes: Array) -> tuple[Array, Array]:
-        """The mean, and the leading solutions of total v = l (within + r gram) v; v' gram v is v's squared length."""
+    def fit_part(self, features: Rows | Array, codes: Array, columns: slice) -> Part:
+        """The leading solutions of total v = l (within + r gram) v, where v' gram v is v's squared length."""
         from scipy.linalg import eigh
 
-        mean, total, within = covariances(kernel, rows, codes)
+        chosen = np.sort(np.random.default_rng(0).permutation(len(features))[: self.landmarks])
+        kernel = Kernel(np.concatenate(list(strips(features[chosen], columns))), self.curvature)
+        mean, total, within = covariances(kernel, strips(features, columns), codes)
         gram, size = 1 + kernel.likeness(kernel.landmarks), len(mean)
         variance = max(gram.diagonal().mean() - gram.mean(), JITTER)
         within += self.ridge * variance / np.sqrt(len(codes)) * (gram + JITTER * variance * np.eye(size))
         rank = size - 1 if self.curvature else min(size - 1, len(kernel.centre))
         count = max(min(self.components, rank), 1)
-        return mean, eigh(total, within, subset_by_index=(size - count, size - 1))[1][:, ::-1].copy()
+        vectors = eigh(total.T, within.T, subset_by_index=(size - count, size - 1), overwrite_a=True, overwrite_b=True)[
+            1
+        ]
+        return Part(columns, kernel, mean, vectors[:, ::-1].copy())
 
     def transform(self, features: Array) -> Array:
-        steps = zip(self.cut(features), self.kernels_, self.maps_, strict=True)
-        parts = [unit((kernel(part) - mean) @ directions) for part, kernel, (mean, directions) in steps]
-        return np.asarray(np.hstack(parts) / np.sqrt(len(parts)), np.float32)
+        white = np.hstack([part(np.asarray(features, np.float32)) for part in self.parts_])
+        return np.asarray(white / np.sqrt(len(self.parts_)), np.float32)
 
 
 @benchbox.hookimpl
