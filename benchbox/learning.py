@@ -73,6 +73,11 @@ class FittedTransform:
         return mapped
 
 
+def shares(estimator: Any) -> bool:
+    """Whether a transform's `fit` asks for a `map` over the workers."""
+    return inspect.ismethod(estimator.fit) and "parallel_map" in inspect.signature(estimator.fit).parameters
+
+
 def fit_chain(
     chain: Sequence[Choice[Transform]],
     rows: Rows,
@@ -89,9 +94,8 @@ def fit_chain(
         source, targets = (rows.stacked(), np.repeat(labels, rows.steps)) if sequences else (rows, labels)
         estimator = make(choice, seed)
         with blame(str(choice)):
-            shares = "parallel_map" in inspect.signature(estimator.fit).parameters
-            options = {"parallel_map": partial(workers.map, nogil=choice.component.nogil)} if shares else {}
-            estimator.fit(source if choice.component.blocks else np.asarray(whole(source)), targets, **options)
+            sharing = {"parallel_map": partial(workers.map, nogil=choice.component.nogil)} if shares(estimator) else {}
+            estimator.fit(source if choice.component.blocks else np.asarray(whole(source)), targets, **sharing)
         fitted.append(FittedTransform(choice, estimator, sequences))
     return fitted
 

@@ -74,6 +74,7 @@ def test_whitened_predictions_do_not_depend_on_the_workers():
         ("transforms.lda", "LDA"),
         ("transforms.whiten", "Whiten"),
         ("classifiers.linear", "SupportVectors"),
+        ("classifiers.linear", "Ridge"),
     ],
 )
 def test_a_built_in_loads_its_blas_when_made_and_fits_without_scikit_learn(module, name):

@@ -36,7 +36,7 @@ CASES = [
     ("meh", "none", "quadtree-nn", quadtree_nn.classify),
     ("fourier", "none", "hmm:emission=gaussian", partial(hmm.classify, implementation="log")),
     ("fourier", "none", "hmm", None),
-    ("fourier", "none", "svm", fitted(*UNIT, LinearSVC(max_iter=10_000))),
+    ("fourier", "none", "svm", fitted(*UNIT, LinearSVC(dual=True, max_iter=10_000))),
     ("fourier", "none", "ridge", fitted(*UNIT, RidgeClassifier())),
     ("rtransform", "standardize", "nn", fitted(StandardScaler(), nearest())),
     ("rtransform", "pca", "nn", fitted(PCA(64), nearest())),

@@ -15,13 +15,13 @@ from benchbox_plugins.transforms.standardize import Standardize
 
 Strength = Annotated[float, Meta(ge=1e-6, le=1e6)]
 
-ROUNDS = 2000
-"""Passes of coordinate descent after which Newton's method is the quicker."""
+PASSES = 1000
+"""Passes of coordinate descent after which Newton's method is the quicker. They grow with the cost."""
 FIRM = 1e-4
 """Float32 products serve if the penalty is at least this share of their trace, which is the number of rows."""
 
 
-class Linear(ABC):
+class Linear(UsesScipy, ABC):
     """It learns from centred rows of mean squared length 1, so that one penalty suits any scale."""
 
     standardize: bool
@@ -36,9 +36,10 @@ class Linear(ABC):
             raise benchbox.InputError("it needs training clips of at least two classes")
         self.scaler_ = scaler = Standardize().fit(features)
         spreads = scaler.scale_[scaler.varies_]
-        scaler.scale_[:] = (
-            scaler.scale_ * np.sqrt(len(spreads) or 1) if self.standardize else np.linalg.norm(spreads) or 1
-        )
+        if self.standardize:
+            scaler.scale_ *= np.sqrt(len(spreads) or 1)
+        else:
+            scaler.scale_[:] = np.linalg.norm(spreads) or 1
         signs = np.where(np.arange(len(self.classes_))[:, None] == codes, 1.0, -1.0)
         self.weights_ = self.solve(scaler.transform(features), signs[1:] if len(signs) == 2 else signs)
         return self
@@ -51,7 +52,7 @@ class Linear(ABC):
 
 
 @dataclass(kw_only=True)
-class SupportVectors(Linear, UsesScipy):
+class SupportVectors(Linear):
     """A linear support vector machine for each class against the rest.
 
     c: the cost of a training row inside the margin
@@ -64,12 +65,14 @@ class SupportVectors(Linear, UsesScipy):
     def solve(self, rows: Array, signs: Array) -> Array:
         from benchbox_plugins.kernels.hinge import descend
 
-        weights = np.zeros((len(signs), rows.shape[1] + 1))
+        weights, quick = np.zeros((len(signs), rows.shape[1] + 1)), True
         for own, wanted in zip(weights, signs, strict=True):
-            if not descend(rows, wanted, float(self.c), ROUNDS, own):
+            quick = quick and descend(rows, wanted, float(self.c), PASSES, own)
+            if not quick:
                 from sklearn.svm import LinearSVC
 
-                newton = LinearSVC(C=self.c, dual=False, max_iter=10_000).fit(rows, wanted)
+                # Not its dual solver, whose random generator is global, so that threads would not be repeatable.
+                newton = LinearSVC(C=self.c, dual=False, max_iter=10_000, random_state=0).fit(rows, wanted)
                 own[:] = np.append(newton.coef_, newton.intercept_)
         return weights
 
@@ -87,13 +90,15 @@ class Ridge(Linear):
 
     def solve(self, rows: Array, signs: Array) -> Array:
         """By the normal equations of the features or of the rows, whichever are fewer."""
+        from scipy.linalg import cho_factor, cho_solve
+
         if self.alpha < FIRM * len(rows):
             rows = rows - rows.mean(axis=0, dtype=float)
         intercepts = signs.mean(axis=1, keepdims=True)
         targets, wide = (signs - intercepts).astype(rows.dtype), len(rows) < rows.shape[1]
         products = rows @ rows.T if wide else rows.T @ rows
         products[np.diag_indices_from(products)] += self.alpha
-        solved = np.linalg.solve(products, (targets if wide else targets @ rows).T).T
+        solved = cho_solve(cho_factor(products.T, overwrite_a=True), (targets if wide else targets @ rows).T).T
         return np.hstack([solved @ rows if wide else solved, intercepts])
 
 

@@ -10,18 +10,19 @@ TOLERANCE = 1e-4
 
 
 @compiled
-def descend(rows: Array, signs: Array, cost: float, rounds: int, weights: Array) -> bool:
+def descend(rows: Array, signs: Array, cost: float, passes: int, weights: Array) -> bool:
     """Move `weights`, the last being the intercept, from zero to the least |w|^2 / 2 + cost sum(max(1 - y w.x, 0)^2).
 
-    False if `rounds` passes over the rows were not enough.
+    False if the work of `passes` passes over all the rows was not enough.
     """
     count, width = rows.shape
     duals, curvatures, order = np.zeros(count), np.zeros(count), np.arange(count)
     for i in range(count):
         for k in range(width):
             curvatures[i] += rows[i, k] * rows[i, k]
-    active, steepest, random = count, np.inf, 1
-    for _ in range(rounds):
+    active, visits, steepest, random = count, 0, np.inf, 1
+    while visits < passes * count:
+        visits += active
         done, complete, bound, steepest = 0, active == count, steepest, 0.0
         while done < active:
             random = random * 48271 % 2147483647  # A new order in each pass converges much sooner.

@@ -29,11 +29,10 @@ class Kernel:
     def __init__(self, landmarks: Array, curvature: float) -> None:
         self.centre = landmarks.mean(axis=0, dtype=float).astype(np.float32)
         self.landmarks = landmarks - self.centre
-        self.radius = (
-            float(np.einsum("ij,ij", self.landmarks, self.landmarks, dtype=float)) / len(landmarks)
-        ) ** 0.5 or 1
+        squares = float(np.einsum("ij,ij", self.landmarks, self.landmarks, dtype=float))
+        self.radius = (squares / len(landmarks)) ** 0.5 or 1
         self.landmarks /= self.radius
-        self.curvature, self.halves = curvature, np.vecdot(self.landmarks, self.landmarks) / 2
+        self.curvature, self.halves = curvature, np.vecdot(self.landmarks, self.landmarks).astype(float) / 2
 
     def __call__(self, rows: Array) -> Array:
         return self.likeness((rows - self.centre) / self.radius)
@@ -41,7 +40,7 @@ class Kernel:
     def likeness(self, points: Array) -> Array:
         values: Array = (points @ self.landmarks.T).astype(float)
         if self.curvature:
-            values -= np.vecdot(points, points)[:, None] / 2
+            values -= np.vecdot(points, points).astype(float)[:, None] / 2
             for block in blocks(values, CACHED):
                 block -= self.halves
                 block *= self.curvature
@@ -121,13 +120,12 @@ class Whiten(UsesScipy):
         within += self.ridge * variance / np.sqrt(len(codes)) * (gram + JITTER * variance * np.eye(size))
         rank = size - 1 if self.curvature else min(size - 1, len(kernel.centre))
         count = max(min(self.components, rank), 1)
-        vectors = eigh(total.T, within.T, subset_by_index=(size - count, size - 1), overwrite_a=True, overwrite_b=True)[
-            1
-        ]
+        vectors = eigh(total, within, subset_by_index=(size - count, size - 1))[1]
         return Part(columns, kernel, mean, vectors[:, ::-1].copy())
 
     def transform(self, features: Array) -> Array:
-        white = np.hstack([part(np.asarray(features, np.float32)) for part in self.parts_])
+        features = np.asarray(features, np.float32)
+        white = np.hstack([part(features) for part in self.parts_])
         return np.asarray(white / np.sqrt(len(self.parts_)), np.float32)
 
 
