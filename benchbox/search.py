@@ -16,7 +16,7 @@ from benchbox.workers import Workers
 
 BAND_CELLS = 2**24
 """The most distances that are held whole, so that they can be mirrored. More come in bands of a quarter of this."""
-CACHED_CELLS = 2**19
+CACHED_CELLS = 2**18
 
 
 def searches(estimator: Any) -> bool:
@@ -63,14 +63,15 @@ def cells(band: Array, rows: Array, columns: Array) -> Iterator[Array]:
 def distances(name: str, estimator: Any, probes: Rows, gallery: Rows, workers: Workers) -> Array:
     same = probes.path == gallery.path and np.array_equal(probes.starts, gallery.starts)
     symmetric = same and getattr(estimator, "symmetric", False)
-    down, across = [probes[part] for part in probes.slices()], [gallery[part] for part in gallery.slices()]
-    places = [(i, j) for i, j in np.ndindex(len(down), len(across)) if not symmetric or i <= j]
-    places.sort(key=lambda place: place[0] == place[1])  # Tiles on the diagonal are cheaper, so they even out the end.
-    tiles = [(down[i], None if symmetric and i == j else across[j]) for i, j in places]
-    found = dict(zip(places, workers.map(partial(tile, name, estimator), tiles, nogil=True), strict=True))
-    return np.block(
-        [[found[i, j] if (i, j) in found else found[j, i].T for j in range(len(across))] for i in range(len(down))]
-    )
+    parts = [(a, b) for a in probes.slices() for b in gallery.slices() if not symmetric or a.start <= b.start]
+    parts.sort(key=lambda part: part[0] == part[1])  # Tiles on the diagonal are cheaper, so they even out the end.
+    tiles = [(probes[a], None if symmetric and a == b else gallery[b]) for a, b in parts]
+    matrix = np.empty((len(probes), len(gallery)))
+    for found, (a, b) in zip(workers.map(partial(tile, name, estimator), tiles, nogil=True), parts, strict=True):
+        matrix[a, b] = found
+        if symmetric:
+            matrix[b, a] = found.T
+    return matrix
 
 
 def tile(name: str, estimator: Any, pair: tuple[Rows, Rows | None]) -> Array:
@@ -80,4 +81,4 @@ def tile(name: str, estimator: Any, pair: tuple[Rows, Rows | None]) -> Array:
         found = np.asarray(estimator.distances(first, second))
         if found.shape != (len(first), len(second)) or np.isnan(found).any():
             raise PluginError(f"expected {len(first)} x {len(second)} distances without NaN, got shape {found.shape}")
-    return found.astype(np.promote_types(found.dtype, np.float32), copy=False)
+    return found

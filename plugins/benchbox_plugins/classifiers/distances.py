@@ -13,42 +13,44 @@ CANCELLED = 1e-3
 """A squared distance below this share of the squared norms has lost too many of float32's digits."""
 
 
-def euclidean(probes: Array, gallery: Array) -> Array:
+def squared_distances(probes: Array, gallery: Array) -> Array:
     """By one matrix product about the gallery's mean, and again in float64 where that was not exact enough."""
     same = probes is gallery
     with np.errstate(over="ignore", invalid="ignore"):
         centre = gallery.mean(axis=0)
         b = gallery - centre
-        found, norms = expand(b if same else probes - centre, b)
-        norms *= CANCELLED
-        norms += 1e-30
-        sure = found > norms
-        np.sqrt(found, out=found)
+        squares, down, across = expand(b if same else probes - centre, b)
+        sure = squares > np.add.outer(CANCELLED * down + 1e-30, CANCELLED * across)
     if same:
         np.fill_diagonal(sure, True)
     rows, columns = ~sure.all(axis=1), ~sure.all(axis=0)
     if rows.any():
         origin = gallery[columns].mean(axis=0, dtype=float)
-        found[np.ix_(rows, columns)] = np.sqrt(expand(probes[rows] - origin, gallery[columns] - origin)[0].clip(0))
+        squares[np.ix_(rows, columns)] = expand(probes[rows] - origin, gallery[columns] - origin)[0].clip(0)
     if same:
-        np.fill_diagonal(found, 0)
-    return found
+        np.fill_diagonal(squares, 0)
+    return squares
 
 
-def expand(a: Array, b: Array) -> tuple[Array, Array]:
-    """|a - b|^2 as |a|^2 + |b|^2 - 2 a.b, and its first two terms."""
-    squares, norms = a @ b.T, np.add.outer(np.vecdot(a, a), np.vecdot(b, b))
-    squares *= -2
-    squares += norms
-    return squares, norms
+def expand(a: Array, b: Array) -> tuple[Array, Array, Array]:
+    """|a - b|^2 as |a|^2 + |b|^2 - 2 a.b, summed in float64 so that near ties stay apart; then |a|^2 and |b|^2."""
+    down, across = np.vecdot(a, a), np.vecdot(b, b)
+    squares = np.multiply(a @ b.T, -2, dtype=float)
+    squares += down.astype(float)[:, None]
+    squares += across.astype(float)
+    return squares, down, across
+
+
+def euclidean(probes: Array, gallery: Array) -> Array:
+    squares = squared_distances(probes, gallery)
+    return np.asarray(np.sqrt(squares, out=squares))
 
 
 def cosine(probes: Array, gallery: Array) -> Array:
     """As half the squared distance between unit rows, which keeps the digits that 1 - a.b loses."""
     b = unit(gallery)
     a = b if probes is gallery else unit(probes)
-    found = euclidean(a, b)
-    found *= found
+    found = squared_distances(a, b)
     found /= 2
     found[~a.any(axis=1)] = found[:, ~b.any(axis=1)] = 1
     return found

@@ -60,7 +60,7 @@ class Exemplars:
     def distances(self, frames: Array, states: Array) -> Array:
         if self.metric == "cosine":
             return np.asarray(np.maximum(1 - frames @ states.T, 0))
-        return DISTANCES[self.metric](frames, states).astype(float)
+        return DISTANCES[self.metric](frames, states)
 
     def log_density(self, frames: Array, states: Array) -> Array:
         return -self.alpha * self.distances(frames, states)
