@@ -16,6 +16,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 import cv2
+import numpy as np
 import psutil
 from threadpoolctl import threadpool_limits
 
@@ -28,7 +29,7 @@ Out = TypeVar("Out")
 JOBS: ContextVar[int | None] = ContextVar("jobs", default=None)
 WORTH_PROCESSES = 1.5
 """Seconds of remaining work above which starting processes pays."""
-TASK_SECONDS = 0.01
+TASK_SECONDS = 0.025
 """Quicker items go several to a task, or handing them over would cost as much as doing them."""
 AHEAD = 8
 """Tasks per worker that may be under way or waiting to be collected, which bounds memory."""
@@ -95,6 +96,8 @@ def spreads(count: int) -> bool:
 
 
 def perform(function: Callable[[Item], Out], task: list[Item]) -> tuple[list[Out], float]:
+    # Once glibc has freed a block this large, it keeps smaller ones for reuse and spares their page faults.
+    np.empty(2**24, np.uint8)
     start = time.perf_counter()
     return list(map(function, task)), time.perf_counter() - start
 

@@ -1,4 +1,4 @@
-"""Every descriptor: through the command and the API, on small and large frames, and on one core and two."""
+"""Every descriptor: through the command and the API, on small and large frames, and beside libraries."""
 
 import functools
 import importlib
@@ -26,28 +26,16 @@ PEERS = (
     "zernike",
 )
 """Descriptors with a module of the same name in `peers`."""
-LONG = 15
-"""Seconds of one core's work on which a second core is tried, or all of CASIA-B's two views if that is less."""
 
-
-def describing(name, dataset, jobs=1, **options):
+def describing(name, dataset):
     """Seconds, without loading the dataset or classifying more than a little."""
-    flags = {"classifier": "nn", "transform": "none", "jobs": jobs, "cache": False}
-    return api.run(name, dataset=dataset, **flags | options)[0].timings.describe
+    flags = {"classifier": "nn", "transform": "none", "jobs": 1, "cache": False}
+    return api.run(name, dataset=dataset, **flags)[0].timings.describe
 
 
 def per_frame(name, dataset):
     frames = sum(masks.usable for masks in load(dataset).masks)
     return in_turn(lambda: describing(name, dataset))[0] / frames
-
-
-def second_core(name):
-    def seconds(people, jobs):
-        where = f"subject={','.join(f'{person + 1:03}' for person in range(people))}"
-        return describing(name, "casia-b", jobs, where=where, windows="clip", protocol="leave-view-out")
-
-    people = min(round(8 * LONG / seconds(8, 1)), 124)
-    return seconds(people, 1) / seconds(people, 2)
 
 
 def rows():
@@ -62,7 +50,6 @@ def rows():
             f"{real * 1e6:.0f}",
             f"{large * 1e6:.0f}",
             f"{large / small:.1f}x",
-            f"{second_core(name):.2f}x",
         )
 
 
@@ -89,7 +76,7 @@ def microseconds(describe, clips):
 
 
 def main():
-    headers = ["", "whole command on Weizmann", "µs a frame", "at 720 x 576", "growth for 16x the area", "two cores"]
+    headers = ["", "whole command on Weizmann", "µs a frame", "at 720 x 576", "growth for 16x the area"]
     table("Descriptors", headers, rows())
     headers = ["", "µs a frame", "libraries alone", "ratio", "at 720 x 576", "libraries alone", "ratio"]
     table("Descriptors beside libraries", headers, peer_rows())

@@ -100,6 +100,7 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
             action=action,
             gait=gait,
             cache=True,
+            nogil=True,
             steps=steps,
             developed_on=["weizmann", "casia-b"],
         )
