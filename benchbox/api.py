@@ -10,7 +10,7 @@ from benchbox import files, result_file, terminal
 from benchbox.arrays import Array
 from benchbox.clips import KEYS
 from benchbox.errors import InputError, PluginError
-from benchbox.extraction import Extractor, check_room, joined_steps
+from benchbox.extraction import Extractor, check_room
 from benchbox.learning import whole
 from benchbox.loading import load
 from benchbox.planning import Experiment, only_method
@@ -18,6 +18,7 @@ from benchbox.registry import Registry
 from benchbox.result import Result
 from benchbox.running import bench, carry_out
 from benchbox.spec import spelled
+from benchbox.table import joined_steps
 
 if TYPE_CHECKING:
     import pandas as pd

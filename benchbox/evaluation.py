@@ -11,11 +11,11 @@ from benchbox import terminal
 from benchbox.arrays import Array
 from benchbox.components import Classifier, Transform
 from benchbox.errors import InputError
-from benchbox.extraction import Table
 from benchbox.learning import fit_chain, fit_classifier, make, through
 from benchbox.result import ClipInfo, Prediction, Split
 from benchbox.search import search, searches
 from benchbox.spec import Choice
+from benchbox.table import Table
 from benchbox.voting import Verdicts, vote
 from benchbox.workers import INLINE, Workers
 

@@ -16,27 +16,11 @@ from benchbox.arrays import Array
 from benchbox.describing import Described, Recipe, describe
 from benchbox.errors import InputError, PluginError
 from benchbox.loading import Data
-from benchbox.rows import Rows, write_rows
+from benchbox.rows import write_rows
+from benchbox.table import Table
 from benchbox.workers import Workers
 
-JOINED_STEPS = 24
-"""What sequences of differing lengths are resampled to. It is fixed, so that it does not depend on the probes."""
 NO_VALUES = np.zeros((0, 0), np.float32)
-
-
-@dataclass(frozen=True, eq=False)
-class Table:
-    """The features of clips: a row per window, and the position of each row's clip."""
-
-    rows: Rows
-    owners: Array
-
-    def of(self, clips: Iterable[int]) -> "Table":
-        kept = np.isin(self.owners, np.fromiter(clips, int))
-        return Table(self.rows[kept], self.owners[kept])
-
-    def joined(self, length: int) -> "Table":
-        return Table(replace(self.rows, length=length), self.owners)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +29,6 @@ class Extracted:
     clips: dict[int, Described]
     """What there is to know of each clip, without its values."""
     seconds: float
-
-
-def joined_steps(tables: Iterable[Table]) -> int:
-    lengths = {int(steps) for table in tables for steps in np.unique(table.rows.steps)}
-    return lengths.pop() if len(lengths) == 1 else JOINED_STEPS
 
 
 class Extractor:

@@ -17,12 +17,13 @@ from benchbox.components import Loader
 from benchbox.describing import Described, Recipe
 from benchbox.errors import InputError, PluginError, blame
 from benchbox.evaluation import Learner, evaluate
-from benchbox.extraction import JOINED_STEPS, Extracted, Extractor, check_room, joined_steps
+from benchbox.extraction import Extracted, Extractor, check_room
 from benchbox.loading import Data, load
 from benchbox.planning import Experiment, Method, Run, plan
 from benchbox.recording import Outcome, record
 from benchbox.registry import Registry
 from benchbox.result import Prediction, Result
+from benchbox.table import JOINED_STEPS, joined_steps
 from benchbox.workers import Workers, cores, limited
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from benchbox.arrays import Array
 from benchbox.errors import PluginError, blame
-from benchbox.extraction import Table
 from benchbox.result import Split
 from benchbox.rows import Rows
+from benchbox.table import Table
 from benchbox.voting import Verdicts, classes_of
 from benchbox.workers import Workers
 
@@ -43,6 +43,7 @@ def search(
                 classes[number] = names[present]
                 with blame(name):
                     scores[number] += [estimator.class_scores(part, codes) for part in cells(band, asked, known)]
+        del band  # Before the next one is made.
     joined = [np.concatenate(parts) if parts else np.zeros((0, 1)) for parts in scores]
     return [Verdicts(own, table.argmax(axis=1), table) for own, table in zip(classes, joined, strict=True)]
 

@@ -15,7 +15,7 @@ from benchbox.api import listed, registry_of
 from benchbox.arrays import Array, Masks, crop
 from benchbox.describing import Described, Recipe, describe_masks
 from benchbox.errors import PluginError
-from benchbox.extraction import Extractor, joined_steps
+from benchbox.extraction import Extractor
 from benchbox.learning import fit_chain, fit_classifier, through
 from benchbox.loading import Data, load
 from benchbox.planning import Experiment, Method, only_method
@@ -24,6 +24,7 @@ from benchbox.recording import SYNTHETIC
 from benchbox.rows import write_rows
 from benchbox.running import Bench, bench, check_fit
 from benchbox.spec import Choice
+from benchbox.table import joined_steps
 from benchbox.windows import CLIP
 
 BATCH = 96

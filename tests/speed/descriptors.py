@@ -27,6 +27,7 @@ PEERS = (
 )
 """Descriptors with a module of the same name in `peers`."""
 
+
 def describing(name, dataset):
     """Seconds, without loading the dataset or classifying more than a little."""
     flags = {"classifier": "nn", "transform": "none", "jobs": 1, "cache": False}
