@@ -31,8 +31,12 @@ WORTH_PROCESSES = 1.5
 """Seconds of remaining work above which starting processes pays."""
 TASK_SECONDS = 0.025
 """Quicker items go several to a task, or handing them over would cost as much as doing them."""
+TASK_ITEMS = 32
+"""The most items in a task, since slow or large ones may follow quick ones."""
 AHEAD = 8
 """Tasks per worker that may be under way or waiting to be collected, which bounds memory."""
+FED = 8
+"""The most processes for a stream. Its one reader keeps no more busy, and each takes memory."""
 IDLE_SECONDS = 20
 """After this long without work a process ends, so none outlives a run that was killed."""
 
@@ -67,7 +71,7 @@ class Workers:
             submit = partial(self.client.submit, perform, partial(deliver, pack(function)), pure=False)
             yield from ordered(submit, items, AHEAD * self.count)
         elif nogil or not spreads(self.count):
-            yield from on_threads(function, items, self.count)
+            yield from on_threads(function, items, self.count if nogil else 1)
         else:
             yield from on_processes_if_slow(function, items, self.count)
 
@@ -87,7 +91,7 @@ def stream(function: Callable[[Item], Out], items: Iterable[Item]) -> Iterator[O
 
     yield from on_threads(function, opening(), count, ahead=2)
     for item in rest:
-        yield from on_processes(pack(function), itertools.chain([item], rest), count, ahead=2)
+        yield from on_processes(pack(function), itertools.chain([item], rest), min(count, FED), ahead=2)
 
 
 def spreads(count: int) -> bool:
@@ -112,7 +116,7 @@ def ordered(submit: Callable[[list[Item]], Any], items: Iterable[Item], held: in
         if not futures:
             return
         results, seconds = futures.popleft().result()
-        size = int(len(results) * TASK_SECONDS / max(seconds, TASK_SECONDS / 2)) or 1
+        size = min(int(len(results) * TASK_SECONDS / max(seconds, TASK_SECONDS / 2)), TASK_ITEMS) or 1
         yield from results
 
 

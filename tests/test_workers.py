@@ -140,6 +140,7 @@ def test_quick_items_share_tasks_and_slow_ones_do_not():
 
     assert max(sizes(workers.TASK_SECONDS / 16)) == 16
     assert max(sizes(workers.TASK_SECONDS)) == 1
+    assert max(sizes(0)) == workers.TASK_ITEMS
 
 
 def test_a_task_keeps_opencv_to_one_thread():
@@ -159,6 +160,7 @@ def test_a_long_stream_moves_to_processes_and_keeps_its_order(jobs):
 
 
 @pytest.mark.usefixtures("eager")
-def test_a_worker_of_another_pool_starts_no_processes(monkeypatch):
+def test_a_worker_of_another_pool_keeps_to_one_thread(monkeypatch):
     monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
-    assert set(workers.Workers(2).map(lambda _: os.getpid(), range(9), nogil=False)) == {os.getpid()}
+    places = workers.Workers(2).map(lambda _: time.sleep(0.01) or threading.current_thread(), range(9), nogil=False)
+    assert len(set(places)) == 1
