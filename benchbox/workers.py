@@ -1,44 +1,32 @@
 """One ordered `map` over threads, processes or a Dask cluster."""
 
 import itertools
-import multiprocessing
 import os
-import signal
 import statistics
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import cv2
-import numpy as np
 import psutil
 from threadpoolctl import threadpool_limits
 
 from benchbox.errors import PluginError
 from benchbox.parcels import UnsendableError, deliver, pack
-
-Item = TypeVar("Item")
-Out = TypeVar("Out")
+from benchbox.processes import on_processes, spreads
+from benchbox.tasks import AHEAD, Item, Out, ordered, perform
 
 JOBS: ContextVar[int | None] = ContextVar("jobs", default=None)
 WORTH_PROCESSES = 1.5
 """Seconds of remaining work above which starting processes pays."""
-TASK_SECONDS = 0.025
-"""Quicker items go several to a task, or handing them over would cost as much as doing them."""
-TASK_ITEMS = 32
-"""The most items in a task, since slow or large ones may follow quick ones."""
-AHEAD = 8
-"""Tasks per worker that may be under way or waiting to be collected, which bounds memory."""
 FED = 8
 """The most processes for a stream. Its one reader keeps no more busy, and each takes memory."""
-IDLE_SECONDS = 20
-"""After this long without work a process ends, so none outlives a run that was killed."""
 
 
 def cores() -> int:
@@ -94,32 +82,6 @@ def stream(function: Callable[[Item], Out], items: Iterable[Item]) -> Iterator[O
         yield from on_processes(pack(function), itertools.chain([item], rest), min(count, FED), ahead=2)
 
 
-def spreads(count: int) -> bool:
-    """Whether processes could help. A worker of someone else's pool may not start any."""
-    return count > 1 and not multiprocessing.current_process().daemon
-
-
-def perform(function: Callable[[Item], Out], task: list[Item]) -> tuple[list[Out], float]:
-    # Once glibc has freed a block this large, it keeps smaller ones for reuse and spares their page faults.
-    np.empty(2**24, np.uint8)
-    start = time.perf_counter()
-    return list(map(function, task)), time.perf_counter() - start
-
-
-def ordered(submit: Callable[[list[Item]], Any], items: Iterable[Item], held: int) -> Iterator[Any]:
-    """Each item's result, given a way to `perform` a task somewhere."""
-    rest, size = iter(items), 1
-    futures: deque[Any] = deque()
-    while True:
-        while len(futures) < held and (task := list(itertools.islice(rest, size))):
-            futures.append(submit(task))
-        if not futures:
-            return
-        results, seconds = futures.popleft().result()
-        size = min(int(len(results) * TASK_SECONDS / max(seconds, TASK_SECONDS / 2)), TASK_ITEMS) or 1
-        yield from results
-
-
 @contextmanager
 def threads(count: int) -> Iterator[ThreadPoolExecutor]:
     """Even one worker is a thread of its own, which leaves the main one free to hear Ctrl-C."""
@@ -167,25 +129,3 @@ def on_processes_if_slow(function: Callable[[Item], Out], items: Sequence[Item],
             seconds.append(time.perf_counter() - start)
             done += 1
             yield result
-
-
-def on_processes(parcel: bytes, items: Iterable[Any], count: int, ahead: int = AHEAD) -> Iterator[Any]:
-    import loky
-
-    single = dict.fromkeys(
-        ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1"
-    )
-    # Fresh processes each time: ones kept from earlier work could hold a module that has since been reloaded.
-    pool = loky.ProcessPoolExecutor(
-        count,
-        timeout=IDLE_SECONDS,
-        env=single,
-        initializer=signal.signal,
-        initargs=(signal.SIGINT, signal.SIG_IGN),
-    )
-    try:
-        yield from ordered(partial(pool.submit, perform, partial(deliver, parcel)), items, ahead * count)
-    except BrokenExecutor as error:
-        raise PluginError(f"a worker process died: {error}") from None
-    finally:
-        pool.shutdown(kill_workers=True)

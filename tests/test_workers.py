@@ -12,7 +12,7 @@ import cv2
 import pytest
 
 import benchbox
-from benchbox import PluginError, workers
+from benchbox import PluginError, tasks, workers
 from benchbox.errors import blame
 
 PLUGIN = """
@@ -115,7 +115,7 @@ def test_only_a_few_results_are_held_at_a_time():
     results = workers.Workers(2).map(started.append, range(1000), nogil=True)
     next(results)
     results.close()
-    assert len(started) <= 2 * workers.AHEAD
+    assert len(started) <= 2 * tasks.AHEAD
 
 
 def test_a_script_that_a_worker_cannot_rebuild_runs_here():
@@ -135,12 +135,12 @@ def test_quick_items_share_tasks_and_slow_ones_do_not():
             found.append(len(task))
             return SimpleNamespace(result=lambda: (task, seconds * len(task)))
 
-        assert list(workers.ordered(submit, range(500), 2)) == list(range(500))
+        assert list(tasks.ordered(submit, range(500), 2)) == list(range(500))
         return found
 
-    assert max(sizes(workers.TASK_SECONDS / 16)) == 16
-    assert max(sizes(workers.TASK_SECONDS)) == 1
-    assert max(sizes(0)) == workers.TASK_ITEMS
+    assert max(sizes(tasks.TASK_SECONDS / 16)) == 16
+    assert max(sizes(tasks.TASK_SECONDS)) == 1
+    assert max(sizes(0)) == tasks.TASK_ITEMS
 
 
 def test_a_task_keeps_opencv_to_one_thread():
@@ -164,3 +164,15 @@ def test_a_worker_of_another_pool_keeps_to_one_thread(monkeypatch):
     monkeypatch.setattr(multiprocessing.current_process(), "daemon", True)
     places = workers.Workers(2).map(lambda _: time.sleep(0.01) or threading.current_thread(), range(9), nogil=False)
     assert len(set(places)) == 1
+
+
+def test_processes_end_when_their_parent_is_killed():
+    code = (
+        "import os, time; from benchbox import parcels, processes\n"
+        "for pid in processes.on_processes(parcels.pack(lambda _: os.getpid()), [0], 1):\n"
+        "    print(pid, flush=True); time.sleep(600)"
+    )
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as parent:
+        assert int(parent.stdout.readline()) != parent.pid
+        parent.kill()
+        assert parent.communicate(timeout=30)[0] == b""  # The pipe closes only when its last writer ends.

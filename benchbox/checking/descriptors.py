@@ -9,7 +9,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from benchbox import parcels, store, workers
+from benchbox import parcels, processes, store
 from benchbox.arrays import Array, Masks
 from benchbox.checking.shapes import degenerate, figure
 from benchbox.choosing import choose_one
@@ -63,7 +63,7 @@ class Trial:
         """In the opposite order, and in a new process if possible, which also shows what a first call leaves behind."""
         backwards = self.clips[::-1]
         try:
-            again = list(workers.on_processes(self.untouched, backwards, 1))
+            again = list(processes.on_processes(self.untouched, backwards, 1))
         except parcels.UnsendableError:
             again = [describe(self.recipe, clip) for clip in backwards]
         for (name, _), before, after in zip(self.clips, self.usual, again[::-1], strict=True):
