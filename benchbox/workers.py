@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import cv2
 import psutil
 from threadpoolctl import threadpool_limits
 
@@ -85,6 +84,8 @@ def stream(function: Callable[[Item], Out], items: Iterable[Item]) -> Iterator[O
 @contextmanager
 def threads(count: int) -> Iterator[ThreadPoolExecutor]:
     """Even one worker is a thread of its own, which leaves the main one free to hear Ctrl-C."""
+    import cv2
+
     pool, opencv = ThreadPoolExecutor(count), cv2.getNumThreads()
     try:
         cv2.setNumThreads(1)
