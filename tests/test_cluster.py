@@ -69,9 +69,13 @@ def test_a_cluster_predicts_as_this_machine_does_also_when_a_worker_dies(client,
         "classifier": ["nn", "ridge"],
         "cache": False,
     }
-    for scheduler, transform in ((client.scheduler.address, "none"), (client, "standardize")):
-        remote = benchbox.run(["outline", "rtransform"], transform=transform, scheduler=scheduler, **flags)
-        local = benchbox.run(["outline", "rtransform"], transform=transform, **flags)
+    for scheduler, more in (
+        (client.scheduler.address, {}),
+        (client, {"transform": "standardize"}),
+        (client, {"transform": "whiten:parts=2", "protocol": "holdout"}),  # One fit, whose parts are spread.
+    ):
+        remote = benchbox.run(["outline", "rtransform"], scheduler=scheduler, **flags | more)
+        local = benchbox.run(["outline", "rtransform"], **flags | more)
         assert [result.predictions for result in remote] == [result.predictions for result in local]
         assert len(client.nthreads()) == 1
     with pytest.raises(InputError, match="cannot see"):

@@ -176,7 +176,7 @@ def intervals(panels: Mapping[str, Sequence[Dot]]) -> Figure:
 
 
 def against_time(dots: Sequence[Dot]) -> Figure:
-    """Each point is named, on the nearest side that is free."""
+    """Each point is named, on the nearest side that is free. A name above or below its point has a line to it."""
     figure = Figure((WIDTH, 3.4))
     axes = figure.add_subplot(xscale="log", xlabel="ms per frame", ylabel="clip accuracy (%)", xmargin=0.2, ymargin=0.1)
     points = [(1e3 * (dot.seconds or 0), dot.share) for dot in dots]
@@ -200,6 +200,9 @@ def against_time(dots: Sequence[Dot]) -> Figure:
         offset = min(clashes, key=clashes.__getitem__)
         text.set(position=offset, ha="left" if offset[0] > 0 else "right")
         taken.append(sides[offset])
+        if offset[1]:
+            beside = axes.transData.inverted().transform(axes.transData.transform(point) + offset)
+            axes.plot(*zip(point, beside, strict=True), color=MUTED, lw=0.5, zorder=1, scalex=False, scaley=False)
     return figure
 
 
