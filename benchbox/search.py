@@ -10,7 +10,7 @@ from benchbox.arrays import Array
 from benchbox.errors import PluginError, blame
 from benchbox.result import Split
 from benchbox.rows import Rows
-from benchbox.table import Table
+from benchbox.table import Table, among
 from benchbox.voting import Verdicts, classes_of
 from benchbox.workers import Workers
 
@@ -37,8 +37,8 @@ def search(
         owners = probes.owners[top : top + height]
         band = distances(name, estimator, probes.rows[top : top + height], gallery.rows, workers)
         for number, split in enumerate(splits):
-            if len(asked := among(owners, split.probe, len(labels))):
-                known = among(gallery.owners, split.gallery, len(labels))
+            if len(asked := among(owners, split.probe)):
+                known = among(gallery.owners, split.gallery)
                 present, codes = classes_of(kinds[known])
                 classes[number] = names[present]
                 with blame(name):
@@ -46,13 +46,6 @@ def search(
         del band  # Before the next one is made.
     joined = [np.concatenate(parts) if parts else np.zeros((0, 1)) for parts in scores]
     return [Verdicts(own, table.argmax(axis=1), table) for own, table in zip(classes, joined, strict=True)]
-
-
-def among(owners: Array, clips: Sequence[int], count: int) -> Array:
-    """The rows that belong to some of `count` clips."""
-    wanted = np.zeros(count, bool)
-    wanted[np.fromiter(clips, int)] = True
-    return np.flatnonzero(wanted[owners])
 
 
 def cells(band: Array, rows: Array, columns: Array) -> Iterator[Array]:

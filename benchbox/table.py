@@ -20,11 +20,17 @@ class Table:
     owners: Array
 
     def of(self, clips: Iterable[int]) -> "Table":
-        kept = np.isin(self.owners, np.fromiter(clips, int))
+        kept = among(self.owners, clips)
         return Table(self.rows[kept], self.owners[kept])
 
     def joined(self, length: int) -> "Table":
         return Table(replace(self.rows, length=length), self.owners)
+
+
+def among(owners: Array, clips: Iterable[int]) -> Array:
+    """The rows that belong to some clips."""
+    wanted = np.bincount(np.fromiter(clips, int), minlength=owners.max(initial=0) + 1) > 0
+    return np.flatnonzero(wanted[owners])
 
 
 def joined_steps(tables: Iterable[Table]) -> int:

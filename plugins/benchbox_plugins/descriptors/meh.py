@@ -9,6 +9,7 @@ from msgspec import Meta
 import benchbox
 from benchbox import Array, Masks, Picture, Span
 from benchbox_plugins.aligning import measured
+from benchbox_plugins.panels import spaced
 
 CANVAS = 256
 
@@ -62,7 +63,7 @@ def steps(masks: Masks, *, level: int, height: int) -> list[Picture]:
     def histogram(first: int, stop: int, level: int) -> Array:
         return meh(masks, [(first, stop)], level=level, height=height)[0].reshape(2**level, -1)
 
-    frames = np.unique(np.linspace(0, len(masks) - 1, 6).astype(int)).tolist()
+    frames = spaced(len(masks))
     levels = range(max(level - 5, 1), level + 1)
     full = histogram(0, len(masks), 8)
     return [

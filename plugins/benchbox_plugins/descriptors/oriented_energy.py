@@ -11,6 +11,7 @@ from msgspec import Meta
 import benchbox
 from benchbox import Array, Defaults, Masks, Picture, Span
 from benchbox_plugins.aligning import by_frame, by_window
+from benchbox_plugins.panels import spaced
 
 STRIPS = 8
 """Gait features come strip by strip from head to feet, so that `whiten:parts=8` treats each by itself."""
@@ -139,9 +140,8 @@ def steps(masks: Masks, *, task: str, height: int, directions: int, rows: int, c
     weights = typical(frames) if task == "gait" else equal(len(frames))
     edges, motion, trace = orient(frames, weights, directions, STRIPS)
     maps = {"outline": edges, "advancing": motion[:, :, 0], "retreating": motion[:, :, 1]}
-    shown = np.unique(np.linspace(0, len(frames) - 1, 6).astype(int))
     pictures = [
-        Picture("Aligned silhouettes", {f"frame {frame}": frames[frame] for frame in shown}),
+        Picture("Aligned silhouettes", {f"frame {frame}": frames[frame] for frame in spaced(len(frames))}),
         Picture("Energy, coloured by direction", {name: coloured(each) for name, each in maps.items()}),
         Picture("Pooled", {name: coloured(pooled(each, rows, columns)) for name, each in maps.items()}),
     ]
