@@ -3,21 +3,21 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from benchbox.arrays import Array, Masks, Span, box, crop
-from benchbox.clips import Clip, Dataset
-from benchbox.components import Classifier, Defaults, Descriptor, Filter, Loader, Picture, Transform
-from benchbox.errors import InputError, PluginError
-from benchbox.hooks import hookimpl
-from benchbox.result import Result
-from benchbox.rows import Rows
+from benchbox.core.arrays import Array, Masks, Span, box, crop
+from benchbox.core.clips import Clip, Dataset
+from benchbox.core.components import Classifier, Defaults, Descriptor, Filter, Loader, Picture, Transform
+from benchbox.core.errors import InputError, PluginError
+from benchbox.core.hooks import hookimpl
+from benchbox.extraction.rows import Rows
+from benchbox.results.schema import Result
 
 if TYPE_CHECKING:
     from benchbox.api import Features, Results, RunsFailedError, features, run
-    from benchbox.checking import check
+    from benchbox.experiments.suite import run_suite
+    from benchbox.experiments.verification import verify
     from benchbox.leaderboard import Leaderboard, rank
-    from benchbox.predicting import predict
-    from benchbox.suite import run_suite
-    from benchbox.verifying import verify
+    from benchbox.tools.checking import check
+    from benchbox.tools.predicting import predict
 
 __all__ = [
     "Array",
@@ -53,12 +53,12 @@ __all__ = [
 ]
 
 _HOMES = {
-    "check": "checking",
-    "predict": "predicting",
+    "check": "tools.checking",
+    "predict": "tools.predicting",
     "Leaderboard": "leaderboard",
     "rank": "leaderboard",
-    "run_suite": "suite",
-    "verify": "verifying",
+    "run_suite": "experiments.suite",
+    "verify": "experiments.verification",
 }
 
 

@@ -6,19 +6,21 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from benchbox import files, result_file, terminal
-from benchbox.arrays import Array
-from benchbox.clips import KEYS
-from benchbox.errors import InputError, PluginError
-from benchbox.extraction import Extractor, check_room
-from benchbox.learning import whole
-from benchbox.loading import load
-from benchbox.planning import Experiment, only_method
-from benchbox.registry import Registry
-from benchbox.result import Result
-from benchbox.running import bench, carry_out
-from benchbox.spec import spelled
-from benchbox.table import joined_steps
+from benchbox.core import files, terminal
+from benchbox.core.arrays import Array
+from benchbox.core.clips import KEYS
+from benchbox.core.errors import InputError, PluginError
+from benchbox.core.grouping import listed
+from benchbox.datasets.loading import load
+from benchbox.evaluation.fitting import whole
+from benchbox.experiments.planning import Experiment, only_method
+from benchbox.experiments.running import bench, carry_out
+from benchbox.extraction.extractor import Extractor, check_room
+from benchbox.extraction.feature_table import joined_steps
+from benchbox.registry.discovery import Registry
+from benchbox.registry.spec import spelled
+from benchbox.results import result_file
+from benchbox.results.schema import Result
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -66,10 +68,6 @@ class RunsFailedError(PluginError):
     def __init__(self, failures: Sequence[Exception], results: Results) -> None:
         super().__init__("\n\n".join(dict.fromkeys(map(str, failures))))
         self.failures, self.results = failures, results
-
-
-def listed(given: Any) -> list[Any]:
-    return list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
 
 
 def registry_of(plugin: Any) -> Registry:

@@ -5,10 +5,10 @@ from pathlib import Path
 import pytest
 import typer
 
-from benchbox.choosing import choose
 from benchbox.cli import app
-from benchbox.components import Classifier, Descriptor, Filter, Transform, Windows
-from benchbox.registry import Registry
+from benchbox.core.components import Classifier, Descriptor, Filter, Transform, Windows
+from benchbox.registry.choosing import choose
+from benchbox.registry.discovery import Registry
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md")), *sorted(ROOT.glob("datasets/*.md"))]

@@ -8,8 +8,8 @@ import sys
 
 import typer
 
-from benchbox import terminal
-from benchbox.errors import InputError, PluginError
+from benchbox.core import terminal
+from benchbox.core.errors import InputError, PluginError
 
 app = typer.Typer(
     help="Which silhouette shape descriptor is better, by how much, and whether the gap is real.",

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from benchbox import cache, terminal
+from benchbox.core import terminal
+from benchbox.runtime import cache
 
 
 class Action(StrEnum):

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from benchbox import terminal
 from benchbox.cli import options
+from benchbox.core import terminal
 
 app = typer.Typer(help="Start a plugin, or check one.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -17,7 +17,7 @@ def new(
     kind: Annotated[Literal["descriptor", "classifier", "dataset"], typer.Option(help="What it adds.")] = "descriptor",
 ) -> None:
     """Write a small plugin package into a new folder."""
-    from benchbox.scaffolding import TRIALS, scaffold
+    from benchbox.tools.scaffolding import TRIALS, scaffold
 
     folder = scaffold(name, kind, Path())
     data = " --data PATH" if kind == "dataset" else ""
@@ -34,7 +34,7 @@ def check(
     plugin: options.Plugin = None,
 ) -> None:
     """Check that a plugin keeps its contract, and measure what a descriptor is sensitive to."""
-    from benchbox.checking import examine
+    from benchbox.tools.checking import examine
 
     console = terminal.console()
     found = examine(target, data, tuple(plugin or ()))

@@ -5,12 +5,13 @@ from typing import Annotated, Any
 
 import typer
 
-from benchbox import result_file, terminal
 from benchbox.api import Results, RunsFailedError, run_experiments
 from benchbox.cli import options
 from benchbox.cli.options import specs
-from benchbox.errors import InputError
-from benchbox.planning import Experiment
+from benchbox.core import terminal
+from benchbox.core.errors import InputError
+from benchbox.experiments.planning import Experiment
+from benchbox.results import result_file
 
 BENCHMARK = ("dataset", "where", "windows", "protocol", "perturb", "seed")
 """The flags that a suite alone decides."""
@@ -70,7 +71,7 @@ def command(
             if suite is None:
                 results = run_experiments([Experiment(**given)], **how, out=out)
             else:
-                from benchbox.suite import run_suite
+                from benchbox.experiments.suite import run_suite
 
                 results = run_suite(suite, **given, **how, out=out)
     except RunsFailedError as error:
@@ -80,7 +81,7 @@ def command(
 
 
 def show(results: Results, out: Path, suite: Path | None, *, json: bool) -> None:
-    from benchbox.report import remarks, report
+    from benchbox.leaderboard.render.report import remarks, report
 
     if json:
         typer.echo(b"[" + b",\n".join(map(result_file.encode, results)) + b"]")

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from benchbox import terminal
 from benchbox.cli import options
 from benchbox.cli.leaderboard import ResultPaths
+from benchbox.core import terminal
 
 
 def command(
@@ -20,7 +20,7 @@ def command(
 
     The exit status is 1 on a mismatch. No code is loaded but the installed plugins and those given with --plugin.
     """
-    from benchbox.verifying import verdicts
+    from benchbox.experiments.verification import verdicts
 
     sound = []
     for path, mismatches in verdicts(results, rerun=rerun, data=data, plugin=plugin, jobs=jobs):

@@ -7,7 +7,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from benchbox.arrays import Array, Masks
+from benchbox.core.arrays import Array, Masks
 
 FAINT = 16
 """Grey levels. Less contrast is compression noise in a lossy file, and labels such as 0, 1, 2 in any other."""

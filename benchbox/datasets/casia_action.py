@@ -4,14 +4,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from benchbox import store
-from benchbox.clips import Clip, Dataset
-from benchbox.components import Loader
-from benchbox.datasets import caveats, decoding, layouts, names, walk
+from benchbox.core.clips import Clip, Dataset
+from benchbox.core.components import Loader
+from benchbox.core.errors import InputError
+from benchbox.core.hooks import hookimpl
+from benchbox.datasets import caveats, decoding, layouts, names, store, walk
 from benchbox.datasets.subtraction import Extraction
 from benchbox.datasets.walk import Source
-from benchbox.errors import InputError
-from benchbox.hooks import hookimpl
 
 
 def casia_action(path: Path, *, silhouettes: Literal["median", "mixture"] = "median") -> Dataset:

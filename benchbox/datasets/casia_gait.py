@@ -7,12 +7,11 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from benchbox import store
-from benchbox.clips import Clip, Dataset, Role
-from benchbox.components import Loader
-from benchbox.datasets import caveats, decoding, layouts, walk
+from benchbox.core.clips import Clip, Dataset, Role
+from benchbox.core.components import Loader
+from benchbox.core.hooks import hookimpl
+from benchbox.datasets import caveats, decoding, layouts, store, walk
 from benchbox.datasets.walk import Source
-from benchbox.hooks import hookimpl
 
 TAKES = [("nm", f"0{take}") for take in range(1, 7)] + list(product(("bg", "cl"), ("01", "02")))
 GALLERY = TAKES[:4]

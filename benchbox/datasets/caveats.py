@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from benchbox.clips import Clip
+from benchbox.core.clips import Clip
 
 
 def partial(**counts: tuple[int, int]) -> list[str]:

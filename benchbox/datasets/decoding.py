@@ -6,16 +6,17 @@ from typing import TypeVar
 
 import numpy as np
 
-from benchbox import store, terminal, workers
-from benchbox.arrays import Array, Masks
-from benchbox.clips import Clip
-from benchbox.datasets import limits, reels, walk
+from benchbox.core import terminal
+from benchbox.core.arrays import Array, Masks
+from benchbox.core.clips import Clip
+from benchbox.core.errors import InputError
+from benchbox.datasets import limits, reels, store, walk
 from benchbox.datasets.frames import MASKS, Masker
 from benchbox.datasets.layouts import Layout
+from benchbox.datasets.store import Stored
 from benchbox.datasets.subtraction import Extraction
 from benchbox.datasets.walk import Source
-from benchbox.errors import InputError
-from benchbox.store import Stored
+from benchbox.runtime import parallel
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -23,7 +24,7 @@ Result = TypeVar("Result")
 
 def each(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`, with a count of what is done; how much is to come shows only as archives are opened."""
-    return terminal.progress(workers.stream(function, items), None, "decoding")
+    return terminal.progress(parallel.stream(function, items), None, "decoding")
 
 
 class Collector:

@@ -10,10 +10,10 @@ from urllib.parse import urlsplit
 import pooch
 from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColumn, TransferSpeedColumn
 
-from benchbox import terminal
+from benchbox.core import terminal
+from benchbox.core.errors import InputError
 from benchbox.datasets import limits, names
-from benchbox.errors import InputError
-from benchbox.loading import Data
+from benchbox.datasets.loading import Data
 
 PATIENCE = 30
 """Seconds without an answer."""

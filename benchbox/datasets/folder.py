@@ -6,15 +6,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from benchbox import store
-from benchbox.clips import Clip, Dataset, Task, no_frames
-from benchbox.components import Loader
-from benchbox.datasets import caveats, decoding, layouts, listing, muhavi, names, reels, walk
+from benchbox.core.clips import Clip, Dataset, Task, no_frames
+from benchbox.core.components import Loader
+from benchbox.core.errors import InputError
+from benchbox.core.hooks import hookimpl
+from benchbox.datasets import caveats, decoding, layouts, listing, muhavi, names, reels, store, walk
 from benchbox.datasets.frames import Masker
 from benchbox.datasets.subtraction import PASSES, THRESHOLD, Extraction, Method, Passes, Threshold
 from benchbox.datasets.walk import Source
-from benchbox.errors import InputError
-from benchbox.hooks import hookimpl
 
 EXPECTED = (
     "expected SUBJECT/LABEL/CLIP, where CLIP is a folder of images, a video or a .npy stack, "

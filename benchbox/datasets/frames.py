@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from benchbox.arrays import Array, Masks
+from benchbox.core.arrays import Array, Masks
+from benchbox.core.errors import InputError
 from benchbox.datasets import binary, names, reels, subtraction
 from benchbox.datasets.reels import Reel
 from benchbox.datasets.subtraction import Extraction
-from benchbox.errors import InputError
 
 AUTO = Extraction()
 MASKS = Extraction("masks")

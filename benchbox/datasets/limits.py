@@ -1,6 +1,6 @@
 """How large an input may be. docs/datasets.md states the same numbers."""
 
-from benchbox.errors import InputError
+from benchbox.core.errors import InputError
 
 GIB = 2**30
 FRAME_PIXELS = 4096 * 4096

@@ -9,13 +9,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from benchbox import sheets, store
-from benchbox.clips import Clip, Dataset, Task
-from benchbox.datasets import caveats, decoding, names, reels
+from benchbox.core import csv_file
+from benchbox.core.clips import Clip, Dataset, Task
+from benchbox.core.errors import InputError
+from benchbox.core.grouping import linked
+from benchbox.datasets import caveats, decoding, names, reels, store
 from benchbox.datasets.frames import Masker
 from benchbox.datasets.subtraction import Extraction
-from benchbox.errors import InputError
-from benchbox.linking import linked
 
 OPTIONAL = ("view", "condition", "take", "recording", "first", "last", "background")
 WHOLE_NUMBER = re.compile(r"(\d{1,9})([.,]0{1,2})?")
@@ -44,12 +44,12 @@ class Cut:
 
 
 def lists_clips(sheet: Path) -> bool:
-    return sheets.has(sheet, ["path"])
+    return csv_file.has(sheet, ["path"])
 
 
 def read(sheet: Path, how: Extraction, task: Task, numbering: str) -> Dataset:
     required = ("path", "subject") if task == "gait" else ("path", "subject", "label")
-    lines = sheets.read(sheet, required, ("label", *OPTIONAL))
+    lines = csv_file.read(sheet, required, ("label", *OPTIONAL))
     rows = named(sheet, [parse(sheet, line, cells, how) for line, cells in lines])
     # Each source is decoded once, however many clips are cut from it.
     sources = defaultdict[tuple[Path, Path | None], list[Row]](list)

@@ -3,13 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from benchbox import store
-from benchbox.clips import Clip, Dataset
-from benchbox.components import Loader
-from benchbox.datasets import caveats, decoding, layouts, walk
+from benchbox.core.clips import Clip, Dataset
+from benchbox.core.components import Loader
+from benchbox.core.errors import InputError
+from benchbox.core.hooks import hookimpl
+from benchbox.datasets import caveats, decoding, layouts, store, walk
 from benchbox.datasets.walk import Source
-from benchbox.errors import InputError
-from benchbox.hooks import hookimpl
 
 MERGED = {
     "CollapseLeft": "Collapse",

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from benchbox.arrays import Array
-from benchbox.errors import InputError
+from benchbox.core.arrays import Array
+from benchbox.core.errors import InputError
 
 MAX_STEPS = 1000
 """An array takes about fifty."""

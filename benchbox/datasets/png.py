@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 from zlib_ng import zlib_ng
 
-from benchbox.arrays import Array
+from benchbox.core.arrays import Array
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 GREY = bytes([8, 0, 0, 0, 0])

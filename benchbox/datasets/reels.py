@@ -13,11 +13,11 @@ from typing import TypeAlias
 import cv2
 import numpy as np
 
-from benchbox import cache
-from benchbox.arrays import Array
+from benchbox.core.arrays import Array
+from benchbox.core.errors import InputError
 from benchbox.datasets import limits, names, pickles, png, walk
 from benchbox.datasets.walk import File, Source
-from benchbox.errors import InputError
+from benchbox.runtime import cache
 
 BLOCK_PIXELS = 2**20
 SEEK_BEYOND = 100

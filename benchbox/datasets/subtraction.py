@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from msgspec import Meta
 
-from benchbox.arrays import Array, Masks
+from benchbox.core.arrays import Array, Masks
 
 Method: TypeAlias = Literal["auto", "masks", "median", "mixture"]
 Threshold: TypeAlias = Annotated[int, Meta(ge=1, le=254)]

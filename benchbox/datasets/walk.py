@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from benchbox.core.errors import InputError
 from benchbox.datasets import archives, limits
 from benchbox.datasets.names import ARCHIVES, IMAGES, KNOWN, absolute, is_a, litter
-from benchbox.errors import InputError
 
 
 class File(NamedTuple):

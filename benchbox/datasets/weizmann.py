@@ -10,15 +10,14 @@ from typing import Any, Literal
 import cv2
 import numpy as np
 
-from benchbox import store
-from benchbox.arrays import Array
-from benchbox.clips import Clip, Dataset
-from benchbox.components import Loader
-from benchbox.datasets import caveats, decoding, frames, names, reels, subtraction, walk
+from benchbox.core.arrays import Array
+from benchbox.core.clips import Clip, Dataset
+from benchbox.core.components import Loader
+from benchbox.core.errors import InputError
+from benchbox.core.hooks import hookimpl
+from benchbox.datasets import caveats, decoding, frames, names, reels, store, subtraction, walk
 from benchbox.datasets.layouts import WEIZMANN
 from benchbox.datasets.walk import Source
-from benchbox.errors import InputError
-from benchbox.hooks import hookimpl
 
 PEOPLE = ("daria", "denis", "eli", "ido", "ira", "lena", "lyova", "moshe", "shahar")
 TRAVELLING = ("jump", "run", "side", "skip", "walk")

@@ -3,14 +3,15 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchbox import result_file, suite_file
-from benchbox.api import listed
-from benchbox.errors import InputError
+from benchbox.core.errors import InputError
+from benchbox.core.grouping import listed
+from benchbox.experiments import suite_file
+from benchbox.experiments.suite_file import Suite
+from benchbox.experiments.verification import mismatches
 from benchbox.leaderboard.board import Leaderboard
 from benchbox.leaderboard.ranking import tables
-from benchbox.result import Result
-from benchbox.suite_file import Suite
-from benchbox.verifying import mismatches
+from benchbox.results import result_file
+from benchbox.results.schema import Result
 
 __all__ = ["Leaderboard", "rank"]
 

@@ -5,10 +5,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from benchbox import files, terminal
-from benchbox.leaderboard import latex, layout, markdown, robustness, spreadsheet
-from benchbox.leaderboard.layout import Sheet
+from benchbox.core import files, terminal
+from benchbox.leaderboard import robustness
 from benchbox.leaderboard.ranking import Table
+from benchbox.leaderboard.render import latex, layout, markdown, spreadsheet
+from benchbox.leaderboard.render.layout import Sheet
 from benchbox.leaderboard.robustness import Robustness
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ class Leaderboard:
 
     def write(self, out: str | Path) -> None:
         """Write index.html, leaderboard.md, .tex and .csv, and figures/ as PDF and SVG."""
-        from benchbox.leaderboard import drawing, figures, page
+        from benchbox.leaderboard.render import drawing, figures, page
 
         files.check_writable(Path(out))
         for name, text in self.texts().items():
@@ -73,7 +74,7 @@ class Leaderboard:
         files.write(Path(out, "index.html"), page.document(self.title, self.notes, self.sections, charts, drawings))
 
     def __rich__(self) -> "RenderableType":
-        from benchbox.leaderboard import console
+        from benchbox.leaderboard.render import console
 
         return console.document(self.notes, self.sheets)
 

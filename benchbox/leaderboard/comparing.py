@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
-from benchbox import cache
+from benchbox.core.components import Named
 from benchbox.leaderboard.naming import chain, shortened, tunes_windows
-from benchbox.result import Named, Result
-from benchbox.spec import spelled
+from benchbox.registry.spec import spelled
+from benchbox.results.schema import Result
+from benchbox.runtime import cache
 
 Item = TypeVar("Item")
 

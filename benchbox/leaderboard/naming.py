@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple, TypeAlias
 
-from benchbox.parameters import spell
-from benchbox.result import Named, Result
-from benchbox.spec import spelled
+from benchbox.core.components import Named
+from benchbox.registry.parameters import spell
+from benchbox.registry.spec import spelled
+from benchbox.results.schema import Result
 
 Words: TypeAlias = tuple[str, ...]
 

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from benchbox.errors import some
+from benchbox.core.errors import some
 from benchbox.leaderboard import statistics
 from benchbox.leaderboard.ranking import Entry, Standing, Table
+from benchbox.leaderboard.render.report import remarks
 from benchbox.leaderboard.robustness import Contender, Robustness
-from benchbox.report import remarks
-from benchbox.result import Result
+from benchbox.results.schema import Result
 
 MARK = "*"
 TAGS = {

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from natsort import natsorted
 
-from benchbox import cache, scores
+from benchbox.experiments.suite_file import Published, Suite
 from benchbox.leaderboard import published, statistics
 from benchbox.leaderboard.comparing import benchmark, family, groups, method, question, titles, windowing
 from benchbox.leaderboard.naming import Name, names, versioned
-from benchbox.result import Result, Tally
-from benchbox.spec import spelled
-from benchbox.suite_file import Published, Suite
+from benchbox.registry.spec import spelled
+from benchbox.results import scores
+from benchbox.results.schema import Result, Tally
+from benchbox.runtime import cache
 
 
 @dataclass(frozen=True)

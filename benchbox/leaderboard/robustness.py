@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from natsort import natsorted
 
+from benchbox.core.components import Named
 from benchbox.leaderboard import ranking
 from benchbox.leaderboard.comparing import benchmark, groups, method, titles
 from benchbox.leaderboard.naming import Name, names, shortened
 from benchbox.leaderboard.ranking import Entry, Standing, Table
-from benchbox.result import Named, Result
-from benchbox.spec import spelled
+from benchbox.registry.spec import spelled
+from benchbox.results.schema import Result
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ import hashlib
 
 import numpy as np
 
-from benchbox.arrays import Array
+from benchbox.core.arrays import Array
 
 ALPHA = 0.05
 MIN_PEOPLE = 6

@@ -7,9 +7,9 @@ from typing import TypeAlias
 
 from natsort import natsorted
 
+from benchbox.core.components import Named
 from benchbox.leaderboard.naming import Name, Words, chain, labels
 from benchbox.leaderboard.ranking import Entry
-from benchbox.result import Named
 
 Line: TypeAlias = dict[float, Entry]
 

@@ -8,10 +8,10 @@ import cv2
 import pytest
 
 from benchbox import Descriptor
-from benchbox.loading import load
-from benchbox.planning import Experiment, only_method
-from benchbox.registry import Registry
-from benchbox.showing import draw, pictures
+from benchbox.datasets.loading import load
+from benchbox.experiments.planning import Experiment, only_method
+from benchbox.registry.discovery import Registry
+from benchbox.tools.showing import draw, pictures
 
 SMALL = ["--dataset", "mannequin:people=3"]
 

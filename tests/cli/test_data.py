@@ -7,8 +7,9 @@ import cv2
 import numpy as np
 import pytest
 
-from benchbox import InputError, loading
-from benchbox.datasets import download, limits, survey
+from benchbox import InputError
+from benchbox.datasets import download, limits, loading
+from benchbox.tools import survey
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ import shutil
 import numpy as np
 import pytest
 
-from benchbox import InputError, loading
-from benchbox.datasets import decoding, limits
+from benchbox import InputError
+from benchbox.datasets import decoding, limits, loading
 from benchbox.datasets.folder import folder
 
 HEADER = "path,subject,label,first,last\n"

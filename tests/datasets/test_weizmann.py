@@ -63,7 +63,7 @@ def test_an_empty_folder(tmp_path):
 
 def test_a_remembered_dataset_needs_no_scipy(make, publishers):
     weizmann(root := make.write({"a.mat": publishers}))
-    code = "import sys, benchbox.loading as it; it.load('weizmann', sys.argv[1]); print(*sys.modules)"
+    code = "import sys, benchbox.datasets.loading as it; it.load('weizmann', sys.argv[1]); print(*sys.modules)"
     assert "scipy" not in subprocess.check_output([sys.executable, "-c", code, root], text=True).split()
 
 

@@ -2,8 +2,9 @@ import pytest
 from msgspec.structs import replace
 
 import benchbox
-from benchbox import scores
-from benchbox.result import Named, Prediction
+from benchbox.core.components import Named
+from benchbox.results import scores
+from benchbox.results.schema import Prediction
 
 
 @pytest.fixture

@@ -11,9 +11,10 @@ from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
 import benchbox
-from benchbox.leaderboard import drawing, figures, layout, rank
-from benchbox.result import Named
-from benchbox.terminal import plain
+from benchbox.core.components import Named
+from benchbox.core.terminal import plain
+from benchbox.leaderboard import rank
+from benchbox.leaderboard.render import drawing, figures, layout
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ import numpy as np
 from measure import DATA, call, in_turn, table
 from peers import loading
 
-from benchbox.loading import load
+from benchbox.datasets.loading import load
 
 
 def synthetic_files():

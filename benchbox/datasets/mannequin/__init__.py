@@ -6,14 +6,15 @@ from typing import Annotated, Literal
 import numpy as np
 from msgspec import Meta
 
-from benchbox import store, terminal
-from benchbox.clips import Clip, Dataset
-from benchbox.components import Loader
+from benchbox.core import terminal
+from benchbox.core.clips import Clip, Dataset
+from benchbox.core.components import Loader
+from benchbox.core.hooks import hookimpl
+from benchbox.datasets import store
 from benchbox.datasets.mannequin.actions import ACTIONS
 from benchbox.datasets.mannequin.body import Person, perform
 from benchbox.datasets.mannequin.camera import film
-from benchbox.hooks import hookimpl
-from benchbox.workers import Workers, cores
+from benchbox.runtime.parallel import Workers, cores
 
 Side = Annotated[int, Meta(ge=32, le=2048)]
 

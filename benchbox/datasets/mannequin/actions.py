@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from benchbox.arrays import Array
+from benchbox.core.arrays import Array
 
 Angle: TypeAlias = float | Array
 OPPOSED = np.array([0, np.pi])

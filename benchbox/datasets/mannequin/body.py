@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.random import Generator
 
-from benchbox.arrays import Array
+from benchbox.core.arrays import Array
 from benchbox.datasets.mannequin.actions import Action, Angle, Pose
 
 SIDES = np.array([1, -1])

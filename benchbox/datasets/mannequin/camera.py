@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from benchbox.arrays import Array, Masks
+from benchbox.core.arrays import Array, Masks
 from benchbox.datasets.mannequin.body import Limb
 
 PERSON = 0.47

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import benchbox
-from benchbox.parameters import parameters
+from benchbox.registry.parameters import parameters
 from benchbox_plugins.descriptors import (
     fourier,
     haar_pca,

@@ -3,7 +3,7 @@ import pytest
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import benchbox
-from benchbox.rows import write_rows
+from benchbox.extraction.rows import write_rows
 from benchbox_plugins.classifiers.nn import Nearest
 from benchbox_plugins.transforms.lda import LDA
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn import decomposition
 
-from benchbox.rows import write_rows
+from benchbox.extraction.rows import write_rows
 from benchbox_plugins.transforms import pca
 from benchbox_plugins.transforms.pca import PCA, principal_axes
 

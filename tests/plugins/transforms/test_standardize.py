@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.preprocessing import StandardScaler
 
-from benchbox.rows import write_rows
+from benchbox.extraction.rows import write_rows
 from benchbox_plugins.transforms.standardize import Standardize
 
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.decomposition import KernelPCA
 
-from benchbox.rows import write_rows
+from benchbox.extraction.rows import write_rows
 from benchbox_plugins.transforms.whiten import HEIGHT, Whiten
 
 

@@ -1,0 +1,1 @@
+"""What every other package shares: arrays, clips, splits, components, hooks, errors, files and the terminal."""

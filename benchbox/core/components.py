@@ -1,0 +1,185 @@
+"""What plugins register: a name and a function whose keyword-only arguments are its parameters."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, ClassVar, Literal, Self, TypedDict, Unpack
+
+from msgspec import Struct
+
+from benchbox.core.arrays import Array
+from benchbox.core.clips import Task
+from benchbox.core.prototype import Prototype
+
+
+class Named(Struct, frozen=True, omit_defaults=True):
+    """A component with every parameter as resolved. In a tuned run, a parameter that was tuned lists its values."""
+
+    name: str
+    params: dict[str, Any]
+    code: str = ""
+    """For what is not built in, a digest of its code. Also covers the content of files given as parameters."""
+
+
+@dataclass(frozen=True, eq=False)
+class Component:
+    kind: ClassVar[str]
+
+    name: str
+    function: Callable[..., Any]
+
+    def __post_init__(self) -> None:
+        if hasattr(self.function, "fit") and not inspect.isclass(self.function):
+            object.__setattr__(self, "function", Prototype(self.function))
+
+    @property
+    def summary(self) -> str:
+        """The first paragraph of the function's docstring."""
+        return " ".join((inspect.getdoc(self.function) or "").split("\n\n")[0].split())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Defaults:
+    """What a descriptor runs with on one task, unless the user says otherwise. Strings are SPECs."""
+
+    params: Mapping[str, Any] = field(default_factory=dict)
+    filters: Sequence[str] = ()
+    transforms: Sequence[str] = ()
+    classifier: str = "nn"
+
+    def __post_init__(self) -> None:
+        if isinstance(self.filters, str) or isinstance(self.transforms, str):
+            raise TypeError("filters and transforms are lists of SPECs")
+
+
+@dataclass(frozen=True)
+class Picture:
+    """One row of `benchbox show`: titled panels, each an `(H, W)` image, an `(H, W, 3)` colour image or a curve."""
+
+    title: str
+    panels: Mapping[str, Array]
+    _: KW_ONLY
+    surface: tuple[str, str] | None = None
+    """Draw `(H, W)` panels as 3-D surfaces, with these names for their rows and columns."""
+
+
+class Options(TypedDict, total=False):
+    action: Defaults
+    gait: Defaults
+    cache: bool
+    nogil: bool
+    steps: Callable[..., Sequence[Picture]]
+    developed_on: Sequence[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Descriptor(Component):
+    """A pure function from masks to features. Make one with `per_frame`, `per_window` or `per_clip`."""
+
+    kind = "descriptor"
+
+    scope: Literal["frame", "window", "clip"]
+    _: KW_ONLY
+    sequence: bool | None = None
+    """Whether a window's features are `(T, D)` and not a vector. If unstated, a trial call finds out when needed."""
+    action: Defaults = Defaults()
+    gait: Defaults = Defaults()
+    cache: bool = False
+    """Whether features may be kept between runs."""
+    nogil: bool = False
+    """Whether it spends its time outside the GIL, so that threads serve it better than processes."""
+    steps: Callable[..., Sequence[Picture]] | None = None
+    """The inner steps for `benchbox show`, given a window's `(T, H, W)` masks and every parameter by keyword."""
+    developed_on: Sequence[str] = ()
+    """Datasets whose scores were in view when the defaults were chosen. Results on them say so."""
+
+    @classmethod
+    def per_frame(cls, name: str, function: Callable[..., Any], **options: Unpack[Options]) -> Self:
+        """`function(mask)` maps one `(H, W)` mask to a vector."""
+        return cls(name, function, "frame", sequence=True, **options)
+
+    @classmethod
+    def per_window(
+        cls, name: str, function: Callable[..., Any], *, sequence: bool | None = None, **options: Unpack[Options]
+    ) -> Self:
+        """`function(masks)` maps a window's `(T, H, W)` masks to a vector or a `(T, D)` sequence."""
+        return cls(name, function, "window", sequence=sequence, **options)
+
+    @classmethod
+    def per_clip(
+        cls, name: str, function: Callable[..., Any], *, sequence: bool | None = None, **options: Unpack[Options]
+    ) -> Self:
+        """`function(masks, spans)` maps a clip's masks and its windows' `(start, stop)` to each window's features."""
+        return cls(name, function, "clip", sequence=sequence, **options)
+
+    def defaults(self, task: Task) -> Defaults:
+        return self.gait if task == "gait" else self.action
+
+
+@dataclass(frozen=True, eq=False)
+class Filter(Component):
+    """`function(masks)` maps a clip's whole frames `(T, H, W)`, none of them blank, to new masks of any size."""
+
+    kind = "filter"
+
+    _: KW_ONLY
+    seeded: bool = False
+    """Whether it is called as `function(masks, rng)`, with a generator seeded by the run's seed and the clip."""
+    mirrors: bool = False
+    """Whether it may swap left and right, which rules it out where direction is a class."""
+    cache: bool = False
+    """Whether features of its output may be kept between runs."""
+    nogil: bool = False
+    """Whether it is safe in threads, and quick or outside the GIL."""
+    cropped: bool = False
+    """Whether the silhouettes' common box is all that it needs of the frames, which spares large backgrounds."""
+
+
+@dataclass(frozen=True, eq=False)
+class Transform(Component):
+    """`function()` makes a new estimator with `fit(X, y)` and `transform(X)`."""
+
+    kind = "transform"
+
+    _: KW_ONLY
+    blocks: bool = False
+    """Whether `fit` takes `X` as `Rows` on disk. `transform` always gets one block of rows at a time."""
+    nogil: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier(Component):
+    """`function()` makes a new estimator with `fit(X, y)` and `predict(X)`.
+
+    With `classes_` and `decision_function` or `predict_proba`, it also gives ranks and breaks tied votes.
+    """
+
+    kind = "classifier"
+
+    _: KW_ONLY
+    sequences: bool = False
+    """Whether `X` is a list of `(T, D)` arrays, and not a matrix."""
+    requires: Callable[[int], None] | None = None
+    """Given the length of a feature vector, raises `InputError` if it cannot classify such features."""
+    nogil: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Loader(Component):
+    """`function(path)` reads a `Dataset` from `--data`; `function()` makes one that needs no files."""
+
+    kind = "dataset"
+
+
+@dataclass(frozen=True, eq=False)
+class Windows(Component):
+    """`function(masks)` gives a clip's spans. One that runs past the last frame has that frame repeated."""
+
+    kind = "windows"
+
+
+@dataclass(frozen=True, eq=False)
+class Protocol(Component):
+    """`function(clips, task)` gives splits."""
+
+    kind = "protocol"

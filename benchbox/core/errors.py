@@ -1,0 +1,61 @@
+"""The two kinds of failure: the user's input, and a plugin's fault."""
+
+import difflib
+import traceback
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+HARNESS = str(Path(__file__).parents[1])
+
+
+class InputError(ValueError):
+    """Bad usage or bad input. The message says what, where and what to do; the command exits with status 2."""
+
+
+class PluginError(RuntimeError):
+    """A plugin raised or broke its contract. Other runs go on; the command exits with status 1."""
+
+
+def some(names: Sequence[str], most: int = 6) -> str:
+    """The first few names, for a message."""
+    return ", ".join(names[:most]) + ", ..." * (len(names) > most)
+
+
+def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among the known ones, with the nearest if one is near."""
+    known = sorted(known)
+    if nearest := difflib.get_close_matches(name.lower(), known, n=1):
+        return InputError(f"unknown {what} {name!r}; did you mean {nearest[0]!r}?")
+    return InputError(f"unknown {what} {name!r}; " + (f"choose from {some(known, 20)}" if known else "there are none"))
+
+
+def authors_part(error: BaseException) -> traceback.TracebackException:
+    """The traceback without the harness's own frames."""
+    report = traceback.TracebackException.from_exception(error)
+    report.stack[:] = [
+        frame
+        for frame in report.stack
+        if not Path(frame.filename).is_relative_to(HARNESS)
+        and not frame.filename.startswith("<frozen")
+        and not frame.filename.endswith("contextlib.py")
+    ]
+    return report
+
+
+def in_one_line(error: BaseException) -> str:
+    """The error, and the last line of the author's code that led to it."""
+    own = [frame for frame in authors_part(error).stack if "importlib" not in frame.filename]
+    place = f" ({own[-1].filename}, line {own[-1].lineno})" if own and not isinstance(error, SyntaxError) else ""
+    return f"{type(error).__name__}: {' '.join(str(error).split())}{place}"
+
+
+@contextmanager
+def blame(culprit: str) -> Iterator[None]:
+    """Name the plugin, and what it was working on, in whatever it raises."""
+    try:
+        yield
+    except (InputError, PluginError) as error:
+        raise (InputError if isinstance(error, InputError) else PluginError)(f"{culprit}: {error}") from None
+    except (Exception, SystemExit) as error:
+        raise PluginError(f"{culprit} failed:\n{''.join(authors_part(error).format()).rstrip()}") from None

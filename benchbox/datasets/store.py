@@ -1,0 +1,112 @@
+"""Decoded masks, kept compact in the cache under the digest of their content."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+from numpy.typing import ArrayLike
+from zlib_ng import zlib_ng
+
+from benchbox.core.arrays import Masks, box
+from benchbox.core.clips import Clip, Dataset
+from benchbox.core.errors import InputError
+from benchbox.runtime import cache
+from benchbox.runtime.provenance import harness_digest
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A clip's masks in the store. Calling it loads them, so it serves as `Clip.load`."""
+
+    digest: str
+    likeness: str
+    """The digest without blank frames, which copies of a clip share."""
+    shape: tuple[int, int, int]
+    box: tuple[int, int, int, int]
+    """Top, bottom, left and right of all that is not background."""
+    blank: int
+    """How many frames hold no silhouette."""
+    path: str
+
+    def __call__(self) -> Masks:
+        top, bottom, left, right = self.box
+        masks = np.zeros(self.shape, bool)
+        masks[:, top:bottom, left:right] = self.inside()
+        return masks
+
+    @property
+    def usable(self) -> int:
+        return self.shape[0] - self.blank
+
+    def inside(self) -> Masks:
+        """The masks within `box` alone."""
+        content = cache.read(Path(self.path))
+        if content is None:
+            raise InputError(
+                f"cannot read {self.path}: the cache was cleared during the run, or a worker cannot see it"
+            )
+        top, bottom, left, right = self.box
+        shape = self.shape[0], bottom - top, right - left
+        bits = np.frombuffer(zlib_ng.decompress(content), np.uint8)
+        return np.unpackbits(bits, count=shape[0] * shape[1] * shape[2]).reshape(shape).view(bool)
+
+
+def put(frames: ArrayLike) -> Stored:
+    masks = np.asarray(frames)
+    if masks.ndim != 3:
+        raise InputError(f"masks must have the shape (T, H, W), not {masks.shape}")
+    masks = masks.astype(bool, copy=False)
+    rows, columns = box(masks)
+    inside = np.ascontiguousarray(masks[:, rows, columns])
+    bounds = rows.start, rows.stop, columns.start, columns.stop
+    usable = inside.any(axis=(1, 2))
+
+    def packed(part: Masks) -> tuple[bytes, str]:
+        bits = np.packbits(part).tobytes()
+        return bits, hashlib.sha256(repr(((len(part), height, width), bounds)).encode() + bits).hexdigest()[:32]
+
+    length, height, width = masks.shape
+    bits, digest = packed(inside)
+    path = cache.entry("masks", digest)
+    cache.write(path, zlib_ng.compress(bits, 1))
+    likeness = digest if usable.all() else packed(inside[usable])[1]
+    return Stored(digest, likeness, (length, height, width), bounds, length - int(usable.sum()), str(path))
+
+
+def stored(clip: Clip) -> Stored:
+    """The clip's masks in the store, decoding them unless they are there."""
+    return clip.load if isinstance(clip.load, Stored) else put(clip.load())
+
+
+def remember(what: Any, sources: Iterable[str], decode: Callable[[], Dataset]) -> Dataset:
+    """Decode a built-in dataset once, and again when anything that it depends on changes.
+
+    `what` holds the loader's name and parameters as plain values; `sources` are all the files that `decode` reads.
+    """
+    stamps = hashlib.sha256()
+    for source in sources:
+        status = os.stat(source)  # noqa: PTH116 (a million files may pass here)
+        stamps.update(repr((source, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode())
+    index = cache.entry("datasets", cache.key(what, stamps.hexdigest(), harness_digest(), str(cache.folder())))
+    if (content := cache.read(index)) is not None:
+        fields = msgspec.msgpack.decode(content)
+        loads = msgspec.convert([clip.pop("load") for clip in fields["clips"]], list[Stored])
+        if all(cache.read(Path(load.path)) is not None for load in loads):
+            clips = [restored(clip, load=load) for clip, load in zip(fields.pop("clips"), loads, strict=True)]
+            absent = [restored(clip) for clip in fields.pop("absent")]
+            return Dataset(clips, absent=absent, **fields)
+    dataset = decode()
+    dataset = replace(dataset, clips=[replace(clip, load=stored(clip)) for clip in dataset.clips])
+    absent_fields = [{name: value for name, value in vars(clip).items() if name != "load"} for clip in dataset.absent]
+    cache.write(index, msgspec.msgpack.encode(vars(dataset) | {"absent": absent_fields}))
+    return dataset
+
+
+def restored(fields: dict[str, Any], **load: Stored) -> Clip:
+    breaks = tuple(fields.pop("breaks"))
+    return Clip(**fields, **load, breaks=breaks)

@@ -1,0 +1,1 @@
+"""From features to predictions: protocols, tuning, fitting, neighbours and voting."""

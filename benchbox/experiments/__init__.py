@@ -1,0 +1,1 @@
+"""From flags to results: plans, runs, suites and verification."""

@@ -1,0 +1,102 @@
+"""A suite's TOML file: experiments, in the words of `benchbox run`'s flags, and the figures that others published."""
+
+import re
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, TypeAlias
+
+import msgspec
+from msgspec import Meta, Struct
+
+from benchbox.core import files
+from benchbox.core.errors import InputError, blame, unknown
+from benchbox.core.grouping import listed
+from benchbox.datasets import where
+from benchbox.registry import spec
+
+Texts: TypeAlias = str | list[str] | None
+Percent: TypeAlias = Annotated[float, Meta(ge=0, le=100)]
+MAX_BYTES = 2**20
+
+
+class Flags(Struct, frozen=True, forbid_unknown_fields=True):
+    descriptor: Texts = None
+    classifier: Texts = None
+    transform: Texts = None
+    dataset: str | None = None
+    data: str | None = None
+    where: Texts = None
+    windows: Texts = None
+    protocol: Texts = None
+    filter: Texts = None
+    perturb: Texts = None
+    tune: bool | None = None
+    seed: Annotated[int, Meta(ge=0, lt=2**32)] | None = None
+
+
+class Published(Struct, frozen=True, forbid_unknown_fields=True):
+    """Someone else's figures, in percent. They go under each table of the stated dataset, protocol and selection."""
+
+    method: str
+    source: str
+    clips: Percent | None = None
+    windows: Percent | None = None
+    mean_recall: Percent | None = None
+    """Of windows."""
+    conditions: dict[str, Percent] = {}
+    dataset: str | None = None
+    protocol: str | None = None
+    where: Texts = None
+    entry: Texts = None
+    """SPECs that pick out the entry that repeats this experiment."""
+
+
+class Suite(Flags, frozen=True):
+    """Flags at the top hold for every experiment that does not state its own."""
+
+    title: str = "Leaderboard"
+    notes: Texts = None
+    plugin: Texts = None
+    experiment: list[Flags] = []
+    published: list[Published] = []
+
+    def experiments(self) -> list[dict[str, Any]]:
+        """The flags that hold for each experiment."""
+        return [
+            {
+                key: value
+                for stated in (self, own)
+                for key in Flags.__struct_fields__
+                if (value := getattr(stated, key)) is not None
+            }
+            for own in self.experiment or [Flags()]
+        ]
+
+
+def read(path: Path) -> Suite:
+    """Reading loads no plugin."""
+    try:
+        suite = msgspec.convert(tomllib.loads(files.read(path, "suite", MAX_BYTES)), Suite)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path}: {explained(str(error))}") from None
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not TOML: {error}") from None
+    for number, figure in enumerate(suite.published, 1):
+        with blame(f"{path}, published {number}"):
+            if (figure.clips, figure.windows, figure.mean_recall, figure.conditions) == (None, None, None, {}):
+                raise InputError("it has no figure; give clips, windows, mean_recall or conditions")
+            for text in listed(figure.where):
+                where.parse(text)
+            for text in listed(figure.entry):
+                spec.parse(text)
+    return suite
+
+
+def explained(message: str) -> str:
+    """msgspec's complaint, with tables counted from 1 and the nearest key for an unknown one."""
+    problem, _, place = message.partition(" - at `$.")
+    if key := re.fullmatch(r"Object contains unknown field `(.*)`", problem):
+        struct = Published if place.startswith("published") else Flags if place else Suite
+        problem = str(unknown("key", key[1], struct.__struct_fields__))
+    place = re.sub(r"\[(\d+)\]", lambda index: f" {int(index[1]) + 1}", place.rstrip("`")).replace(".", ", ")
+    return f"{place}: {problem}" if place else problem

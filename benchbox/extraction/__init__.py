@@ -1,0 +1,1 @@
+"""From masks to features: filters, windows, descriptor, and the feature table on disk."""

@@ -1,0 +1,1 @@
+"""Leaderboards for the terminal, Markdown, LaTeX, CSV, HTML and figures."""

@@ -1,0 +1,75 @@
+"""The web page: one file, which asks nothing of the network."""
+
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from natsort import natsorted
+
+from benchbox.experiments import reproduction
+from benchbox.leaderboard import notes
+from benchbox.leaderboard.ranking import Entry, Table, answers
+from benchbox.leaderboard.render import layout
+from benchbox.leaderboard.render.figures import Chart, few_classes
+from benchbox.leaderboard.render.layout import Sheet
+from benchbox.leaderboard.robustness import Contender, Robustness, damage
+from benchbox.registry.spec import spelled
+from benchbox.results import scores
+
+MAX_MISTAKES = 12
+
+
+def document(
+    title: str,
+    stated: Sequence[str],
+    sections: Mapping[Table | Robustness, Sequence[Sheet]],
+    charts: Mapping[Table | Robustness, Sequence[Chart]],
+    drawings: Mapping[Chart, str],
+) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.globals.update(
+        details=details, percent=layout.percent, interval=layout.interval, TAGS=notes.TAGS, MARK=notes.MARK
+    )
+    environment.filters["floor"] = floor
+    template = environment.get_template("page.html")
+    return template.render(title=title, notes=stated, sections=sections, charts=charts, drawings=drawings) + "\n"
+
+
+def floor(cells: Sequence[layout.Cell]) -> float:
+    """Where the scale of a column of intervals starts."""
+    return math.floor(10 * min((cell.span[0] for cell in cells if cell.span), default=0)) / 10
+
+
+def details(entry: Entry | Contender) -> dict[str, Any]:
+    """What opens on selecting an entry. Under perturbations, it covers all the levels together."""
+    if isinstance(entry, Entry):
+        results, standings = [entry.result], {"clips": entry.clip}
+        standings |= {"windows": entry.window} if entry.window.tally.total > entry.clip.tally.total else {}
+        command = reproduction.command(entry.result)
+    else:
+        results = [level.result for level in entry.levels.values()]
+        standings = {"clips": entry.mean} if entry.mean else {}
+        command = reproduction.command(entry.result, [spelled(damage(level)) for level in entry.levels])
+    unit: scores.Level = "clip" if entry.result.dataset.task == "gait" else "window"
+    given = [answer for result in results for answer in answers(result, unit)]
+    clips = [answer for result in results for answer in answers(result, "clip")]
+    counts = scores.confusion(given)
+    mistakes = natsorted((-count, true, said or "nothing") for (true, said), count in counts.items() if true != said)
+    return {
+        "standings": standings,
+        "people": scores.tally_by(clips, "subject"),
+        "unit": unit,
+        "labels": few_classes(entry.result),
+        "recall": scores.tally_by(given, "label"),
+        "counts": counts,
+        "mistakes": [(true, said, -count) for count, true, said in mistakes[:MAX_MISTAKES]],
+        "command": command,
+    }

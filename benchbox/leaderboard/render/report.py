@@ -1,0 +1,133 @@
+"""One result in the terminal, within 80 columns."""
+
+from collections.abc import Iterator, Mapping
+
+from natsort import natsorted
+from rich import box
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from benchbox.core.components import Named
+from benchbox.core.errors import some
+from benchbox.core.terminal import plain
+from benchbox.registry.spec import spelled
+from benchbox.results import scores
+from benchbox.results.schema import Result, Tally
+from benchbox.results.scores import percent
+
+MAX_CLASSES = 14
+"""The largest confusion matrix that fits."""
+RANKS = (1, 2, 5, 10, 20)
+
+
+def report(result: Result) -> RenderableType:
+    parts = [setup(result), totals(result), *(gait(result) if result.dataset.task == "gait" else actions(result))]
+    return Group(
+        *parts, *(Text(plain(remark), style="yellow") for remark in remarks(result)), Text(times(result), "dim")
+    )
+
+
+def table(*headers: str) -> Table:
+    made = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for number, header in enumerate(headers):
+        made.add_column(plain(header), justify="right" if number else "left", overflow="fold")
+    return made
+
+
+def share(tally: Tally) -> str:
+    return f"{percent(tally.accuracy)} ({tally.correct}/{tally.total})"
+
+
+def setup(result: Result) -> Table:
+    data = result.dataset
+    people = len({clip.subject for clip in result.clips})
+    name = " ".join([spelled(Named(data.name, data.params)), *["(synthetic)"] * data.synthetic, *data.where])
+    lines = {
+        "dataset": f"{name}: {len(result.clips)} clips, {people} people",
+        "perturb": spelled(result.perturb) if result.perturb else "",
+        "filters": " ".join(map(spelled, result.filters)),
+        "windows": spelled(result.windows),
+        "descriptor": spelled(result.descriptor),
+        "transforms": " ".join(map(spelled, result.transforms)),
+        "classifier": spelled(result.classifier),
+        "protocol": f"{spelled(result.protocol)}: {result.splits.count} split{'s' * (result.splits.count > 1)}",
+    }
+    grid = Table.grid(padding=(0, 2))
+    grid.add_column(style="dim", no_wrap=True)
+    grid.add_column(overflow="fold")
+    for key, line in lines.items():
+        if line:
+            grid.add_row(key, Text(plain(line), "bold" if key == "descriptor" else ""))
+    return grid
+
+
+def totals(result: Result) -> Table:
+    made = table("", "accuracy", "correct", "mean recall")
+    for level, score in (("clips", result.scores.clip), ("windows", result.scores.window)):
+        made.add_row(
+            level, Text(percent(score.accuracy), "bold"), f"{score.correct}/{score.total}", percent(score.mean_recall)
+        )
+    return made
+
+
+def actions(result: Result) -> Iterator[Table]:
+    """Windows by true label (rows) and prediction (columns), with each label's recall."""
+    given = scores.answers(result.clips, result.predictions, "window")
+    labels = natsorted({clip.label for clip in result.clips})
+    shown = labels if len(labels) <= MAX_CLASSES else []
+    counts, recall = scores.confusion(given), scores.tally_by(given, "label")
+    made = table("windows of", *(str(number + 1) for number in range(len(shown))), "recall")
+    for number, label in enumerate(labels):
+        if label in recall:
+            cells = [Text(str(counts[label, other] or "."), "green" if other == label else "") for other in shown]
+            made.add_row(plain(f"{number + 1:2} {label}"), *cells, percent(recall[label].accuracy))
+    yield made
+    yield from breakdowns(result)
+
+
+def gait(result: Result) -> Iterator[Table]:
+    yield from breakdowns(result)
+    if any(prediction.rank != 1 and prediction.rank for prediction in result.predictions):
+        curve = scores.match_curve(result.predictions, max(RANKS))
+        made = table("within rank", *map(str, RANKS))
+        made.add_row("clips", *(percent(curve[rank - 1]) for rank in RANKS))
+        yield made
+
+
+def breakdowns(result: Result) -> Iterator[Table]:
+    for key in ("condition", "view"):
+        tallies: Mapping[str, Tally] = result.breakdown.get(key, {})
+        if len(tallies) > 1:
+            over_views = result.protocol.name == "cross-view" and key == "condition"
+            made = table(key, "clips", *["mean over view pairs"] * over_views)
+            for name, tally in tallies.items():
+                made.add_row(plain(name), share(tally), *([percent(tally.mean_over_views or 0)] if over_views else []))
+            yield made
+
+
+def remarks(result: Result) -> Iterator[str]:
+    """What a reader of the scores must know."""
+    yield from result.notes
+    if result.developed_on_data:
+        yield f"The defaults of {result.descriptor.name} were chosen with scores on {result.dataset.name} in view."
+    if result.tuned:
+        choices = [" ".join(specs) for specs in result.tuned.values()]
+        counted = [f"{choice} in {choices.count(choice)}" for choice in sorted(set(choices), key=choices.index)]
+        yield f"Tuned inside each split: {some(counted)}."
+    skipped = result.skipped
+    if skipped.blank_frames:
+        yield f"Blank frames dropped: {skipped.blank_frames}."
+    if skipped.padded_clips:
+        yield f"Clips shorter than a window, padded: {len(skipped.padded_clips)} ({some(skipped.padded_clips)})."
+    if skipped.empty_clips:
+        yield f"Clips with no usable frame, wrong as probes: {len(skipped.empty_clips)} ({some(skipped.empty_clips)})."
+
+
+def times(result: Result) -> str:
+    timings = result.timings
+    cached = f" ({timings.cached_clips} clips cached)" if timings.cached_clips else ""
+    return (
+        f"{result.features.size:,} features; load {timings.load:.1f} s, "
+        f"describe {timings.describe:.1f} s{cached}, classify {timings.classify:.1f} s"
+    )

@@ -1,0 +1,1 @@
+"""From plugins and SPECs to components with their parameters."""

@@ -1,0 +1,72 @@
+"""From what a user hands in, a SPEC or an object, to choices."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from benchbox.core.clips import Dataset, Task
+from benchbox.core.components import Classifier, Component, Descriptor, Loader, Transform
+from benchbox.core.errors import InputError
+from benchbox.registry.discovery import Registry
+from benchbox.registry.spec import Choice, expand, parse
+
+Kind = TypeVar("Kind", bound=Component)
+
+
+def choose(kind: type[Kind], given: Any, registry: Registry, task: Task = "action") -> list[Choice[Kind]]:
+    """The grid of choices that a SPEC stands for, or the one choice of an object."""
+    grid: dict[str, list[str]] = {}
+    if isinstance(given, str):
+        name, grid = parse(given)
+        given = registry.find(kind, name)
+    component = given if isinstance(given, Component) else adopt(kind, given)
+    if not isinstance(component, kind):
+        raise InputError(f"expected a {kind.kind}, but {component.name!r} is a {component.kind}")
+    return expand(component, grid, component.defaults(task).params if isinstance(component, Descriptor) else {})
+
+
+def choose_one(kind: type[Kind], given: Any, registry: Registry, task: Task = "action") -> Choice[Kind]:
+    choice, *others = choose(kind, given, registry, task)
+    if others:
+        raise InputError(f"{given!r} is a grid; give one value for each parameter here")
+    return choice
+
+
+def adopt(kind: type[Component], given: Any) -> Component:
+    """Make a component of a plain function, an estimator or a `Dataset`."""
+    if kind is Loader and isinstance(given, Dataset):
+        return Loader("custom", Given(given))
+    if kind in (Classifier, Transform) and hasattr(given, "fit"):
+        estimator: Any = given() if inspect.isclass(given) else given
+        return kind(type(estimator).__name__, estimator)
+    if not callable(given):
+        raise InputError(f"a {kind.kind} cannot be made of {type(given).__name__}; give a SPEC or a function")
+    name = getattr(getattr(given, "func", given), "__name__", type(given).__name__).strip("<>")
+    if kind is not Descriptor:
+        return kind(name, given)
+    arguments = positional(given)
+    if len(arguments) == 2:
+        return Descriptor.per_clip(name, given)
+    if arguments in (["masks"], ["window"]):
+        return Descriptor.per_window(name, given)
+    return Descriptor.per_frame(name, given)
+
+
+def positional(function: Callable[..., Any]) -> list[str]:
+    """The arguments that a function must be given by position."""
+    return [
+        name
+        for name, argument in inspect.signature(function).parameters.items()
+        if argument.kind <= argument.POSITIONAL_OR_KEYWORD and argument.default is argument.empty
+    ]
+
+
+@dataclass(frozen=True)
+class Given:
+    """Loads a dataset that the user already has."""
+
+    dataset: Dataset
+
+    def __call__(self) -> Dataset:
+        return self.dataset

@@ -1,0 +1,1 @@
+"""The result format, its files, and the scores derived from it."""

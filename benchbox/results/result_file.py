@@ -1,0 +1,68 @@
+"""Saving results and reading them back. Reading never imports anything that a file names."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from benchbox.core import files
+from benchbox.core.errors import InputError
+from benchbox.results.schema import FORMAT, Result
+from benchbox.runtime import cache
+
+MAX_BYTES = 2**29
+
+
+def file_name(result: Result) -> str:
+    """Readable parts of the configuration, then a digest of all of it."""
+    steps = [result.descriptor, result.classifier, result.protocol, *([result.perturb] if result.perturb else [])]
+    words = files.slug("_".join([result.dataset.name, *(step.name[:30] for step in steps)]))
+    rest = result.dataset, result.filters, result.transforms, result.windows, result.splits.fingerprint, result.seed
+    return f"{words}_{cache.key(steps, rest)[:10]}.json"
+
+
+def encode(result: Result) -> bytes:
+    """JSON with a line per field, clip and prediction, so that a change is easy to review."""
+
+    def field(name: str) -> bytes:
+        value = getattr(result, name)
+        if name in ("clips", "predictions"):
+            return b"[\n" + b",\n".join(map(msgspec.json.encode, value)) + b"\n]"
+        return msgspec.json.format(msgspec.json.encode(value), indent=0)
+
+    return (
+        b"{\n" + b",\n".join(b'"%s": %s' % (name.encode(), field(name)) for name in result.__struct_fields__) + b"\n}"
+    )
+
+
+def save(result: Result, folder: Path) -> Path:
+    path = folder / file_name(result)
+    files.write(path, encode(result) + b"\n")
+    return path
+
+
+class Header(msgspec.Struct):
+    format: int
+
+
+def read(path: Path) -> Result:
+    text = files.read(path, "result", MAX_BYTES)
+    try:
+        if (found := msgspec.json.decode(text, type=Header).format) != FORMAT:
+            raise InputError(f"{path}: `format` is {found}, and this benchbox reads format {FORMAT}; a newer one may")
+        return msgspec.json.decode(text, type=Result)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path} is not a valid result: {error}") from None
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise InputError(f"{path} is cut off or is not JSON: {error}") from None
+
+
+def find(paths: Iterable[Path]) -> list[Path]:
+    """The given files, and the result files in and below the given folders."""
+    found = []
+    for path in paths:
+        inside = sorted(path.rglob("[!.]*.json")) if path.is_dir() else [path]
+        if not inside:
+            raise InputError(f"{path} holds no results (*.json)")
+        found += inside
+    return list({path.resolve(): path for path in found}.values())

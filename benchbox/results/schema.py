@@ -1,0 +1,120 @@
+"""What one run leaves behind. This is a stored format: every later release must read it."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from benchbox.core.clips import ClipInfo, Task
+from benchbox.core.components import Named
+from benchbox.core.splits import Split
+
+FORMAT = 1
+
+
+class DatasetInfo(Struct, frozen=True):
+    name: str
+    params: dict[str, Any]
+    fingerprint: str
+    where: list[str]
+    task: Task
+    directional: bool
+    synthetic: bool
+    absent: list[str]
+    """Names of the clips that the published dataset should have and this copy lacks."""
+
+
+class SplitsInfo(Struct, frozen=True, omit_defaults=True):
+    fingerprint: str
+    count: int
+    listed: list[Split] | None = None
+    """A user's own splits, which cannot be derived again from the clips."""
+
+
+class Prediction(Struct, frozen=True):
+    """One probe clip in one split. A clip with no usable frame has no prediction, and one window without any."""
+
+    clip: str
+    split: str
+    predicted: str | None
+    rank: int | None
+    """The true class's place; None if it is not first and the classifier cannot rank it."""
+    windows: list[str | None]
+
+
+class Tally(Struct, frozen=True, omit_defaults=True):
+    correct: int
+    total: int
+    accuracy: float
+    mean_over_views: float | None = None
+    """Under a gait protocol, the mean accuracy of the pairs of probe and gallery view, as gait papers give it."""
+
+
+class Score(Struct, frozen=True):
+    correct: int
+    total: int
+    accuracy: float
+    mean_recall: float
+
+
+class Scores(Struct, frozen=True):
+    window: Score
+    clip: Score
+
+
+class Skipped(Struct, frozen=True):
+    """What the harness mended or could not use, after filters, among the clips that were described."""
+
+    blank_frames: int
+    """Frames without a silhouette, which are dropped."""
+    padded_clips: list[str]
+    """Clips shorter than a window, whose last frame is repeated."""
+    empty_clips: list[str]
+    """Clips with no usable frame, which are wrong as probes and are not learned from."""
+
+
+class FeatureInfo(Struct, frozen=True):
+    size: int
+    """Numbers per window before transforms; per step, if the classifier takes sequences."""
+    steps: int | None
+    """How many steps of a sequence were joined into a vector, if any were."""
+
+
+class Timings(Struct, frozen=True):
+    """Seconds on the clock by stage."""
+
+    load: float
+    describe: float
+    classify: float
+    per_frame: float | None
+    """One worker's seconds to filter and describe a frame, the median over clips; None if any came from the cache."""
+    cached_clips: int
+    jobs: int
+    machine: str
+    """Processor, cores and system: times compare only where this is equal."""
+
+
+class Result(Struct, frozen=True, kw_only=True):
+    format: int
+    dataset: DatasetInfo
+    descriptor: Named
+    filters: list[Named]
+    transforms: list[Named]
+    classifier: Named
+    windows: Named
+    protocol: Named
+    perturb: Named | None
+    seed: int
+    tuned: dict[str, list[str]] | None
+    """With `--tune`, the SPECs chosen inside each split."""
+    developed_on_data: bool
+    """Whether the descriptor's defaults were chosen with this dataset's scores in view."""
+    scores: Scores
+    breakdown: dict[str, dict[str, Tally]]
+    notes: list[str]
+    skipped: Skipped
+    features: FeatureInfo
+    timings: Timings
+    versions: dict[str, str]
+    splits: SplitsInfo
+    clips: list[ClipInfo]
+    predictions: list[Prediction]

@@ -1,0 +1,117 @@
+"""The cache folder: checksummed entries, and a bound on their size."""
+
+import hashlib
+import os
+import platform
+import shutil
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import platformdirs
+import psutil
+from zlib_ng import zlib_ng
+
+from benchbox.core import files
+from benchbox.core.errors import InputError
+
+SHELVES = {"features": "features", "masks": "decoded clips", "datasets": "dataset indexes"}
+DEFAULT_GIB = 10.0
+DAY = 24 * 3600
+
+
+def folder() -> Path:
+    return Path(os.environ.get("BENCHBOX_CACHE") or platformdirs.user_cache_dir("benchbox-shapes")).absolute()
+
+
+def limit() -> int:
+    """The bytes that the cache is trimmed to."""
+    text = os.environ.get("BENCHBOX_CACHE_GIB", DEFAULT_GIB)
+    try:
+        return int(float(text) * 2**30)
+    except (ValueError, OverflowError):
+        raise InputError(f"BENCHBOX_CACHE_GIB is {text!r}; give a number of GiB") from None
+
+
+def key(*parts: Any) -> str:
+    """A digest of plain values, whatever the order of their dictionaries."""
+    return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()[:32]
+
+
+def entry(shelf: str, name: str) -> Path:
+    return folder() / shelf / f"{name}.entry"
+
+
+def write(path: Path, content: bytes) -> None:
+    with files.atomic(path, ".tmp") as partial, partial.open("wb") as file:
+        file.write(checksum(path, content))
+        file.write(content)
+
+
+def read(path: Path) -> memoryview | None:
+    """An entry's content, or None if it is absent or damaged."""
+    try:
+        with path.open("rb", buffering=0) as file:
+            data = memoryview(file.readall())
+    except OSError:
+        return None
+    with suppress(OSError):
+        os.utime(path)  # Marks it as used; a read-only cache still serves.
+    return data[4:] if data[:4] == checksum(path, data[4:]) else None
+
+
+def checksum(path: Path, content: bytes | memoryview) -> bytes:
+    return zlib_ng.crc32(content, zlib_ng.crc32(path.name.encode())).to_bytes(4)
+
+
+def entries(shelf: str) -> list[tuple[float, int, Path]]:
+    """The last use, size and path of each entry. Other files in the folder are not ours to count or delete."""
+    found = []
+    for path in [*(folder() / shelf).glob("*.entry"), *(folder() / shelf).glob(".partial-*")]:
+        with suppress(FileNotFoundError):  # Another run may be trimming.
+            status = path.stat()
+            found.append((status.st_mtime, status.st_size, path))
+    return found
+
+
+def trim() -> None:
+    """Delete the least recently used entries beyond the limit, sparing a day's masks, which a run may be reading."""
+    found = sorted(item for shelf in SHELVES for item in entries(shelf))
+    excess = sum(size for _, size, _ in found) - limit()
+    for used, size, path in found:
+        if excess > 0 and (path.parent.name == "features" or used < time.time() - DAY):
+            path.unlink(missing_ok=True)
+            excess -= size
+
+
+def clear() -> None:
+    for shelf in SHELVES:
+        for _, _, path in entries(shelf):
+            path.unlink(missing_ok=True)
+    sweep()
+
+
+@contextmanager
+def scratch() -> Iterator[Path]:
+    """A temporary folder. If the process is killed, the next one deletes it."""
+    sweep()
+    path = folder() / "scratch" / f"{key(platform.node())}-{os.getpid()}-{uuid.uuid4().hex}"
+    try:
+        path.mkdir(parents=True)
+    except OSError as error:
+        raise InputError(f"cannot write to the cache {folder()}: {error.strerror}; set BENCHBOX_CACHE") from None
+    try:
+        yield path
+    finally:
+        shutil.rmtree(path, ignore_errors=True)
+
+
+def sweep() -> None:
+    """Delete the scratch folders of this machine's killed runs."""
+    for path in (folder() / "scratch").glob(f"{key(platform.node())}-*"):
+        if not psutil.pid_exists(int(path.name.split("-")[1])):
+            shutil.rmtree(path, ignore_errors=True)

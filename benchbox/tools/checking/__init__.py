@@ -1,0 +1,84 @@
+"""`benchbox.check`: whether a plugin keeps its contract."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from benchbox.core.components import Classifier, Component, Descriptor, Filter, Loader, Transform
+from benchbox.core.errors import InputError, PluginError
+from benchbox.registry.choosing import choose
+from benchbox.registry.discovery import Registry
+from benchbox.registry.spec import Choice, parse
+from benchbox.tools.checking import descriptors, others
+
+KINDS = (Descriptor, Classifier, Transform, Filter, Loader)
+
+
+@dataclass(frozen=True)
+class Checked:
+    """What the checks found of one component."""
+
+    name: str
+    faults: dict[str, str | None]
+    """For each check, what was wrong, or None."""
+    sensitivity: dict[str, float]
+    """For a sound descriptor, how far each change of the masks moves its features; 1 is as far as another action."""
+    seconds_per_frame: float | None = None
+
+    @property
+    def failures(self) -> list[str]:
+        return [f"{self.name} fails '{check}': {fault}" for check, fault in self.faults.items() if fault]
+
+
+def check(plugin: Any, *, data: str | Path | None = None) -> list[Checked]:
+    """Check a SPEC, a component, a descriptor function or all of a plugin file; raise `PluginError` if any fails.
+
+    `data` is where a dataset's files are.
+    """
+    found = examine(plugin, data)
+    if failures := [failure for checked in found for failure in checked.failures]:
+        raise PluginError("\n".join(failures))
+    return found
+
+
+def examine(plugin: Any, data: str | Path | None = None, files: tuple[Path, ...] = ()) -> list[Checked]:
+    is_file = isinstance(plugin, Path) or (isinstance(plugin, str) and plugin.endswith(".py") and "=" not in plugin)
+    registry = Registry([*files, plugin] if is_file else files)
+    wanted: list[tuple[type[Component], Any]]
+    if is_file:
+        if fault := registry.broken.get(str(Path(plugin))):
+            return [Checked(f"plugin {plugin}", {"imports": fault}, {})]
+        wanted = [(type(one), one) for one, source in registry.sources.items() if source == str(Path(plugin))]
+    elif isinstance(plugin, str):
+        name = parse(plugin)[0]
+        wanted = [(kind, plugin) for kind in KINDS if name in registry.named(kind)] or [(Descriptor, plugin)]
+    else:
+        wanted = [(type(plugin) if isinstance(plugin, Component) else Descriptor, plugin)]
+    return [examine_one(choice, registry, data) for kind, given in wanted for choice in choose(kind, given, registry)]
+
+
+def examine_one(choice: Choice[Any], registry: Registry, data: str | Path | None) -> Checked:
+    if not isinstance(choice.component, Descriptor):
+        return Checked(str(choice), attempt(others.checks(choice, registry, data)), {})
+    trial = descriptors.Trial(choice, registry)
+    faults = attempt(trial.checks())
+    if any(faults.values()):
+        return Checked(str(choice), faults, {})
+    return Checked(str(choice), faults, trial.sensitivity(), trial.seconds_per_frame())
+
+
+def attempt(checks: dict[str, Callable[[], object]]) -> dict[str, str | None]:
+    """Run the checks; the others mean nothing if the first one fails."""
+    faults: dict[str, str | None] = {}
+    for name, test in checks.items():
+        try:
+            test()
+            faults[name] = None
+        except (PluginError, InputError) as error:
+            faults[name] = str(error)
+            if len(faults) == 1:
+                if isinstance(error, InputError):
+                    raise
+                break
+    return faults

@@ -1,0 +1,105 @@
+"""From a stream of masks to windows, and from labelled windows to a timeline. Neither holds the whole stream."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import Struct
+
+from benchbox.core.arrays import Masks, box, crop
+from benchbox.core.components import Windows
+from benchbox.registry.spec import Choice
+
+HORIZON = 100
+"""The most frames in which `cycle` looks for a period, and that `clip` takes as one window."""
+GAP = 12
+"""After more blank frames than this, what follows is another visit."""
+
+
+class Segment(Struct):
+    """Frames `first` to `last`, counted from 0 and both included. The label is None where nobody is seen."""
+
+    first: int
+    last: int
+    label: str | None
+
+
+class Piece(NamedTuple):
+    """A frame's silhouette, cut out so that a large frame takes no memory."""
+
+    number: int
+    top: int
+    left: int
+    shape: Masks
+
+
+def assemble(pieces: list[Piece]) -> Masks:
+    top, left = min(piece.top for piece in pieces), min(piece.left for piece in pieces)
+    bottom, right = np.max([np.add((piece.top, piece.left), piece.shape.shape) for piece in pieces], axis=0)
+    masks = np.zeros((len(pieces), bottom - top, right - left), bool)
+    for mask, piece in zip(masks, pieces, strict=True):
+        height, width = piece.shape.shape
+        mask[piece.top - top :, piece.left - left :][:height, :width] = piece.shape
+    return masks
+
+
+def cut(frames: Iterable[Masks], windows: Choice[Windows]) -> Iterator[list[Piece]]:
+    """Windows that cover every frame with a silhouette; the last of a visit ends on its last frame."""
+    horizon, overlap = windows.params.get("length", HORIZON), windows.params.get("overlap", 0)
+    waiting: list[Piece] = []
+    previous: list[Piece] = []
+
+    def drain(least: int) -> Iterator[list[Piece]]:
+        nonlocal previous
+        while len(waiting) >= least and not (previous and previous[-1] is waiting[-1]):
+            length = horizon if "length" in windows.params else windows(crop(assemble(waiting)))[0][1]
+            earlier = [piece for piece in previous if piece.number < waiting[0].number]
+            previous = (earlier + waiting[:length])[-length:]
+            del waiting[: length - overlap]
+            yield previous
+
+    last = 0
+    for number, frame in enumerate(frames):
+        rows, columns = box(frame)
+        if rows.stop:
+            if number - last > GAP + 1:
+                yield from drain(1)
+                waiting.clear()
+                previous = []
+            waiting.append(Piece(last := number, rows.start, columns.start, frame[rows, columns].copy()))
+            yield from drain(horizon)
+    yield from drain(1)
+
+
+def timeline(windows: Iterable[Segment]) -> Iterator[Segment]:
+    """Join labelled windows into stretches; where two overlap, the change comes halfway through the overlap."""
+    current: Segment | None = None
+    for window in smoothed(windows):
+        if current is None:
+            current = window
+        elif window.first - current.last > GAP + 1:
+            yield current
+            yield Segment(current.last + 1, window.first - 1, None)
+            current = window
+        elif window.label == current.label:
+            current.last = window.last
+        else:
+            change = max((window.first + current.last + 1) // 2, current.first + 1)
+            yield Segment(current.first, change - 1, current.label)
+            current = Segment(change, window.last, window.label)
+    if current:
+        yield current
+
+
+def smoothed(windows: Iterable[Segment]) -> Iterator[Segment]:
+    """Overrule a lone window whose two overlapping neighbours agree."""
+    before: Segment | None = None
+    middle: Segment | None = None
+    for after in windows:
+        if middle:
+            if before and before.label == after.label and before.last >= middle.first and middle.last >= after.first:
+                middle.label = after.label
+            yield Segment(middle.first, middle.last, middle.label)
+        before, middle = middle, after
+    if middle:
+        yield middle

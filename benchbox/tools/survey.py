@@ -1,0 +1,104 @@
+"""A look at a dataset before any run: its defects, and a contact sheet."""
+
+import io
+import warnings
+from collections import Counter, defaultdict
+from itertools import zip_longest
+
+import cv2
+import numpy as np
+
+from benchbox.core import terminal
+from benchbox.core.arrays import Array, box
+from benchbox.datasets.loading import Data
+from benchbox.datasets.store import Stored
+
+SHORT = 12
+"""Frames in the default window."""
+ROWS, WORST, COLUMNS, CELL = 14, 4, 10, 96
+BLANK = "blank frames"
+PIECES = "frames in several pieces"
+HOLES = "frames with holes"
+BORDER = "frames that touch the border"
+UNUSABLE = "clips with no silhouette"
+BRIEF = f"clips under {SHORT} frames"
+COPIES = "clips with an identical twin"
+
+
+def defects(data: Data) -> list[Counter[str]]:
+    """How often each clip has each defect."""
+    twins = Counter(masks.digest for masks in data.masks)
+    found = [flaws(masks) for masks in terminal.progress(data.masks, len(data.masks), "checking")]
+    for counts, masks in zip(found, data.masks, strict=True):
+        counts[COPIES] = int(twins[masks.digest] > 1 and masks.usable > 0)
+    return found
+
+
+def flaws(stored: Stored) -> Counter[str]:
+    counts = Counter({BLANK: stored.blank, PIECES: 0, HOLES: 0, BORDER: 0})
+    counts.update({UNUSABLE: int(not stored.usable), BRIEF: int(0 < stored.usable < SHORT)})
+    if not stored.usable:
+        return counts
+    masks, (_, height, width), (top, bottom, left, right) = stored.inside(), stored.shape, stored.box
+    sides = masks[:, 0], masks[:, -1], masks[..., 0], masks[..., -1]
+    at_border = top == 0, bottom == height, left == 0, right == width
+    counts[BORDER] = int(np.any([side.any(axis=1) & at for side, at in zip(sides, at_border, strict=True)], 0).sum())
+    for mask in masks:
+        _, nesting = cv2.findContours(mask.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
+        if nesting is not None:
+            holes = int((nesting[0, :, 3] >= 0).sum())
+            counts.update({HOLES: int(holes > 0), PIECES: int(nesting.shape[1] - holes > 1)})
+    return counts
+
+
+def chosen(data: Data, found: list[Counter[str]]) -> list[tuple[int, str]]:
+    """Clips of each label in turn, by varied people and views, and then the most flawed. Each has a caption."""
+    labels = defaultdict[str, list[int]](list)
+    for index, clip in enumerate(data.clips):
+        labels[clip.label].append(index)
+    turned = [np.roll(group, -7 * turn).tolist() for turn, group in enumerate(labels.values())]
+    typical = [index for turn in zip_longest(*turned) for index in turn if index is not None]
+    typical = typical[: min(max(len(labels), ROWS // 2), ROWS)]
+    share = [
+        (counts[BLANK] + counts[PIECES]) / max(masks.shape[0], 1)
+        for counts, masks in zip(found, data.masks, strict=True)
+    ]
+    worst = [index for index in np.argsort(share)[::-1].tolist() if share[index] and index not in typical][:WORST]
+    return [(index, data.clips[index].label) for index in typical] + [
+        (index, f"{share[index]:.0%} blank or in pieces") for index in worst
+    ]
+
+
+def strip(stored: Stored) -> Array:
+    """Frames from all through a clip, at one scale, each centred in its cell."""
+    cells = np.zeros((COLUMNS, CELL, CELL), np.uint8)
+    if stored.usable:
+        masks = stored.inside()
+        picked = np.unique(np.linspace(0, len(masks) - 1, COLUMNS).round().astype(int))
+        crops = [mask[box(mask)] for mask in masks[picked]]
+        scale = (CELL - 8) / max(1, *(max(crop.shape) for crop in crops))
+        for cell, crop in zip(cells, crops, strict=False):
+            if crop.size:
+                height, width = (max(1, round(side * scale)) for side in crop.shape)
+                top, left = CELL - 4 - height, (CELL - width) // 2
+                scaled = cv2.resize(crop * np.uint8(255), (width, height), interpolation=cv2.INTER_AREA)
+                cell[top : top + height, left : left + width] = scaled
+    return np.concatenate(cells, axis=1)
+
+
+def contact_sheet(data: Data, found: list[Counter[str]]) -> bytes:
+    """A PNG file with a row of frames for each of a few clips."""
+    from matplotlib.figure import Figure
+
+    rows = chosen(data, found)
+    figure = Figure(figsize=(12, 0.5 + 0.96 * len(rows)))
+    axes = figure.subplots()
+    axes.imshow(np.concatenate([strip(data.masks[index]) for index, _ in rows]), cmap="gray", vmin=0, vmax=255)
+    captions = [f"{terminal.plain(data.clips[index].name)[-40:]}\n{terminal.plain(text)[:40]}" for index, text in rows]
+    axes.set_yticks((np.arange(len(rows)) + 0.5) * CELL, captions, fontsize=9, parse_math=False)
+    axes.set_xticks([])
+    title = f"{data.info.name}{' (synthetic)' * data.info.synthetic}: {len(rows)} of {len(data.clips):,} clips"
+    axes.set_title(f"{title}, first frame to last", loc="left", parse_math=False)
+    with warnings.catch_warnings(action="ignore"):  # The font may lack a letter of someone's name.
+        figure.savefig(picture := io.BytesIO(), format="png", dpi=130, bbox_inches="tight")
+    return picture.getvalue()

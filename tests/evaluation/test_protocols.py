@@ -1,0 +1,142 @@
+import itertools
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import benchbox
+from benchbox import InputError
+from benchbox.core.clips import ClipInfo
+from benchbox.datasets.loading import load
+from benchbox.evaluation import protocols
+
+
+def catalogue(people, takes, views):
+    recordings = enumerate(itertools.product(range(people), range(takes)))
+    return [
+        ClipInfo(f"{p}-{t}-{v}", f"p{p}", f"p{p}", str(v), "", str(t), recording, "", "")
+        for recording, (p, t) in recordings
+        for v in range(views)
+    ]
+
+
+def values(clips, part, key):
+    return {getattr(clips[position], key) for position in part}
+
+
+catalogues = st.builds(catalogue, st.integers(2, 12), st.integers(2, 4), st.integers(2, 3))
+
+
+@given(catalogues, st.sampled_from([protocols.leave_subject_out, protocols.holdout]))
+def test_no_subject_is_on_both_sides(clips, protocol):
+    for split in protocol(clips, "action"):
+        assert not values(clips, split.probe, "subject") & values(clips, split.fit + split.gallery, "subject")
+        assert len(split.probe + split.gallery) == len(clips)
+
+
+@given(catalogues, st.sampled_from([protocols.leave_subject_out, protocols.leave_clip_out, protocols.leave_view_out]))
+def test_every_clip_is_a_probe_once(clips, protocol):
+    assert sorted(position for split in protocol(clips, "action") for position in split.probe) == list(
+        range(len(clips))
+    )
+
+
+@given(catalogues, st.sampled_from([protocols.leave_clip_out, protocols.same_view, protocols.cross_view]))
+def test_no_recording_is_on_both_sides(clips, protocol):
+    for split in protocol(clips, "gait"):
+        assert not values(clips, split.probe, "recording") & values(clips, split.fit + split.gallery, "recording")
+
+
+def test_gait_fits_on_the_first_people_and_enrols_the_first_takes():
+    clips = catalogue(12, 4, 3)
+    for protocol, others in ((protocols.same_view, {"0"}), (protocols.cross_view, {"1", "2"})):
+        split = protocol(clips, "gait")[0]
+        assert values(clips, split.fit, "subject") == {f"p{p}" for p in range(6)}
+        assert values(clips, split.gallery + split.probe, "subject") == {f"p{p}" for p in range(6, 12)}
+        assert (values(clips, split.gallery, "take"), values(clips, split.probe, "take")) == ({"0", "1"}, {"2", "3"})
+        assert (values(clips, split.gallery, "view"), values(clips, split.probe, "view")) == ({"0"}, others)
+
+
+def test_a_copy_under_another_subject_is_not_learned_from(boxes):
+    original = boxes().clips[0]
+    clips = load(boxes(edit=lambda clip: replace(clip, load=original.load) if clip.name == "p1-tall-0" else clip)).clips
+    assert "p1-tall-0" not in values(clips, protocols.leave_subject_out(clips, "action")[0].gallery, "name")
+
+
+@pytest.mark.parametrize(
+    ("options", "protocol", "message"),
+    [
+        ({"people": 1}, "leave-subject-out", "at least two subjects"),
+        ({"task": "gait"}, "leave-subject-out", "the label is the person"),
+        ({"task": "gait"}, "holdout", "the label is the person"),
+        ({"task": "gait"}, "cross-view", "at least two views"),
+        ({}, "same-view", "task is action"),
+        ({}, "leave-view-out", "at least two views"),
+    ],
+)
+def test_a_protocol_that_cannot_apply_says_why(boxes, shape, options, protocol, message):
+    with pytest.raises(InputError, match=message):
+        benchbox.run(shape, dataset=boxes(**options), protocol=protocol)
+
+
+def test_leave_view_out_says_that_it_shares_recordings(boxes, shape):
+    [result] = benchbox.run(shape, dataset=boxes(views=("a", "b")), protocol="leave-view-out")
+    assert any("own people and recordings" in note for note in result.notes)
+
+
+def run_splits(boxes, shape, path, text):
+    path.write_text(text)
+    return benchbox.run(shape, dataset=boxes(views=("a", "b")), protocol=f"file:path={path}")[0]
+
+
+def test_a_file_gives_splits_and_reports_people_on_both_sides(boxes, shape, tmp_path):
+    text = "Clip;Fold;Role\np0-tall-0a;1;Train\np1-wide-0a;1;gallery\n\np0-wide-0a;1;TEST\np2-tall-0b;1;probe\n"
+    result = run_splits(boxes, shape, tmp_path / "splits.csv", text)
+    assert [(one.clip, one.predicted) for one in result.predictions] == [("p0-wide-0a", "wide"), ("p2-tall-0b", "tall")]
+    assert any("both sides" in note and "(p0)" in note for note in result.notes)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("p0-tall-0a,1,train\np0-tall-0b,1,test", "one recording"),
+        ("p0-tall-0a,1,train\np0-tall-0a,1,test", "one recording"),
+        ("p0-tall-0a,1,train", "no probe"),
+        ("p0-tall-0a,1,train\np1-tal-0a,1,test", "line 3: unknown clip"),
+        ("p0-tall-0a,1,trian", "line 2: unknown role"),
+    ],
+)
+def test_a_bad_file_is_refused(boxes, shape, tmp_path, rows, message):
+    with pytest.raises(InputError, match=f"splits.csv.*{message}"):
+        run_splits(boxes, shape, tmp_path / "splits.csv", f"clip,fold,role\n{rows}\n")
+
+
+def test_casia_b_agrees_with_a_literal_computation(real_data):
+    real_data("casia-b")
+    same, cross = benchbox.run("meh:level=4", dataset="casia-b", protocol=["same-view", "cross-view"])
+    features, table = benchbox.features("meh:level=4", dataset="casia-b")
+    tested = table.subject.astype(int) >= 75
+    enrolled = (table.condition == "nm") & (table["take"].astype(int) <= 4)
+    for condition, total in {"nm": 200, "bg": 199, "cl": 200}.items():
+        pairs = []
+        for probe_view, gallery_view in [("054", "090"), ("090", "054")]:
+            gallery = table.index[tested & enrolled & (table.view == gallery_view)]
+            probes = table.index[tested & ~enrolled & (table.view == probe_view) & (table.condition == condition)]
+            nearest = [
+                gallery[np.abs(features[gallery] - features[p].astype(float)).sum(axis=1).argmin()] for p in probes
+            ]
+            pairs.append(table.subject[nearest].to_numpy() == table.subject[probes].to_numpy())
+        found = cross.breakdown["condition"][condition]
+        assert (found.correct, found.total) == (sum(map(sum, pairs)), total)
+        assert found.mean_over_views == pytest.approx(np.mean([pair.mean() for pair in pairs]))
+        assert same.breakdown["views"][f"{condition} 090 > 090"].total == 100
+    assert len(cross.dataset.absent) == 6
+
+
+def test_clips_without_takes_are_halved_by_name_in_each_view_and_condition():
+    facts = enumerate(itertools.product("ab", ("bg", "nm"), "xy", (10, 2, 1, 3)))
+    clips = [ClipInfo(f"{p}/{c}/{v}/{n}", p, p, v, c, "", number, "", "") for number, (p, c, v, n) in facts]
+    gallery = {clips[position].name for split in protocols.cross_view(clips, "gait") for position in split.gallery}
+    assert gallery == {f"b/{condition}/{view}/{n}" for condition in ("bg", "nm") for view in "xy" for n in (1, 2)}

@@ -1,0 +1,96 @@
+"""The committed leaderboards. To mend one, see "Regenerating" in docs/leaderboards.md."""
+
+import re
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+from benchbox.core.components import Descriptor
+from benchbox.core.grouping import listed
+from benchbox.datasets.loading import Data
+from benchbox.experiments import suite, suite_file
+from benchbox.experiments.outcome import merged
+from benchbox.experiments.planning import plan
+from benchbox.leaderboard import rank
+from benchbox.leaderboard.render import figures, page
+from benchbox.registry.discovery import Registry
+from benchbox.registry.spec import spelled
+from benchbox.results import result_file
+
+ROOT = Path(__file__).parents[2] / "leaderboards"
+BOARDS = sorted(path.parent for path in ROOT.glob("*/suite.toml"))
+
+
+@pytest.fixture(params=BOARDS, ids=lambda folder: folder.name)
+def folder(request):
+    return request.param
+
+
+@pytest.fixture
+def registry(folder):
+    return Registry(folder / file for file in listed(suite_file.read(folder / "suite.toml").plugin))
+
+
+@pytest.fixture
+def experiments(folder, registry):
+    return list(suite.experiments(suite_file.read(folder / "suite.toml"), folder / "suite.toml", registry))
+
+
+@pytest.fixture
+def results(folder):
+    if not (folder / "results").exists():
+        assert not (folder / "leaderboard.md").exists()
+        pytest.skip("this suite has no results")
+    return folder / "results"
+
+
+def test_the_suite_names_what_exists(experiments):
+    assert experiments
+
+
+def test_the_tables_and_the_page_match_the_verified_results(folder, results):
+    board = rank(folder)  # It refuses whatever `verify` would not pass.
+    for name, text in board.texts().items():
+        assert (folder / name).read_text("utf-8") == text
+    charts = figures.charts(board.sections)
+    undrawn = page.document(board.title, board.notes, board.sections, charts, defaultdict(str))
+    # What is inside a figure depends on matplotlib's version.
+    assert re.sub(r"(?s)<svg .*?</svg>", "", (folder / "index.html").read_text("utf-8")) == undrawn
+    expected = {f"{chart.name}.{form}" for own in charts.values() for chart in own for form in ("svg", "pdf")}
+    assert {path.name for path in (folder / "figures").iterdir()} == expected
+
+
+def test_every_run_of_the_suite_has_a_result_with_todays_defaults(results, experiments, registry):
+    stored = list(map(result_file.read, result_file.find([results])))
+    for experiment in experiments:
+        asked = experiment.dataset.partition(":")[0], sorted(experiment.where)
+        own = [result for result in stored if (result.dataset.name, result.dataset.where) == asked]
+        assert own, f"no result on {asked}"
+        have = [
+            specs(r.descriptor, *r.filters, *r.transforms, r.classifier, r.windows, r.protocol, r.perturb) for r in own
+        ]
+        for run in plan(experiment, Data(own[0].dataset, own[0].clips, [], [], 0), registry):
+            chains = [
+                [m.recipe.descriptor, *m.recipe.filters, *m.transforms, m.classifier, m.recipe.windows]
+                for m in run.methods
+            ]
+            method = map(merged, zip(*chains, strict=True))
+            assert specs(*method, run.protocol.named, run.perturb and run.perturb.named) in have
+
+
+def specs(*steps):
+    return " ".join(spelled(step) for step in steps if step)
+
+
+@pytest.mark.parametrize(
+    ("folder", "task"),
+    [
+        (ROOT / name, "gait" if "casia" in name else "action")
+        for name in ("weizmann", "robustness", "casia-a", "casia-b")
+    ],
+)
+def test_meh_is_also_given_the_defaults_of_oriented_energy(experiments, registry, task):
+    wanted = registry.find(Descriptor, "oriented-energy").defaults(task)
+    stated = {(*one.filter, *one.transform, *one.classifier) for one in experiments if one.descriptor == ["meh"]}
+    assert stated == {(*wanted.filters, *wanted.transforms, wanted.classifier)}
