@@ -86,9 +86,9 @@ def drop_frames(masks: Masks, rng: Generator, *, level: Percent = 30.0) -> Masks
 @benchbox.hookimpl
 def benchbox_filters() -> list[benchbox.Filter]:
     return [
-        benchbox.Filter("noise", noise, seeded=True, cache=True),
-        benchbox.Filter("occlude", occlude, seeded=True, cache=True),
-        benchbox.Filter("rescale", rescale, cache=True),
-        benchbox.Filter("rotate", rotate, seeded=True, cache=True),
-        benchbox.Filter("drop-frames", drop_frames, seeded=True, cache=True),
+        benchbox.Filter("noise", noise, seeded=True, cache=True, nogil=True),
+        benchbox.Filter("occlude", occlude, seeded=True, cache=True, nogil=True),
+        benchbox.Filter("rescale", rescale, cache=True, nogil=True),
+        benchbox.Filter("rotate", rotate, seeded=True, cache=True, nogil=True),
+        benchbox.Filter("drop-frames", drop_frames, seeded=True, cache=True, nogil=True),
     ]

@@ -68,4 +68,4 @@ def benchbox_filters() -> list[benchbox.Filter]:
         "fill-holes": fill_holes,
         "largest": largest,
     }
-    return [benchbox.Filter(name, function, cache=True) for name, function in functions.items()]
+    return [benchbox.Filter(name, function, cache=True, nogil=True) for name, function in functions.items()]
