@@ -27,8 +27,8 @@ SHOWN = 14
 def list_datasets(plugin: options.Plugin = None) -> None:
     """List the datasets, and which of them are here."""
     from benchbox.datasets.cards import cards
+    from benchbox.datasets.formats.names import litter
     from benchbox.datasets.loading import home
-    from benchbox.datasets.names import litter
     from benchbox.registry.choosing import positional
 
     def state(loader: Loader) -> str:

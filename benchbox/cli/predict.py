@@ -39,12 +39,12 @@ def command(
 ) -> None:
     """Learn from a dataset, then label a recording over time."""
     from benchbox.datasets import frames
-    from benchbox.datasets.subtraction import Extraction
+    from benchbox.datasets.formats.subtraction import Segmentation
     from benchbox.tools.predicting import captions
 
     if out:
         captions.check_target(out, clip, background)
-    masks = frames.masks(clip, Extraction(silhouettes, background))
+    masks = frames.masks(clip, Segmentation(silhouettes, background))
     with terminal.diverted():
         segments = predict(
             terminal.progress(masks, frames.length(clip), "labelling"),

@@ -1,1 +1,1 @@
-"""The built-in datasets, and the ways to read files that they share."""
+"""Loading and the store, and one module for each built-in dataset."""

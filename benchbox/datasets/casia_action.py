@@ -8,9 +8,10 @@ from benchbox.core.clips import Clip, Dataset
 from benchbox.core.components import Loader
 from benchbox.core.errors import InputError
 from benchbox.core.hooks import hookimpl
-from benchbox.datasets import caveats, decoding, layouts, names, store, walk
-from benchbox.datasets.subtraction import Extraction
-from benchbox.datasets.walk import Source
+from benchbox.datasets import caveats, decoding, layouts, store
+from benchbox.datasets.formats import names, walk
+from benchbox.datasets.formats.subtraction import Segmentation
+from benchbox.datasets.formats.walk import Source
 
 
 def casia_action(path: Path, *, silhouettes: Literal["median", "mixture"] = "median") -> Dataset:
@@ -24,7 +25,7 @@ def casia_action(path: Path, *, silhouettes: Literal["median", "mixture"] = "med
         facts = {key: value.lower() for key, value in facts.items()}
         if facts.pop("partner"):
             return Clip(names.name_of(source.where).rpartition("/")[2], subject="", label="")
-        return replace(described(**facts), load=decoding.decode(source, Extraction(silhouettes)))
+        return replace(described(**facts), load=decoding.decode(source, Segmentation(silhouettes)))
 
     def read() -> Dataset:
         found = decoding.gather(path, paths, layouts.CASIA_ACTION, clip)

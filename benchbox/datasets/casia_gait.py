@@ -10,8 +10,9 @@ from msgspec import Meta
 from benchbox.core.clips import Clip, Dataset, Role
 from benchbox.core.components import Loader
 from benchbox.core.hooks import hookimpl
-from benchbox.datasets import caveats, decoding, layouts, store, walk
-from benchbox.datasets.walk import Source
+from benchbox.datasets import caveats, decoding, layouts, store
+from benchbox.datasets.formats import walk
+from benchbox.datasets.formats.walk import Source
 
 TAKES = [("nm", f"0{take}") for take in range(1, 7)] + list(product(("bg", "cl"), ("01", "02")))
 GALLERY = TAKES[:4]

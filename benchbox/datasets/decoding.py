@@ -10,12 +10,13 @@ from benchbox.core import terminal
 from benchbox.core.arrays import Array, Masks
 from benchbox.core.clips import Clip
 from benchbox.core.errors import InputError
-from benchbox.datasets import limits, reels, store, walk
+from benchbox.datasets import store
+from benchbox.datasets.formats import limits, readers, walk
+from benchbox.datasets.formats.subtraction import Segmentation
+from benchbox.datasets.formats.walk import Source
 from benchbox.datasets.frames import MASKS, Masker
 from benchbox.datasets.layouts import Layout
 from benchbox.datasets.store import Stored
-from benchbox.datasets.subtraction import Extraction
-from benchbox.datasets.walk import Source
 from benchbox.runtime import parallel
 
 Item = TypeVar("Item")
@@ -46,15 +47,15 @@ class Collector:
 
 
 def whole(masker: Masker) -> Stored:
-    collector = Collector(masker.reel.where, masker, masker.reel.length)
+    collector = Collector(masker.reader.where, masker, masker.reader.length)
     for block in masker.blocks():
         collector.add(block)
     return collector.put()
 
 
-def decode(source: Source, how: Extraction = MASKS) -> Stored:
-    with reels.opened(source) as reel:
-        return whole(Masker(reel, how))
+def decode(source: Source, how: Segmentation = MASKS) -> Stored:
+    with readers.opened(source) as reader:
+        return whole(Masker(reader, how))
 
 
 def gather(

@@ -12,7 +12,7 @@ from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColu
 
 from benchbox.core import terminal
 from benchbox.core.errors import InputError
-from benchbox.datasets import limits, names
+from benchbox.datasets.formats import limits, names
 from benchbox.datasets.loading import Data
 
 PATIENCE = 30

@@ -10,10 +10,11 @@ from benchbox.core.clips import Clip, Dataset, Task, no_frames
 from benchbox.core.components import Loader
 from benchbox.core.errors import InputError
 from benchbox.core.hooks import hookimpl
-from benchbox.datasets import caveats, decoding, layouts, listing, muhavi, names, reels, store, walk
+from benchbox.datasets import caveats, clip_list, decoding, layouts, muhavi, store
+from benchbox.datasets.formats import names, readers, walk
+from benchbox.datasets.formats.subtraction import PASSES, THRESHOLD, Method, Passes, Segmentation, Threshold
+from benchbox.datasets.formats.walk import Source
 from benchbox.datasets.frames import Masker
-from benchbox.datasets.subtraction import PASSES, THRESHOLD, Extraction, Method, Passes, Threshold
-from benchbox.datasets.walk import Source
 
 EXPECTED = (
     "expected SUBJECT/LABEL/CLIP, where CLIP is a folder of images, a video or a .npy stack, "
@@ -48,9 +49,9 @@ def folder(
     dilations: 3 x 3 dilations that join an extracted silhouette's parts
     erosions: 3 x 3 erosions that then bring it back to size
     """
-    how = Extraction(silhouettes, background, red, green, blue, dilations, erosions)
+    how = Segmentation(silhouettes, background, red, green, blue, dilations, erosions)
     sheet = find_sheet(path)
-    dataset = listing.read(sheet, how, task, numbering) if sheet else tree(path, how)
+    dataset = clip_list.read(sheet, how, task, numbering) if sheet else tree(path, how)
     clips, absent = dataset.clips, dataset.absent
     if task == "gait":
         clips, absent = list(map(as_gait, clips)), list(map(as_gait, absent))
@@ -65,14 +66,14 @@ def find_sheet(path: Path) -> Path | None:
     children = sorted(child for child in path.iterdir() if not names.litter(child.name))
     if len(children) == 1 and children[0].is_dir() and not children[0].is_symlink():
         return find_sheet(children[0])
-    found = [child for child in children if names.is_a(child.name, (".csv", ".tsv")) and listing.lists_clips(child)]
+    found = [child for child in children if names.is_a(child.name, (".csv", ".tsv")) and clip_list.lists_clips(child)]
     if len(found) > 1:
         raise InputError(f"{path} has several lists of clips ({found[0].name}, {found[1].name}); give one to --data")
     return found[0] if found else None
 
 
-def tree(path: Path, how: Extraction) -> Dataset:
-    backdrop = listing.files_of(how.background)
+def tree(path: Path, how: Segmentation) -> Dataset:
+    backdrop = clip_list.files_of(how.background)
     paths = [file for file in walk.scan(path) if file not in backdrop]
     # An archive's own name counts as a folder, as it may be its subject's.
     root = names.absolute(path if path.is_dir() else path.parent).rstrip("/") + "/"
@@ -90,8 +91,8 @@ def tree(path: Path, how: Extraction) -> Dataset:
         clip = described(source.where) or Clip("", "", "")
         if not source.files:
             return source.where, clip, False
-        with reels.opened(source) as reel:
-            masker = Masker(reel, how)
+        with readers.opened(source) as reader:
+            masker = Masker(reader, how)
             return source.where, replace(clip, load=decoding.whole(masker)), masker.filmed
 
     def read() -> Dataset:

@@ -7,8 +7,9 @@ from benchbox.core.clips import Clip, Dataset
 from benchbox.core.components import Loader
 from benchbox.core.errors import InputError
 from benchbox.core.hooks import hookimpl
-from benchbox.datasets import caveats, decoding, layouts, store, walk
-from benchbox.datasets.walk import Source
+from benchbox.datasets import caveats, decoding, layouts, store
+from benchbox.datasets.formats import walk
+from benchbox.datasets.formats.walk import Source
 
 MERGED = {
     "CollapseLeft": "Collapse",

@@ -15,9 +15,10 @@ from benchbox.core.clips import Clip, Dataset
 from benchbox.core.components import Loader
 from benchbox.core.errors import InputError
 from benchbox.core.hooks import hookimpl
-from benchbox.datasets import caveats, decoding, frames, names, reels, store, subtraction, walk
+from benchbox.datasets import caveats, decoding, frames, store
+from benchbox.datasets.formats import names, readers, subtraction, walk
+from benchbox.datasets.formats.walk import Source
 from benchbox.datasets.layouts import WEIZMANN
-from benchbox.datasets.walk import Source
 
 PEOPLE = ("daria", "denis", "eli", "ido", "ira", "lena", "lyova", "moshe", "shahar")
 TRAVELLING = ("jump", "run", "side", "skip", "walk")
@@ -107,8 +108,8 @@ def from_field(where: str, name: str, masks: Any) -> Clip:
         raise InputError(f"{where}: expected masks of the shape (H, W, T)")
     # MATLAB drops a last axis of length one.
     stack = np.atleast_3d(masks).transpose(2, 0, 1)
-    reel = reels.Stack(where, reels.constant(stack))
-    return replace(described(name), load=decoding.whole(frames.Masker(reel, frames.MASKS)))
+    reader = readers.Stack(where, readers.constant(stack))
+    return replace(described(name), load=decoding.whole(frames.Masker(reader, frames.MASKS)))
 
 
 def from_videos(path: Path, paths: Sequence[str]) -> list[Clip]:
@@ -119,8 +120,8 @@ def from_videos(path: Path, paths: Sequence[str]) -> list[Clip]:
         return travels or bool(BACKGROUND.search(names.name_of(where)))
 
     def median(source: Source) -> Array:
-        with reels.opened(source) as reel:
-            return subtraction.median(frames.scenery(reel))
+        with readers.opened(source) as reader:
+            return subtraction.median(frames.scenery(reader))
 
     scenes = list(decoding.each(median, (source for source in walk.Walk(empties).sources(paths) if source.files)))
 
@@ -133,8 +134,8 @@ def from_videos(path: Path, paths: Sequence[str]) -> list[Clip]:
                 f"{source.where} shows an action done in place, so it needs its scene empty: "
                 "add background videos in a folder named backgrounds, or the videos of a travelling action"
             )
-        with reels.opened(source) as reel:
-            masks = decoding.whole(frames.Masker(reel, frames.AUTO, [scene]))
+        with readers.opened(source) as reader:
+            masks = decoding.whole(frames.Masker(reader, frames.AUTO, [scene]))
         return replace(described(names.name_of(source.where).rpartition("/")[2]), load=masks)
 
     return decoding.gather(path, paths, WEIZMANN, clip)

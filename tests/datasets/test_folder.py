@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 from benchbox import InputError
-from benchbox.datasets import decoding, limits, loading
+from benchbox.datasets import decoding, loading
 from benchbox.datasets.folder import folder
+from benchbox.datasets.formats import limits
 
 HEADER = "path,subject,label,first,last\n"
 

@@ -8,12 +8,13 @@ import pytest
 from PIL import Image
 
 from benchbox import InputError
-from benchbox.datasets import frames, png, subtraction
-from benchbox.datasets.subtraction import Extraction
+from benchbox.datasets import frames
+from benchbox.datasets.formats import png, subtraction
+from benchbox.datasets.formats.subtraction import Segmentation
 
 
 def read(path, **how):
-    return np.array(list(frames.masks(path, Extraction(**how))))
+    return np.array(list(frames.masks(path, Segmentation(**how))))
 
 
 def saved(image, kind="png"):
@@ -129,8 +130,8 @@ def test_each_channel_has_its_own_threshold():
     scene = np.full((40, 40, 3), 100, np.uint8)
     frame = scene.copy()
     frame[5:15, 5:15, 2] += 30
-    assert subtraction.subtractor([scene], Extraction(red=30))(frame).sum() == 100
-    assert not subtraction.subtractor([scene], Extraction(red=31, green=5, blue=5))(frame).any()
+    assert subtraction.subtractor([scene], Segmentation(red=30))(frame).sum() == 100
+    assert not subtraction.subtractor([scene], Segmentation(red=31, green=5, blue=5))(frame).any()
 
 
 def test_the_median_is_numpys():

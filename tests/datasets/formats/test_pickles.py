@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from benchbox import InputError
-from benchbox.datasets import pickles
+from benchbox.datasets.formats import pickles
 
 ARRAY = np.arange(200, 224).reshape(2, 3, 4)
 

@@ -15,8 +15,8 @@ import numpy as np
 
 from benchbox.core.arrays import Array
 from benchbox.core.errors import InputError
-from benchbox.datasets import limits, names, pickles, png, walk
-from benchbox.datasets.walk import File, Source
+from benchbox.datasets.formats import limits, names, pickles, png, walk
+from benchbox.datasets.formats.walk import File, Source
 from benchbox.runtime import cache
 
 BLOCK_PIXELS = 2**20
@@ -143,12 +143,12 @@ class Video:
             raise InputError(f"the video {self.where} is cut off: it ends after {index} of its {self.length} frames")
 
 
-Reel: TypeAlias = Images | Stack | Video
+Reader: TypeAlias = Images | Stack | Video
 """Frames are `(H, W)`, or `(H, W, C)` in OpenCV's order: blue, green, red, alpha."""
 
 
 @contextmanager
-def opened(source: Source) -> Iterator[Reel]:
+def opened(source: Source) -> Iterator[Reader]:
     where, (file, *_) = source.where, source.files
     if names.is_a(file.where, names.IMAGES):
         yield Images(source)

@@ -13,9 +13,10 @@ from benchbox.core import csv_file
 from benchbox.core.clips import Clip, Dataset, Task
 from benchbox.core.errors import InputError
 from benchbox.core.grouping import linked
-from benchbox.datasets import caveats, decoding, names, reels, store
+from benchbox.datasets import caveats, decoding, store
+from benchbox.datasets.formats import names, readers
+from benchbox.datasets.formats.subtraction import Segmentation
 from benchbox.datasets.frames import Masker
-from benchbox.datasets.subtraction import Extraction
 
 OPTIONAL = ("view", "condition", "take", "recording", "first", "last", "background")
 WHOLE_NUMBER = re.compile(r"(\d{1,9})([.,]0{1,2})?")
@@ -47,7 +48,7 @@ def lists_clips(sheet: Path) -> bool:
     return csv_file.has(sheet, ["path"])
 
 
-def read(sheet: Path, how: Extraction, task: Task, numbering: str) -> Dataset:
+def read(sheet: Path, how: Segmentation, task: Task, numbering: str) -> Dataset:
     required = ("path", "subject") if task == "gait" else ("path", "subject", "label")
     lines = csv_file.read(sheet, required, ("label", *OPTIONAL))
     rows = named(sheet, [parse(sheet, line, cells, how) for line, cells in lines])
@@ -66,10 +67,10 @@ def read(sheet: Path, how: Extraction, task: Task, numbering: str) -> Dataset:
 
 
 def files_of(path: Path | None) -> list[str]:
-    return [file.where for file in reels.source_at(path).files] if path else []
+    return [file.where for file in readers.source_at(path).files] if path else []
 
 
-def parse(sheet: Path, line: int, cells: dict[str, str], how: Extraction) -> Row:
+def parse(sheet: Path, line: int, cells: dict[str, str], how: Segmentation) -> Row:
     where = f"{sheet}, line {line}"
 
     def located(column: str) -> Path:
@@ -119,20 +120,22 @@ def named(sheet: Path, rows: Sequence[Row]) -> list[Row]:
     return list(found.values())
 
 
-def cut(rows: Sequence[Row], how: Extraction, numbering: str) -> Iterator[Cut]:
+def cut(rows: Sequence[Row], how: Segmentation, numbering: str) -> Iterator[Cut]:
     """The clips of one source, in one pass through its frames."""
-    with reels.opened(reels.source_at(rows[0].path)) as reel:
-        masker = Masker(reel, replace(how, background=rows[0].background))
-        numbers = frame_numbers(reel) if numbering == "name" and isinstance(reel, reels.Images) else None
-        waiting = sorted(((*span(row, reel, numbers), row) for row in rows), key=lambda item: -item[0])
+    with readers.opened(readers.source_at(rows[0].path)) as reader:
+        masker = Masker(reader, replace(how, background=rows[0].background))
+        numbers = frame_numbers(reader) if numbering == "name" and isinstance(reader, readers.Images) else None
+        waiting = sorted(((*span(row, reader, numbers), row) for row in rows), key=lambda item: -item[0])
         position = waiting[-1][0]
         under_way: list[tuple[int, int, Row, decoding.Collector]] = []
         for block in masker.blocks(position):
             after = position + len(block)
             while waiting and waiting[-1][0] < after:
                 start, stop, row = waiting.pop()
-                expected = (reel.length if stop == sys.maxsize else stop) - start
-                under_way.append((start, stop, row, decoding.Collector(f"{row.where}: {reel.where}", masker, expected)))
+                expected = (reader.length if stop == sys.maxsize else stop) - start
+                under_way.append(
+                    (start, stop, row, decoding.Collector(f"{row.where}: {reader.where}", masker, expected))
+                )
             for start, stop, row, collector in under_way:
                 collector.add(block[max(0, start - position) : stop - position])
                 if stop <= after:
@@ -141,21 +144,21 @@ def cut(rows: Sequence[Row], how: Extraction, numbering: str) -> Iterator[Cut]:
             if not waiting and not under_way:
                 return
         for row in [item[2] for item in waiting] + [item[2] for item in under_way if item[2].last is not None]:
-            raise outside(row, reel)
+            raise outside(row, reader)
         for start, _, row, collector in under_way:
             yield Cut(row, replace(row.clip, load=collector.put()), start, position, masker.filmed)
 
 
-def frame_numbers(reel: reels.Images) -> list[int]:
-    digits = [re.findall(r"\d+", Path(file.where).stem) for file in reel.files]
+def frame_numbers(reader: readers.Images) -> list[int]:
+    digits = [re.findall(r"\d+", Path(file.where).stem) for file in reader.files]
     if not all(digits):
-        raise InputError(f"{reel.files[digits.index([])].where} has no number in its name; use numbering=position")
+        raise InputError(f"{reader.files[digits.index([])].where} has no number in its name; use numbering=position")
     return [int(found[-1]) for found in digits]
 
 
-def span(row: Row, reel: reels.Reel, numbers: list[int] | None) -> tuple[int, int]:
+def span(row: Row, reader: readers.Reader, numbers: list[int] | None) -> tuple[int, int]:
     """The row's frames as `start:stop`. A video's length is sure only once it has been read."""
-    known = numbers or range(1, 1 + (sys.maxsize - 1 if isinstance(reel, reels.Video) else reel.length))
+    known = numbers or range(1, 1 + (sys.maxsize - 1 if isinstance(reader, readers.Video) else reader.length))
     try:
         return (
             0 if row.first is None else known.index(row.first),
@@ -163,13 +166,15 @@ def span(row: Row, reel: reels.Reel, numbers: list[int] | None) -> tuple[int, in
         )
     except ValueError:
         if numbers:
-            raise InputError(f"{row.where}: {reel.where} has no image with the number of first or last") from None
-        raise outside(row, reel) from None
+            raise InputError(f"{row.where}: {reader.where} has no image with the number of first or last") from None
+        raise outside(row, reader) from None
 
 
-def outside(row: Row, reel: reels.Reel) -> InputError:
-    hint = "; for the numbers in the images' names, use folder:numbering=name" * isinstance(reel, reels.Images)
-    return InputError(f"{row.where}: first and last must lie within frames 1 to {reel.length} of {reel.where}{hint}")
+def outside(row: Row, reader: readers.Reader) -> InputError:
+    hint = "; for the numbers in the images' names, use folder:numbering=name" * isinstance(reader, readers.Images)
+    return InputError(
+        f"{row.where}: first and last must lie within frames 1 to {reader.length} of {reader.where}{hint}"
+    )
 
 
 def recorded(cuts: Sequence[Cut]) -> list[Clip]:

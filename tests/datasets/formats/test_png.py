@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchbox.datasets import png
+from benchbox.datasets.formats import png
 
 
 def encoded(image, kinds):

@@ -26,7 +26,7 @@ SQUARE = np.ones((3, 3), np.uint8)
 
 
 @dataclass(frozen=True)
-class Extraction:
+class Segmentation:
     """How frames become masks. The fields mean what the `folder` dataset's parameters of the same names do."""
 
     silhouettes: Method = "auto"
@@ -64,13 +64,13 @@ def gain(frame: Array, scene: Array) -> float:
     return float(np.partition(ratios, len(ratios) // 2)[len(ratios) // 2])
 
 
-def subtractor(sample: Sequence[Array], how: Extraction) -> Callable[[Array], Masks]:
+def subtractor(sample: Sequence[Array], how: Segmentation) -> Callable[[Array], Masks]:
     """The function from each frame in turn to its mask, given frames in which most of the scene is mostly empty."""
     moving = mixture(sample) if how.silhouettes == "mixture" else difference(median(sample), how)
     return lambda frame: person(moving(frame), how)
 
 
-def difference(scene: Array, how: Extraction) -> Callable[[Array], Array]:
+def difference(scene: Array, how: Segmentation) -> Callable[[Array], Array]:
     """Nair's thesis, section 4.1: a pixel moves if any channel is its threshold or more from the background."""
     within = np.full_like(scene, (how.blue, how.green, how.red)) - 1
 
@@ -96,7 +96,7 @@ def mixture(sample: Sequence[Array]) -> Callable[[Array], Array]:
     return moving
 
 
-def person(moving: Array, how: Extraction) -> Masks:
+def person(moving: Array, how: Segmentation) -> Masks:
     """The largest moving patch, once dilation and erosion have joined its parts."""
     closed = cv2.erode(cv2.dilate(moving, SQUARE, iterations=how.dilations), SQUARE, iterations=how.erosions)
     outlines, _ = cv2.findContours(closed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from benchbox.core.errors import InputError
-from benchbox.datasets import archives, limits
-from benchbox.datasets.names import ARCHIVES, IMAGES, KNOWN, absolute, is_a, litter
+from benchbox.datasets.formats import archives, limits
+from benchbox.datasets.formats.names import ARCHIVES, IMAGES, KNOWN, absolute, is_a, litter
 
 
 class File(NamedTuple):

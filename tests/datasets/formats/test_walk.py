@@ -1,7 +1,7 @@
 import pytest
 
 from benchbox import InputError
-from benchbox.datasets import limits, names, walk
+from benchbox.datasets.formats import limits, names, walk
 
 FILES = {"a/x/1.png": b"one", "b/é 1.NPY": b"three", "a/x/2.PNG": b"two"}
 LITTER = {"a/x/.DS_Store": b"", "a/x/Thumbs.db": b"", "a/x/._1.png": b"", "__MACOSX/a/x/1.png": b""}
