@@ -11,19 +11,7 @@ from benchbox.extraction.windows import sliding
 from benchbox.registry.discovery import Registry
 from benchbox.runtime.parallel import threads
 
-PEERS = (
-    "chamfer-rtransform",
-    "fourier",
-    "haar-pca",
-    "hu",
-    "mhi-hu",
-    "mhi-lbp",
-    "poisson",
-    "polar-histogram",
-    "rtransform",
-    "shape-flow",
-    "zernike",
-)
+PEERS = "chamfer-rtransform", "poisson", "polar-histogram", "rtransform", "shape-flow", "zernike"
 """Descriptors with a module of the same name in `peers`."""
 
 

@@ -10,9 +10,10 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks, Picture, Span
+from benchbox_plugins.descriptors.panels import over_time
 from benchbox_plugins.descriptors.rtransform import Angles, Levels
-from benchbox_plugins.panels import over_time
-from benchbox_plugins.scaling import shrink
+from benchbox_plugins.geometry.runs import runs_of
+from benchbox_plugins.geometry.scale import shrink
 
 BORDER = 3
 """Background that the second derivatives reach into."""
@@ -55,8 +56,9 @@ def edt_rtransform(
 
     for distances in space_time_shapes(shrink(masks, size), spans, dilate, aspect):
         segmented = segment(*gradient(distances, k, squared, traces), levels, spacing)
-        r_set, by_distance = energies(segmented, levels, angles, centroid(distances[0]))
-        r_set = normalised(r_set, axis=2 if each else None) * (angles if each else r_set.size)
+        [(y, x)] = runs_of(distances[:1] > 0).centroids()
+        r_set, by_distance = energies(segmented, levels, angles, (round(y), round(x)))
+        r_set = angles * normalised(r_set, axis=2) if each else r_set.size * normalised(r_set, axis=None)
         yield np.hstack([r_set.reshape(len(r_set), -1), translation * r_translation(by_distance)])
 
 
@@ -99,11 +101,6 @@ def segment(phi: Array, positive: Array, levels: int, spacing: float) -> Array:
     return count_reached(phi.ravel(), thresholds.astype(np.float32)).reshape(phi.shape)
 
 
-def centroid(frame: Array) -> tuple[int, int]:
-    moments = cv2.moments(frame, binaryImage=True)
-    return round(moments["m01"] / moments["m00"]), round(moments["m10"] / moments["m00"])
-
-
 def r_translation(by_distance: Array) -> Array:
     """Eq. 4-8 over the full circle, where it is even in s.
 
@@ -114,16 +111,18 @@ def r_translation(by_distance: Array) -> Array:
 
 @functools.lru_cache(maxsize=256)
 def folding(reach: int) -> Array:
+    """The matrix that sums values for s from -reach to reach into the bins of |s|."""
     s, half = np.abs(np.arange(-reach, reach + 1))[:, None], DISTANCES // 2
     bins = np.where(s <= half, s, DISTANCES - half**2 / np.maximum(s, 1)).astype(int)
-    return np.asarray((bins == np.arange(DISTANCES)) * (1 + (s == 0)), np.float32)
+    weights = np.where(s == 0, 2, 1)  # Every other distance occurs twice, as s and as -s.
+    return np.asarray((bins == np.arange(DISTANCES)) * weights, np.float32)
 
 
 def normalised(values: Array, axis: int | None) -> Array:
     return np.asarray(values / np.maximum(values.sum(axis=axis, keepdims=True), np.float32(1e-20)))
 
 
-def steps(masks: Masks, **params: Any) -> list[Picture]:
+def pictures(masks: Masks, **params: Any) -> list[Picture]:
     """The thesis's Figs. 4.5 to 4.9."""
     spans, levels, angles = [(0, len(masks))], params["levels"], params["angles"]
     [distances] = space_time_shapes(shrink(masks, params["size"]), spans, params["dilate"], params["aspect"])
@@ -151,7 +150,7 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
             sequence=True,
             cache=True,
             nogil=True,
-            steps=steps,
+            steps=pictures,
             developed_on=["weizmann"],
         )
     ]

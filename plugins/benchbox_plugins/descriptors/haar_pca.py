@@ -1,7 +1,5 @@
 """The Haar subimage of the contour, reduced by PCA. The paper is described in docs/methods/haar-hmm.md."""
 
-import itertools
-from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import cv2
@@ -9,40 +7,33 @@ import numpy as np
 from msgspec import Meta
 
 import benchbox
-from benchbox import Array, Masks, Picture, Span
-from benchbox_plugins.contour import contours
-from benchbox_plugins.panels import over_time
+from benchbox import Array, Masks, Picture
+from benchbox_plugins.descriptors.panels import over_time
+from benchbox_plugins.geometry.contours import contours
 from benchbox_plugins.transforms.pca import principal_axes
 
 Size = Literal[16, 32, 64, 128, 256]
 
 
-def contour_images(masks: Masks, size: int) -> Array:
-    """Each frame's contours with their box stretched to a square, drawn one pixel wide however large the person is."""
-    frames = contours(masks)
-    parts = [points for frame in frames for points in frame]
-    counts = np.array([sum(map(len, frame)) for frame in frames])
-    points, starts = np.concatenate(parts)[:, 0].T.copy(), counts.cumsum() - counts
-    points -= np.minimum.reduceat(points, starts, axis=1).repeat(counts, axis=1)
-    scales = (size - 1) / np.maximum(np.maximum.reduceat(points, starts, axis=1), 1)
-    x, y = np.rint(points * scales.repeat(counts, axis=1)).astype(np.int32)
-    stretched = np.column_stack([x, y + np.arange(0, len(masks) * size, size, dtype=np.int32).repeat(counts)])
-    loops = [stretched[a:b] for a, b in itertools.pairwise([0, *itertools.accumulate(map(len, parts))])]
-    tall = cv2.polylines(np.zeros((len(masks) * size, size), np.int8), loops, isClosed=True, color=1)
-    return np.reshape(tall, (-1, size, size))
+def contour_image(mask: Masks, size: int) -> Array:
+    """The contours with their box stretched to a square, drawn one pixel wide however large the person is."""
+    parts = contours(mask)
+    left, top, width, height = cv2.boundingRect(np.concatenate(parts))
+    scale = (size - 1) / np.maximum([width - 1, height - 1], 1)
+    stretched = [np.rint((points - (left, top)) * scale).astype(np.int32) for points in parts]
+    return cv2.polylines(np.zeros((size, size), np.float32), stretched, isClosed=True, color=1)
 
 
-def haar(images: Array, name: str) -> Array:
-    """The subimage cA, cH, cV or cD of one step of the orthonormal Haar transform on the last two axes."""
-    upper, lower = images[..., ::2, :], images[..., 1::2, :]
+def haar(image: Array, name: str) -> Array:
+    """The subimage cA, cH, cV or cD of one level of the orthonormal Haar transform."""
+    upper, lower = image[::2], image[1::2]
     rows = upper - lower if name in ("cH", "cD") else upper + lower
-    both = rows[..., ::2] - rows[..., 1::2] if name in ("cV", "cD") else rows[..., ::2] + rows[..., 1::2]
-    return np.asarray(both * np.float32(0.5))
+    left, right = rows[:, ::2], rows[:, 1::2]
+    return np.asarray((left - right if name in ("cV", "cD") else left + right) / 2)
 
 
-def details(images: Array, signed: bool) -> Array:
-    subimages = haar(images, "cH")
-    return subimages if signed else np.abs(subimages, out=subimages)
+def horizontal_detail(image: Array, signed: bool) -> Array:
+    return haar(image, "cH") if signed else np.abs(haar(image, "cH"))
 
 
 def own_components(subimage: Array, count: int) -> Array:
@@ -52,13 +43,12 @@ def own_components(subimage: Array, count: int) -> Array:
 
 
 def haar_pca(
-    masks: Masks,
-    spans: Sequence[Span],
+    mask: Masks,
     *,
     size: Size = 64,
     signed: bool = False,
     image_components: Annotated[int, Meta(ge=1, le=128)] | None = None,
-) -> list[Array]:
+) -> Array:
     """The horizontal Haar detail of the contour, for PCA and a hidden Markov model.
 
     size: the paper's l, the side of the square that the contour is stretched to
@@ -66,42 +56,38 @@ def haar_pca(
     image_components: the paper's m, for a PCA of each image alone; give it with --transform none.
         Without it, m is the components of the transform pca, which is fitted across the training frames
     """
-    frames = details(contour_images(masks, size), signed)
+    detail = horizontal_detail(contour_image(mask, size), signed)
     if image_components:
-        frames = np.array([own_components(detail, image_components).T for detail in frames])
-    return [frames[start:stop].reshape(stop - start, -1) for start, stop in spans]
+        return own_components(detail, image_components).T.ravel()
+    return detail.ravel()
 
 
-def steps(masks: Masks, *, size: Size, signed: bool, image_components: int | None) -> list[Picture]:
-    images = contour_images(masks, size).astype(np.float32)
-    subimages = details(images, signed)
-    pictures = [
-        Picture(f"Contour at {size} x {size}", over_time(images)),
-        Picture("Haar subimages of step 0", {name: haar(images[0], name) for name in ("cA", "cH", "cV", "cD")}),
-        Picture("cH" if signed else "Magnitude of cH", over_time(subimages)),
+def pictures(masks: Masks, *, size: Size, signed: bool, image_components: int | None) -> list[Picture]:
+    images = {title: contour_image(mask, size) for title, mask in over_time(masks).items()}
+    details = {title: horizontal_detail(image, signed) for title, image in images.items()}
+    rows = [
+        Picture(f"Contour at {size} x {size}", images),
+        Picture("Haar subimages of step 0", {name: haar(images["step 0"], name) for name in ("cA", "cH", "cV", "cD")}),
+        Picture("cH" if signed else "Magnitude of cH", details),
     ]
     if image_components:
-        reduced = {title: own_components(detail, image_components) for title, detail in over_time(subimages).items()}
-        pictures.append(Picture("Each image's principal components", reduced))
-    return pictures
+        reduced = {title: own_components(detail, image_components) for title, detail in details.items()}
+        rows.append(Picture("Each image's principal components", reduced))
+    return rows
 
 
 @benchbox.hookimpl
 def benchbox_descriptors() -> list[benchbox.Descriptor]:
-    action, gait = (
-        benchbox.Defaults(filters=["face-right"], transforms=[f"pca:components={count}"], classifier="hmm")
-        for count in (20, 128)
-    )
+    action = benchbox.Defaults(filters=["face-right"], transforms=["pca:components=20"], classifier="hmm")
+    gait = benchbox.Defaults(filters=["face-right"], transforms=["pca:components=128"], classifier="hmm")
     return [
-        benchbox.Descriptor.per_clip(
+        benchbox.Descriptor.per_frame(
             "haar-pca",
             haar_pca,
-            sequence=True,
             action=action,
             gait=gait,
             cache=True,
-            nogil=True,
-            steps=steps,
+            steps=pictures,
             developed_on=["weizmann", "casia-b"],
         )
     ]

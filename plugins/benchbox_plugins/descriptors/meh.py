@@ -8,8 +8,8 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks, Picture, Span
-from benchbox_plugins.aligning import measured
-from benchbox_plugins.panels import spaced
+from benchbox_plugins.descriptors.panels import spaced
+from benchbox_plugins.geometry.alignment import locate, on_canvas
 
 CANVAS = 256
 
@@ -26,17 +26,14 @@ def meh(
     level: the resolution; the histogram has 2^level by 2^level bins
     height: how many of the canvas's 256 pixels a silhouette is tall
     """
-    from benchbox_plugins.kernels.alignment import draw
-
-    pixels, boxes, centres = measured(masks)
+    boxes, centres = locate(masks)
     side = 2**level
     reach = np.abs(boxes - centres.repeat(2, axis=1)).max(axis=1)
     extents = np.maximum((boxes[:, 1] - boxes[:, 0]) * CANVAS / height, 2 * reach)
-    corners, steps = centres - extents[:, None] / 2, extents / side
-    histograms = []
+    cells, histograms = extents / side, []
     for start, stop in spans:
-        energy = np.zeros((1, side, side), np.float32)
-        draw(pixels[start:stop], boxes[start:stop], corners[start:stop], steps[start:stop], energy)  # Eq. 1
+        at = slice(start, stop)
+        energy = on_canvas(masks[at], boxes[at], centres[at], cells[at], (side, side), summed=True)  # Eq. 1
         histograms.append(energy.ravel() / energy.sum())  # Eq. 2
     return histograms
 
@@ -59,7 +56,7 @@ def quadtree(histogram: Array, level: int) -> Array:
     return picture
 
 
-def steps(masks: Masks, *, level: int, height: int) -> list[Picture]:
+def pictures(masks: Masks, *, level: int, height: int) -> list[Picture]:
     def histogram(first: int, stop: int, level: int) -> Array:
         return meh(masks, [(first, stop)], level=level, height=height)[0].reshape(2**level, -1)
 
@@ -78,6 +75,6 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
     defaults = benchbox.Defaults(classifier="nn:metric=l1")
     return [
         benchbox.Descriptor.per_clip(
-            "meh", meh, sequence=False, action=defaults, gait=defaults, cache=True, nogil=True, steps=steps
+            "meh", meh, sequence=False, action=defaults, gait=defaults, cache=True, nogil=True, steps=pictures
         )
     ]

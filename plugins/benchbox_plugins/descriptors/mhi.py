@@ -1,6 +1,6 @@
 """Bobick and Davis's temporal templates, as Nair's thesis gives them in 2.1.1, described by moments or by texture."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Annotated, Any, Literal
 
@@ -9,9 +9,9 @@ import numpy as np
 from msgspec import Meta
 
 import benchbox
-from benchbox import Array, Masks, Picture, Span
-from benchbox_plugins.moments import hu_roots
-from benchbox_plugins.tracking import steady
+from benchbox import Array, Masks, Picture
+from benchbox_plugins.geometry.alignment import steady
+from benchbox_plugins.geometry.moments import hu_roots
 
 Source = Literal["silhouette", "difference"]
 Duration = Annotated[int, Meta(ge=1, le=1000)] | None
@@ -20,41 +20,39 @@ SIDE = 48
 """Pixels along the square that a history's box is scaled to before its texture is read."""
 RING = ((1, 2), (0, 2), (0, 1), (0, 0), (1, 0), (2, 0), (2, 1), (2, 2))
 """A pixel's neighbours in order, as (row, column) in the 3 x 3 square about it."""
-UNIFORM = [code for code in range(256) if (code ^ (0xFF & 0x101 * code >> 1)).bit_count() <= 2]
+
+
+def rotate_right(code: int) -> int:
+    """Eight bits, moved one place round the ring."""
+    return (code >> 1) | ((code & 1) << 7)
+
+
+UNIFORM = [code for code in range(256) if (code ^ rotate_right(code)).bit_count() <= 2]
 """The 58 patterns whose set bits form one arc. All the others share a last bin."""
 BINS = len(UNIFORM) + 1
 BIN_OF = np.full(256, BINS - 1, np.uint8)
 BIN_OF[UNIFORM] = range(BINS - 1)
 
 
-def mhi_hu(
-    masks: Masks,
-    spans: Sequence[Span],
-    *,
-    source: Source = "silhouette",
-    duration: Duration = None,
-    follow: bool = False,
-) -> list[Array]:
+def mhi_hu(masks: Masks, *, source: Source = "silhouette", duration: Duration = None, follow: bool = False) -> Array:
     """Hu's invariants of the motion energy image and of the motion history image.
 
     source: what leaves a trace, the silhouette or its change from frame to frame
     duration: frames until a trace has faded; the whole window unless given
     follow: whether to take out the person's travel first
     """
-    windows = [[invariants(image) for image in histories(masks[a:b], source, duration, follow)] for a, b in spans]
-    roots, counts = hu_roots(np.concatenate(windows)), np.array([len(found) for found in windows])
-    return list(np.add.reduceat(roots, counts.cumsum() - counts).reshape(len(spans), -1) / counts[:, None])
+    images = histories(masks, source, duration, follow)
+    return np.asarray(np.mean([np.append(hu_roots(image > 0), hu_roots(image)) for image in images], axis=0))
 
 
 def mhi_lbp(
     masks: Masks,
-    spans: Sequence[Span],
     *,
     source: Source = "silhouette",
     duration: Duration = None,
     follow: bool = False,
     grid: Annotated[int, Meta(ge=1, le=16)] = 4,
-) -> Iterator[Array]:
+) -> Array:
     """Histograms of local binary patterns in a grid on the motion history image.
 
     source: what leaves a trace, the silhouette or its change from frame to frame
@@ -63,12 +61,11 @@ def mhi_lbp(
     grid: cells along each side
     """
     band = np.arange(SIDE) * grid // SIDE
-    cells = (band[:, None] * grid + band) * BINS
-    windows = [[square(image) for image in histories(masks[a:b], source, duration, follow)] for a, b in spans]
-    found = patterns(np.concatenate(windows))
-    for bins in np.split(found, np.cumsum([len(squares) for squares in windows[:-1]])):
-        # With roots, Euclidean distance is Hellinger's, and the flat pattern does not drown the rest.
-        yield np.sqrt(np.bincount((cells + bins).ravel(), minlength=grid * grid * BINS) / bins.size)
+    cells = band[:, None] * grid + band
+    bins = np.array([patterns(square(image)) for image in histories(masks, source, duration, follow)])
+    counts = np.bincount((cells * BINS + bins).ravel(), minlength=grid * grid * BINS)
+    # With roots, Euclidean distance is Hellinger's, and the flat pattern does not drown the rest.
+    return np.sqrt(counts / bins.size)
 
 
 def histories(masks: Masks, source: Source, duration: int | None, follow: bool) -> Iterator[Array]:
@@ -88,11 +85,6 @@ def history(masks: Masks, source: Source) -> Array:
     return np.asarray(latest[top : top + height, left : left + width] / np.float32(max(len(traces), 1)))
 
 
-def invariants(image: Array) -> list[Array]:
-    """Hu's, of the energy image and of the history."""
-    return [cv2.HuMoments(cv2.moments(template))[:, 0] for template in ((image > 0).view(np.uint8), image)]
-
-
 def square(image: Array) -> Array:
     """A history with a margin of two pixels, scaled to `SIDE` each way."""
     # In whole numbers a flat region stays flat; in floats its rounding errors would make patterns.
@@ -100,36 +92,35 @@ def square(image: Array) -> Array:
     return np.asarray(cv2.resize(whole, (SIDE, SIDE), interpolation=cv2.INTER_AREA))
 
 
-def patterns(squares: Array) -> Array:
-    """For each pixel of `(N, SIDE, SIDE)` histories, the bin of the pattern of neighbours that are more recent."""
-    padded, codes = np.pad(squares, [(0, 0), (1, 1), (1, 1)], "edge"), np.zeros(squares.shape, np.uint8)
-    for y, x in reversed(RING):
-        codes += codes
-        codes += (padded[:, y : y + SIDE, x : x + SIDE] > squares).view(np.uint8)
+def patterns(image: Array) -> Array:
+    """For each pixel of a square history, the bin of the pattern of its neighbours that are more recent."""
+    padded, codes = cv2.copyMakeBorder(image, 1, 1, 1, 1, cv2.BORDER_REPLICATE), np.zeros(image.shape, np.uint8)
+    for bit, (y, x) in enumerate(RING):
+        codes += (padded[y : y + SIDE, x : x + SIDE] > image) * np.uint8(2**bit)
     return BIN_OF.take(codes)
 
 
-def steps(masks: Masks, *, source: Source, duration: int | None, follow: bool, **texture: Any) -> list[Picture]:
+def pictures(masks: Masks, *, source: Source, duration: int | None, follow: bool, **texture: Any) -> list[Picture]:
     image = next(histories(masks, source, duration, follow))
     panels = {"motion energy": image > 0, "motion history": image}
     if texture:
-        panels["binary patterns"] = patterns(square(image)[None])[0]
+        panels["binary patterns"] = patterns(square(image))
     return [Picture("Temporal template", panels)]
 
 
 @benchbox.hookimpl
 def benchbox_descriptors() -> list[benchbox.Descriptor]:
-    def descriptor(name: str, function: Callable[..., Iterable[Array]], *transforms: str) -> benchbox.Descriptor:
+    def descriptor(name: str, function: Callable[..., Array], *transforms: str) -> benchbox.Descriptor:
         action = benchbox.Defaults(filters=["face-right"], transforms=transforms)
         gait = replace(action, params={"duration": 12, "follow": True})
-        return benchbox.Descriptor.per_clip(
+        return benchbox.Descriptor.per_window(
             name,
             function,
             sequence=False,
             action=action,
             gait=gait,
             cache=True,
-            steps=steps,
+            steps=pictures,
             developed_on=["weizmann", "casia-a"],
         )
 

@@ -10,8 +10,8 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Defaults, Masks, Picture, Span
-from benchbox_plugins.aligning import by_frame, by_window
-from benchbox_plugins.panels import spaced
+from benchbox_plugins.descriptors.panels import spaced
+from benchbox_plugins.geometry.alignment import by_frame, by_window
 
 STRIPS = 8
 """Gait features come strip by strip from head to feet, so that `whiten:parts=8` treats each by itself."""
@@ -20,9 +20,11 @@ CHORDS = 12
 STRAY = 1.8
 """A gait frame whose squared distance from the mean is this many times the median is taken for a faulty one."""
 TRAVEL = 0.012
-"""The speed, in statures per frame, about which staying in place turns into travelling."""
+"""The speed, in longest sides per frame, about which staying in place turns into travelling."""
 SIDE = 0.4
 """The weight of all that a mirror changes in an action's features."""
+PACE = 4
+"""The weight of the path's speed, rise and fall, against that of whether the person travels."""
 
 
 def oriented_energy(
@@ -115,15 +117,18 @@ def rhythm(trace: Array, weights: Array) -> Array:
 def folded(cells: Array) -> Array:
     """What `(rows, columns, ..., directions)` shares with its mirror image, how much it differs, and to which side."""
     half, directions = cells.shape[1] // 2, cells.shape[-1]
-    left, right = cells[:, :half], cells[:, : half - 1 : -1][..., directions // 2 - np.arange(directions)]
+    mirrored = cells[:, ::-1][..., directions // 2 - np.arange(directions)]
+    left, right = cells[:, :half], mirrored[:, :half]
     return np.asarray(np.ravel([left + right, abs(left - right), SIDE * (left - right)]) / 2**0.5)
 
 
 def path(track: Array) -> Array:
     """Whether, to which side and how fast the person travels; and how much the top, bottom and centre rise and fall."""
-    velocity = (track[-1, 3] - track[0, 3]) / max(len(track) - 1, 1)
+    heights, x = track[:, :3], track[:, 3]
+    velocity = (x[-1] - x[0]) / max(len(x) - 1, 1)
     travel = np.tanh(velocity / TRAVEL)
-    return np.array([abs(travel), SIDE * travel, *4 * np.sqrt([abs(velocity), *track[:, :3].std(axis=0)])])
+    speed, bounce = np.sqrt(abs(velocity)), np.sqrt(heights.std(axis=0))
+    return np.hstack([abs(travel), SIDE * travel, PACE * speed, PACE * bounce])
 
 
 def coloured(energy: Array) -> Array:
@@ -133,14 +138,14 @@ def coloured(energy: Array) -> Array:
     return np.clip(cv2.cvtColor(hsv.astype(np.float32), cv2.COLOR_HSV2RGB), 0, 1)
 
 
-def steps(masks: Masks, *, task: str, height: int, directions: int, rows: int, columns: int) -> list[Picture]:
+def pictures(masks: Masks, *, task: str, height: int, directions: int, rows: int, columns: int) -> list[Picture]:
     from benchbox_plugins.kernels.outline import chords, orient
 
     frames = by_frame(masks, height) if task == "gait" else by_window(masks, height)[0]
     weights = typical(frames) if task == "gait" else equal(len(frames))
     edges, motion, trace = orient(frames, weights, directions, STRIPS)
     maps = {"outline": edges, "advancing": motion[:, :, 0], "retreating": motion[:, :, 1]}
-    pictures = [
+    shown = [
         Picture("Aligned silhouettes", {f"frame {frame}": frames[frame] for frame in spaced(len(frames))}),
         Picture("Energy, coloured by direction", {name: coloured(each) for name, each in maps.items()}),
         Picture("Pooled", {name: coloured(pooled(each, rows, columns)) for name, each in maps.items()}),
@@ -148,8 +153,8 @@ def steps(masks: Masks, *, task: str, height: int, directions: int, rows: int, c
     if task == "gait":
         runs, gaps = chords(frames, weights, CHORDS, height / 2).transpose(1, 0, 2)
         panels = {"runs by length": runs, "gaps by length": gaps, "strips by lag": rhythm(trace, weights)}
-        pictures.append(Picture("Widths and rhythm", panels))
-    return pictures
+        shown.append(Picture("Widths and rhythm", panels))
+    return shown
 
 
 @benchbox.hookimpl
@@ -171,7 +176,7 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
         ),
         cache=True,
         nogil=True,
-        steps=steps,
+        steps=pictures,
         developed_on=["weizmann", "casia-a"],
     )
     return [descriptor]

@@ -8,9 +8,9 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks, Picture, Span
-from benchbox_plugins.panels import over_time
-from benchbox_plugins.scaling import shrink
-from benchbox_plugins.tracking import steady
+from benchbox_plugins.descriptors.panels import over_time
+from benchbox_plugins.geometry.alignment import steady
+from benchbox_plugins.geometry.scale import shrink
 
 WEIGHTS = ("saliency", *(f"{kind} {axis}" for kind in ("plate facing", "stick along") for axis in "xyt"))
 
@@ -31,7 +31,7 @@ def poisson(
     sharpness: how fast plateness and stickness fall with the ratios of the Hessian's eigenvalues
     space_order: the highest order of the moments in x and y together
     time_order: the highest order of the moments in t
-    size: the height in pixels that a much larger person is scaled down to
+    size: a person much larger than this many pixels is scaled down to it
     """
     shape = shrink(steady(masks, degree=2), size)
     weights = local_features(shape, solve(shape, time_step), time_step, sharpness)
@@ -87,7 +87,7 @@ def moments(shape: Masks, weights: Array, spans: Sequence[Span], space_order: in
     return out
 
 
-def steps(masks: Masks, *, time_step: float, sharpness: float, size: int, **orders: int) -> list[Picture]:
+def pictures(masks: Masks, *, time_step: float, sharpness: float, size: int, **orders: int) -> list[Picture]:
     shape = shrink(steady(masks, degree=2), size)
     u = solve(shape, time_step)
     volumes = np.zeros((len(WEIGHTS), *shape.shape))
@@ -112,7 +112,7 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
             gait=defaults,
             cache=True,
             nogil=True,
-            steps=steps,
+            steps=pictures,
             developed_on=["weizmann", "casia-a", "mannequin"],
         )
     ]

@@ -9,7 +9,7 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks, Picture, Span
-from benchbox_plugins.runs import Runs, runs_of
+from benchbox_plugins.geometry.runs import Runs, runs_of
 
 PARTS = ("whole body", "upper body", "lower body")
 ORANGE = (230, 100, 25)
@@ -29,37 +29,43 @@ def polar_histogram(
     """
     from benchbox_plugins.kernels.polar import histograms
 
-    runs = runs_of(masks)
-    frames = histograms(*runs, body_radius(runs), rings, sectors).reshape(len(masks), -1)
+    shares = []
+    for part, radius in body_parts(runs_of(masks)):
+        counts = np.zeros((len(masks), rings, sectors))
+        histograms(*part, part.centroids(), radius, counts)
+        shares.append(counts.reshape(len(masks), -1) / part.areas()[:, None])
+    frames = np.hstack(shares)
     return [frames[start:stop] for start, stop in spans]
 
 
-def body_radius(runs: Runs) -> float:
-    """Half the greatest height, so that the grid stays as it is while the person bends or reaches."""
-    return float((runs.y[runs.starts[1:] - 1] - runs.y[runs.starts[:-1]] + 1).max() / 2)
+def body_parts(runs: Runs) -> list[tuple[Runs, float]]:
+    """The paper's C1, C2 and C3, each with its grid's radius. A row through the centroid belongs to both halves.
+
+    The radius is half the greatest height, so that the grid stays as it is while the person bends or reaches.
+    """
+    top, bottom, _, _ = runs.boxes().T
+    radius, middle = float((bottom - top).max() / 2), runs.each(runs.centroids()[:, 0])
+    return [(runs, radius), (runs.select(runs.y <= middle), radius / 2), (runs.select(runs.y >= middle), radius / 2)]
 
 
-def steps(masks: Masks, *, rings: int, sectors: int) -> list[Picture]:
-    from benchbox_plugins.kernels.polar import parts
-
-    t, runs = len(masks) // 2, runs_of(masks)
+def pictures(masks: Masks, *, rings: int, sectors: int) -> list[Picture]:
+    t, grids = len(masks) // 2, []
     [counts] = polar_histogram(masks, [(t, t + 1)], rings=rings, sectors=sectors)
-    halves = parts(runs.y, runs.left, runs.right, *runs.starts[t : t + 2])
-    grids = [
-        drawn(masks[t, runs.y[first] : runs.y[stop - 1] + 1], body_radius(runs) * share, rings, sectors)
-        for (first, stop), share in zip(halves, (1, 0.5, 0.5), strict=True)
-    ]
+    for part, radius in body_parts(runs_of(masks)):
+        top, bottom, _, _ = part.boxes()[t]
+        offsets = np.argwhere(masks[t, top:bottom]) + np.array([top, 0]) - part.centroids()[t]
+        grids.append(under_grid(offsets, radius, rings, sectors))
     return [
         Picture(f"Polar grids at step {t}", dict(zip(PARTS, grids, strict=True))),
         Picture("Histograms", dict(zip(PARTS, counts.reshape(3, -1), strict=True))),
     ]
 
 
-def drawn(part: Masks, reach: float, rings: int, sectors: int, radius: int = 120) -> Array:
-    """A part in grey under its grid in colour, in a square a quarter wider than the grid."""
-    centre, zoom, points = radius * 5 // 4, radius / reach, np.argwhere(part)[:, ::-1]
+def under_grid(offsets: Array, reach: float, rings: int, sectors: int, radius: int = 120) -> Array:
+    """Pixels, as (y, x) from the centre, in grey under a grid in colour, in a square a quarter wider than it."""
+    centre, zoom = radius * 5 // 4, radius / reach
     picture = np.zeros((2 * centre, 2 * centre, 3), np.uint8)
-    for corner in (points - points.mean(axis=0) - 0.5) * zoom + centre:
+    for corner in (offsets[:, ::-1] - 0.5) * zoom + centre:
         cv2.rectangle(picture, corner.astype(int), (corner + zoom).astype(int), (170, 170, 170), cv2.FILLED)
     for ring in range(1, rings + 1):
         cv2.circle(picture, (centre, centre), radius * ring // rings, ORANGE, 2)
@@ -80,7 +86,7 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
             action=action,
             gait=gait,
             cache=True,
-            steps=steps,
+            steps=pictures,
             developed_on=["weizmann", "casia-a"],
         )
     ]

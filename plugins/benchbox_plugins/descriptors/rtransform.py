@@ -8,7 +8,7 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks, Picture, Span
-from benchbox_plugins.runs import runs_of
+from benchbox_plugins.geometry.runs import runs_of
 
 Angles = Annotated[int, Meta(ge=2, le=1440)]
 Levels = Annotated[int, Meta(ge=1, le=64)]
@@ -31,7 +31,7 @@ def rtransform(masks: Masks, spans: Sequence[Span], *, angles: Angles = 180) -> 
 
 
 def chamfer_levels(masks: Masks, levels: int) -> Array:
-    """Each pixel's level: its (3, 4) chamfer distance in equal steps up to the greatest, so that no level is empty."""
+    """Each pixel's level: its (3, 4) chamfer distance in equal intervals up to the greatest, so no level is empty."""
     from benchbox_plugins.kernels.chamfer import fill_levels
 
     runs = runs_of(masks).cropped()
@@ -53,12 +53,12 @@ def chamfer_rtransform(masks: Masks, spans: Sequence[Span], *, levels: Levels = 
     return [frames[start:stop] for start, stop in spans]
 
 
-def rtransform_steps(masks: Masks, *, angles: int) -> list[Picture]:
+def rtransform_pictures(masks: Masks, *, angles: int) -> list[Picture]:
     [surface] = rtransform(masks, [(0, len(masks))], angles=angles)
     return [Picture("R-transform over time", {"": surface}, surface=("step", "angle"))]
 
 
-def chamfer_steps(masks: Masks, *, levels: int, angles: int) -> list[Picture]:
+def chamfer_pictures(masks: Masks, *, levels: int, angles: int) -> list[Picture]:
     from benchbox_plugins.kernels.radon import energies
 
     [segmented] = chamfer_levels(masks[None, len(masks) // 2], levels)
@@ -73,9 +73,9 @@ def chamfer_steps(masks: Masks, *, levels: int, angles: int) -> list[Picture]:
 def benchbox_descriptors() -> list[benchbox.Descriptor]:
     return [
         benchbox.Descriptor.per_clip(
-            "rtransform", rtransform, sequence=True, cache=True, nogil=True, steps=rtransform_steps
+            "rtransform", rtransform, sequence=True, cache=True, nogil=True, steps=rtransform_pictures
         ),
         benchbox.Descriptor.per_clip(
-            "chamfer-rtransform", chamfer_rtransform, sequence=True, cache=True, nogil=True, steps=chamfer_steps
+            "chamfer-rtransform", chamfer_rtransform, sequence=True, cache=True, nogil=True, steps=chamfer_pictures
         ),
     ]

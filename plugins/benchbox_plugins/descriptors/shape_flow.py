@@ -9,10 +9,10 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks, Span
-from benchbox_plugins.aligning import measured
-from benchbox_plugins.moments import hu_invariants, hu_roots, zernike_magnitudes
-from benchbox_plugins.runs import runs_of
-from benchbox_plugins.scaling import stature
+from benchbox_plugins.geometry.alignment import locate, on_canvas
+from benchbox_plugins.geometry.moments import hu_roots, zernike_magnitudes
+from benchbox_plugins.geometry.runs import runs_of
+from benchbox_plugins.geometry.scale import stature
 
 SIDE = 32
 """Cells along the canvas. They are coarse enough for a limb to move about one a frame, as linearised flow needs."""
@@ -41,15 +41,12 @@ def shape_flow(
     smoothness: the weight of the flow's global smoothness term
     integration: the standard deviation of the flow's local neighbourhood, in cells of the 32 x 32 canvas
     """
-    from benchbox_plugins.kernels.alignment import draw
-
-    (pixels, boxes, centres), runs = measured(masks), runs_of(masks)
+    (boxes, centres), runs = locate(masks), runs_of(masks)
     cell = REACH * stature(masks) / SIDE
-    canvas = np.zeros((len(masks), SIDE, SIDE), np.float32)
-    draw(pixels, boxes, centres - cell * SIDE / 2, np.full(len(masks), cell), canvas)
+    canvas = on_canvas(masks, boxes, centres, np.full(len(masks), cell), (SIDE, SIDE))
     frames = np.column_stack(
         [
-            hu_roots(hu_invariants(runs)),
+            np.array([hu_roots(benchbox.crop(mask)) for mask in masks]),
             zernike_magnitudes(runs, degree),
             runs.areas() / (boxes[:, 1::2] - boxes[:, ::2]).prod(axis=1),
             profiles(canvas, bins),

@@ -7,8 +7,8 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks, Span
-from benchbox_plugins.moments import zernike_magnitudes
-from benchbox_plugins.runs import runs_of
+from benchbox_plugins.geometry.moments import zernike_magnitudes
+from benchbox_plugins.geometry.runs import runs_of
 
 
 def zernike(masks: Masks, spans: Sequence[Span], *, degree: Annotated[int, Meta(ge=2, le=64)] = 12) -> list[Array]:

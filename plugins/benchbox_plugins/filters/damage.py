@@ -10,6 +10,8 @@ from numpy.random import Generator
 import benchbox
 from benchbox import Array, Masks
 from benchbox_plugins.filters.morphology import each_frame
+from benchbox_plugins.geometry.runs import runs_of
+from benchbox_plugins.geometry.scale import longest_side
 
 Percent = Annotated[float, Meta(ge=0, le=100)]
 
@@ -60,15 +62,14 @@ def rotate(masks: Masks, rng: Generator, *, level: Annotated[float, Meta(ge=0, l
     level: degrees
     """
     angle = level * rng.choice([-1, 1])
-    longest = max(side.stop - side.start for mask in masks for side in benchbox.box(mask))
+    longest = longest_side(runs_of(benchbox.crop(masks)).boxes())
     reach = 2 + int(longest * np.sin(np.radians(level / 2)) * 1.5)  # The farthest that a corner of the box moves.
 
     def tilt(shape: Array) -> Array:
         rows, columns = benchbox.box(shape.view(bool))
         centre = (columns.start + columns.stop - 1) / 2, (rows.start + rows.stop - 1) / 2
-        return (
-            cv2.warpAffine(shape * np.uint8(255), cv2.getRotationMatrix2D(centre, angle, 1), shape.shape[::-1]) >= 128
-        )
+        turn = cv2.getRotationMatrix2D(centre, angle, 1)
+        return cv2.warpAffine(shape * np.uint8(255), turn, shape.shape[::-1]) >= 128
 
     return each_frame(benchbox.crop(masks, reach), tilt, reach)
 

@@ -24,7 +24,7 @@ def chamfer(y: Array, left: Array, right: Array, out: Array) -> int:
 
 @compiled
 def fill_levels(y: Array, left: Array, right: Array, starts: Array, levels: int, out: Array) -> None:
-    """Give each pixel of each frame's runs its distance, in `levels` equal steps up to the frame's greatest."""
+    """Give each pixel of each frame's runs its distance, in `levels` equal intervals up to the frame's greatest."""
     distances = np.zeros(out.shape[1:], np.int32)
     for t in range(len(out)):
         first, stop = starts[t], starts[t + 1]

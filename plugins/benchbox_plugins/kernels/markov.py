@@ -14,7 +14,7 @@ NEGLIGIBLE = -37.0
 
 
 @compiled
-def step(before: Array, transitions: Array, after: Array) -> None:
+def advance(before: Array, transitions: Array, after: Array) -> None:
     """after[j] = log sum_i exp(before[i] + transitions[i, j])"""
     for j in range(len(after)):
         top, largest = -np.inf, 0
@@ -38,10 +38,10 @@ def forward(emissions: Array, bounds: Array, transitions: Array) -> tuple[Array,
         for j in range(states):
             alpha[bounds[n], j] = emissions[bounds[n], j] - np.log(states)
         for t in range(bounds[n] + 1, bounds[n + 1]):
-            step(alpha[t - 1], transitions, alpha[t])
+            advance(alpha[t - 1], transitions, alpha[t])
             for j in range(states):
                 alpha[t, j] += emissions[t, j]
-        step(alpha[bounds[n + 1] - 1], stop, likelihoods[n : n + 1])
+        advance(alpha[bounds[n + 1] - 1], stop, likelihoods[n : n + 1])
     return likelihoods, alpha
 
 
@@ -53,12 +53,12 @@ def expectations(emissions: Array, bounds: Array, transitions: Array) -> tuple[A
     posteriors, counts, prior = np.zeros(emissions.shape), np.zeros(transitions.shape), np.empty(states)
     for n in range(len(bounds) - 1):
         last = bounds[n + 1] - 1
-        step(alpha[last], np.zeros((states, 1)), prior[:1])
+        advance(alpha[last], np.zeros((states, 1)), prior[:1])
         for j in range(states):
             posteriors[last, j] = np.exp(alpha[last, j] - prior[0])
         # Given state j at t + 1, the state at t does not depend on later frames.
         for t in range(last - 1, bounds[n] - 1, -1):
-            step(alpha[t], transitions, prior)
+            advance(alpha[t], transitions, prior)
             for i in range(states):
                 for j in range(states):
                     term = alpha[t, i] + transitions[i, j] - prior[j]

@@ -34,11 +34,11 @@ def trees(histograms: Array, side: int) -> Array:
 
 @compiled
 def partition(mass: Array, side: int) -> tuple[Array, Array]:
-    """The nodes of a query's own tree, which splits every block that has mass, and where each run of them ends.
+    """The nodes of a query's own tree, which splits every block that has mass, and where each group of them ends.
 
-    Each level gives two runs: its empty blocks, then the others.
+    Each level gives two groups: its empty blocks, then the others.
     """
-    nodes, ends, count, width, run = np.empty(len(mass), np.uint32), np.zeros(64, np.int64), 0, 1, 0
+    nodes, ends, count, width, group = np.empty(len(mass), np.uint32), np.zeros(64, np.int64), 0, 1, 0
     while width <= side:
         first, half = width * width // 3, width // 2
         for occupied in (False, True):
@@ -48,10 +48,10 @@ def partition(mass: Array, side: int) -> tuple[Array, Array]:
                     if (mass[node] > 0) == occupied and (width == 1 or mass[first // 4 + y // 2 * half + x // 2] > 0):
                         nodes[count] = node
                         count += 1
-            run += 1
-            ends[run] = count
+            group += 1
+            ends[group] = count
         width *= 2
-    return nodes, ends[: run + 1]
+    return nodes, ends[: group + 1]
 
 
 @compiled
@@ -65,14 +65,15 @@ def nearest(query: Array, mass: Array, gallery: Array, side: int) -> tuple[int, 
     for n in range(len(gallery)):
         # An entry within `best` of the query has at most that much more mass.
         entry, limit, empty = gallery[n], best + ROUNDING * (2 * mass[0] + best), 0.0
-        for run in range(len(ends) - 1):
-            own, at, distance = values[ends[run] : ends[run + 1]], nodes[ends[run] : ends[run + 1]], 0.0
+        for group in range(len(ends) - 1):
+            first, stop = ends[group], ends[group + 1]
+            own, at, distance = values[first:stop], nodes[first:stop], 0.0
             for k in range(len(at)):
                 distance += abs(own[k] - entry[at[k]])
             compared += len(at)
             if limit < empty + distance < np.inf:
                 break
-            if run % 2 == 0:
+            if group % 2 == 0:
                 empty += distance
         else:
             # The bounds are rounded, so an entry that passes them all is judged as exhaustive search would judge it.

@@ -10,13 +10,13 @@ import math
 import numpy as np
 
 from benchbox import Array
+from benchbox_plugins.geometry.runs import Runs
 from benchbox_plugins.kernels.compiler import compiled
 from benchbox_plugins.kernels.lanes import LANES, load, multiply_add, spread, store
-from benchbox_plugins.runs import Runs
 
 NESTED = np.tri(LANES + 1, LANES, -1, np.float32)
 """Row `n` marks the shapes that hold a pixel of level `n`."""
-BITS = (np.arange(2**LANES)[:, None] >> np.arange(LANES) & 1).astype(np.float32)
+BITS = ((np.arange(2**LANES)[:, None] >> np.arange(LANES)) & 1).astype(np.float32)
 """Row `n` marks the shapes whose bits are set in `n`."""
 
 
@@ -35,7 +35,7 @@ def energies(levels: Array, count: int, angles: int, centre: tuple[int, int] = (
 def frame_energies(runs: Runs, angles: int) -> Array:
     """Each frame's R-transform, as `(T, angles)`. Eight frames are laid over one another, as the bits of an image."""
     length = len(runs.starts) - 1
-    images = np.zeros((-(-length // LANES), *runs.shape()), np.uint8)
+    images = np.zeros((math.ceil(length / LANES), *runs.shape()), np.uint8)
     overlay(*runs, images)
     return projected(images, BITS, angles, (0, 0))[0].reshape(-1, angles)[:length]
 
@@ -61,7 +61,7 @@ def overlay(y: Array, left: Array, right: Array, starts: Array, images: Array) -
         for run in range(starts[t], starts[t + 1]):
             pixels = images[t // LANES, y[run], left[run] : right[run]]
             for x in range(len(pixels)):
-                pixels[x] |= 1 << t % LANES
+                pixels[x] |= 1 << (t % LANES)
 
 
 @compiled

@@ -1,4 +1,4 @@
-"""Steps of linear algebra that several learners take."""
+"""Linear algebra that several estimators share."""
 
 import numpy as np
 

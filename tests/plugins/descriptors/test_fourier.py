@@ -3,13 +3,9 @@ import pytest
 from skimage import draw
 
 import benchbox
-from benchbox_plugins.descriptors import fourier as module
+from benchbox_plugins.descriptors.fourier import fourier
 
 SIGNATURES = ["complex", "distance"]
-
-
-def fourier(mask, **params):
-    return module.fourier(mask[None], [(0, 1)], **params)[0][0]
 
 
 def figure(scale=1):

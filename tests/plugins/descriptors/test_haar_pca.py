@@ -6,14 +6,14 @@ from sklearn.decomposition import PCA
 
 import benchbox
 from benchbox_plugins.descriptors import haar_pca as module
-from benchbox_plugins.descriptors.haar_pca import contour_images, haar, own_components, steps
+from benchbox_plugins.descriptors.haar_pca import contour_image, haar, own_components, pictures
 
 DIAMOND = np.abs(np.indices((64, 64)) - 31.5).sum(axis=0) <= 32
 OUTLINE = DIAMOND & ~ndimage.binary_erosion(DIAMOND)
 
 
 def haar_pca(mask, **params):
-    return module.haar_pca(benchbox.crop(mask)[None], [(0, 1)], **params)[0][0]
+    return module.haar_pca(benchbox.crop(mask), **params)
 
 
 def test_subimages_match_pywavelets():
@@ -31,7 +31,7 @@ def test_features_are_the_horizontal_detail_of_the_outline():
 @pytest.mark.parametrize("shape", [(5, 3), (70, 30), (500, 700)])
 def test_a_box_of_any_size_becomes_the_same_thin_square(shape):
     square = np.pad(np.zeros((30, 30)), 1, constant_values=1)
-    np.testing.assert_array_equal(contour_images(benchbox.crop(np.ones((1, *shape), bool)), 32)[0], square)
+    np.testing.assert_array_equal(contour_image(benchbox.crop(np.ones(shape, bool)), 32), square)
 
 
 def test_an_images_own_components_match_scikit_learn():
@@ -50,7 +50,7 @@ def test_degenerate_shapes_give_finite_features(mask, params, length):
 
 
 @pytest.mark.parametrize("components", [None, 5])
-def test_the_last_step_shows_the_features(components):
+def test_the_last_picture_shows_the_features(components):
     params = {"size": 32, "signed": False, "image_components": components}
-    panel = steps(benchbox.crop(DIAMOND[None]), **params)[-1].panels["step 0"]
+    panel = pictures(benchbox.crop(DIAMOND[None]), **params)[-1].panels["step 0"]
     np.testing.assert_array_equal((panel.T if components else panel).ravel(), haar_pca(DIAMOND, **params))

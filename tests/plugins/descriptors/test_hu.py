@@ -9,8 +9,8 @@ from benchbox_plugins.descriptors.mhi import mhi_hu
 SHAPE = np.tri(60, 25, -20, bool) | (np.arange(60) < 5)[:, None]
 
 
-def hu(mask, **params):
-    return module.hu(benchbox.crop(mask)[None], [(0, 1)], **params)[0][0]
+def hu(mask):
+    return module.hu(benchbox.crop(mask))
 
 
 def scikit_images(image):
@@ -25,7 +25,7 @@ def test_roots_of_scikit_images_invariants(mask):
 
 
 def test_those_of_a_history_are_also_scikit_images():
-    [found] = mhi_hu(benchbox.crop(np.array([SHAPE, np.roll(SHAPE, 9, axis=0)])), [(0, 2)])
+    found = mhi_hu(benchbox.crop(np.array([SHAPE, np.roll(SHAPE, 9, axis=0)])))
     history = np.maximum(SHAPE / 2, np.roll(SHAPE, 9, axis=0))
     np.testing.assert_allclose(found, [*scikit_images(history > 0), *scikit_images(history)], atol=1e-7)
 

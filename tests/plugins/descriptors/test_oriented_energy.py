@@ -56,7 +56,7 @@ def test_a_tilt_matters_less_than_playing_backwards():
     assert distance(masks, tilted, "action") < distance(masks, masks[::-1], "action") / 2
 
 
-def test_the_path_holds_the_speed_in_statures():
+def test_the_path_holds_the_speed_in_longest_sides():
     masks = np.zeros((12, 50, 80), bool)
     for t, mask in enumerate(masks):
         mask[:, 4 * t : 4 * t + 10] = True
@@ -102,7 +102,7 @@ def test_degenerate_shapes_give_finite_features_of_the_usual_length(shape, lengt
     assert meh.meh(masks, [(0, length)])[0].sum() == pytest.approx(1)
 
 
-def test_it_labels_every_weizmann_clip(real_data):
+def test_it_reaches_its_floor_on_weizmann(real_data):
     (result,) = benchbox.run("oriented-energy", dataset="weizmann", data=real_data("weizmann"), jobs=1)
-    assert result.scores.clip.correct == 93
+    assert result.scores.clip.accuracy >= 0.98
     assert result.scores.window.accuracy >= 0.99

@@ -46,6 +46,10 @@ SHAPES = {
 
 
 def features(descriptor, masks, **params):
+    if descriptor.scope == "frame":
+        return np.array([descriptor.function(benchbox.crop(mask), **params) for mask in masks])
+    if descriptor.scope == "window":
+        return descriptor.function(masks, **params)
     [found] = descriptor.function(masks, [(0, len(masks))], **params)
     return found
 
@@ -71,7 +75,7 @@ def test_repeats_exactly_on_a_shape_that_changes_at_random(name):
     np.testing.assert_array_equal(features(DESCRIPTORS[name], masks), features(DESCRIPTORS[name], masks.copy()))
 
 
-@pytest.mark.parametrize("name", sorted(set(DESCRIPTORS) - {"poisson", "polar-histogram", "shape-flow"}))
+@pytest.mark.parametrize("name", ["chamfer-rtransform", "rtransform", "zernike"])
 def test_a_window_owes_nothing_to_the_rest_of_its_clip(name):
     rng, descriptor = np.random.default_rng(0), DESCRIPTORS[name]
     masks = np.zeros((37, 60, 70), bool)
@@ -85,7 +89,7 @@ def test_a_window_owes_nothing_to_the_rest_of_its_clip(name):
 
 @pytest.mark.parametrize("shape", ["pixel", "ring"])
 @pytest.mark.parametrize("name", ["chamfer-rtransform", "haar-pca", "mhi-hu", "mhi-lbp", "poisson", "polar-histogram"])
-def test_steps_are_curves_and_images(name, shape):
+def test_pictures_are_curves_and_images(name, shape):
     descriptor = DESCRIPTORS[name]
     defaults = {key: parameter.default for key, parameter in parameters(descriptor.function).items()}
     pictures = descriptor.steps(moving(SHAPES[shape], 4, 2), **defaults)

@@ -53,9 +53,7 @@ def test_a_gliding_rectangle_has_its_closed_forms_and_no_flow_about_its_centroid
     cell = 1.4 * 80 / 32
     for frame in describe(masks):
         moments, fill, across, down, velocity, flow = np.split(frame, [21, 22, 31, 40, 42])
-        np.testing.assert_allclose(
-            moments, np.append(hu(masks[:1], [(0, 1)]), zernike(masks[:1], [(0, 1)], degree=6)), atol=1e-6
-        )
+        np.testing.assert_allclose(moments, np.append(hu(masks[0]), zernike(masks[:1], [(0, 1)], degree=6)), atol=1e-6)
         assert [*fill, across[0], down[0]] == pytest.approx([1, 28 / 4 / 80, 1 / 4], abs=1e-3)
         np.testing.assert_allclose(across[1:], [0, 0, 0, 0.5, 0.5, 0, 0, 0], atol=1e-6)
         np.testing.assert_allclose(down[1:], np.array([0, 12, 14, 14, 14, 14, 12, 0]) / 80, atol=1e-6)

@@ -10,7 +10,7 @@ from hypothesis.extra.numpy import arrays
 
 import benchbox
 from benchbox_plugins.descriptors import zernike as module
-from benchbox_plugins.moments import EXPANDED
+from benchbox_plugins.geometry.moments import EXPANDED
 
 masks = arrays(bool, st.tuples(st.integers(1, 20), st.integers(1, 20))).filter(np.any)
 

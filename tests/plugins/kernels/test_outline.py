@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from benchbox_plugins.aligning import bordered
+from benchbox_plugins.geometry.alignment import bordered
 from benchbox_plugins.kernels.outline import FAINT, autocovariance, chords, orient
 
 ONE = np.ones(1, np.float32)

@@ -15,11 +15,11 @@ def people(count, takes=10, seed=0):
     return (rows + 10 * rng.normal(size=(len(labels), 1))).astype(np.float32), labels
 
 
-def literal_cosines(rows, labels, asked, ridge):
+def literal_cosines(rows, labels, probes, ridge):
     residuals = rows - np.stack([rows[labels == label].mean(axis=0) for label in labels])
     floor = ridge * rows.var(axis=0).sum() / np.sqrt(len(rows))
     within = residuals.T @ residuals / len(rows) + floor * np.eye(rows.shape[1])
-    white = (asked - rows.mean(axis=0)) @ np.linalg.cholesky(np.linalg.inv(within))
+    white = (probes - rows.mean(axis=0)) @ np.linalg.cholesky(np.linalg.inv(within))
     return 1 - cdist(white, white, "cosine")
 
 
@@ -29,16 +29,16 @@ def recognised(rows, labels, gallery):
 
 @pytest.mark.parametrize("landmarks", [200, 1024])
 def test_linear_is_the_inverse_root_of_the_covariance_within_classes(landmarks):
-    (rows, labels), asked = people(20), people(5, seed=1)[0]
-    white = Whiten(ridge=0.1, landmarks=landmarks).fit(rows, labels).transform(asked)
-    np.testing.assert_allclose(white @ white.T, literal_cosines(rows, labels, asked, 0.1), atol=1e-3)
+    (rows, labels), probes = people(20), people(5, seed=1)[0]
+    white = Whiten(ridge=0.1, landmarks=landmarks).fit(rows, labels).transform(probes)
+    np.testing.assert_allclose(white @ white.T, literal_cosines(rows, labels, probes, 0.1), atol=1e-3)
 
 
 def test_curved_is_the_same_in_scikit_learns_kernel_space():
-    (rows, labels), asked = people(5, takes=6), people(3, seed=1)[0]
+    (rows, labels), probes = people(5, takes=6), people(3, seed=1)[0]
     space = KernelPCA(kernel="rbf", gamma=2 / rows.var(axis=0).sum()).fit(rows.astype(float))
-    expected = literal_cosines(space.transform(rows), labels, space.transform(asked), 1)
-    white = Whiten(ridge=1, curvature=4).fit(rows, labels).transform(asked)
+    expected = literal_cosines(space.transform(rows), labels, space.transform(probes), 1)
+    white = Whiten(ridge=1, curvature=4).fit(rows, labels).transform(probes)
     np.testing.assert_allclose(white @ white.T, expected, atol=0.02)
 
 

@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from peers.hu import tight
+from peers.opencv import tight
 from peers.rtransform import r_transform
 
 

@@ -8,7 +8,7 @@ import functools
 
 import cv2
 import numpy as np
-from peers.hu import tight
+from peers.opencv import tight
 
 
 @functools.cache

@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from peers.hu import roots
+from peers.opencv import roots
 from peers.zernike import magnitudes
 
 SIDE = 32

@@ -9,7 +9,7 @@ from math import comb
 
 import cv2
 import numpy as np
-from peers.hu import tight
+from peers.opencv import tight
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""Silhouettes as runs of pixels along their rows, so that work on them follows the outline and not the area."""
+"""Run-length codes: silhouettes as runs of pixels along their rows, so that work follows the outline, not the area."""
 
 from typing import NamedTuple
 
@@ -26,10 +26,21 @@ class Runs(NamedTuple):
     def areas(self) -> Array:
         return self.total(self.right - self.left)
 
-    def about_centroids(self) -> tuple[Array, Array]:
-        """The x and y of each run's middle, from its frame's centroid."""
-        lengths, areas, x = self.right - self.left, self.areas(), (self.left + self.right) / 2
-        return x - self.each(self.total(lengths * x) / areas), self.y - self.each(self.total(lengths * self.y) / areas)
+    def centroids(self) -> Array:
+        """The mean row and column of each frame's pixels, as `(T, 2)`."""
+        lengths, middles = self.right - self.left, (self.left + self.right - 1) / 2
+        sums = np.column_stack([self.total(lengths * self.y), self.total(lengths * middles)])
+        return np.asarray(sums / self.total(lengths)[:, None])
+
+    def boxes(self) -> Array:
+        """Each frame's `(top, bottom, left, right)`, with its pixels in `mask[top:bottom, left:right]`."""
+        first, last = self.starts[:-1], self.starts[1:] - 1
+        left, right = np.minimum.reduceat(self.left, first), np.maximum.reduceat(self.right, first)
+        return np.column_stack([self.y[first], self.y[last] + 1, left, right])
+
+    def select(self, kept: Array) -> "Runs":
+        """The runs for which `kept` is true. Every frame must keep one."""
+        return Runs(self.y[kept], self.left[kept], self.right[kept], np.flatnonzero(kept).searchsorted(self.starts))
 
     def shape(self) -> tuple[int, int]:
         """The height and width of an image that holds any frame, with background below it and to its right."""
@@ -37,7 +48,8 @@ class Runs(NamedTuple):
 
     def cropped(self, margin: int = 2) -> "Runs":
         """Each frame moved so that its box starts at `(margin, margin)`."""
-        down, right = (margin - self.each(np.minimum.reduceat(at, self.starts[:-1])) for at in (self.y, self.left))
+        top, _, left, _ = self.boxes().T
+        down, right = self.each(margin - top), self.each(margin - left)
         return Runs(self.y + down, self.left + right, self.right + right, self.starts)
 
 
@@ -53,8 +65,8 @@ def runs_of(masks: Masks) -> Runs:
 def changes(masks: Masks) -> Array:
     """The flat indices of the pixels that differ from the one before. Packed, they are searched eight at a time."""
     octets = np.packbits(masks)
-    flips: Array = octets ^ octets >> 1
-    flips[1:] ^= octets[:-1] * np.uint8(128)
+    flips: Array = octets ^ (octets >> 1)
+    flips[1:] ^= octets[:-1] * np.uint8(128)  # An octet's first pixel follows the last of the one before.
     busy = np.flatnonzero(flips != 0)
     bits = np.flatnonzero(np.unpackbits(flips[busy]).view(bool))
     return np.asarray(8 * busy[bits >> 3] + (bits & 7))

@@ -11,9 +11,9 @@ from benchbox import crop
 from benchbox.tools.checking.shapes import figure
 from benchbox_plugins.descriptors import rtransform as module
 from benchbox_plugins.descriptors.edt_rtransform import DISTANCES, edt_rtransform, gradient, segment, space_time_shapes
+from benchbox_plugins.geometry.runs import runs_of
 from benchbox_plugins.kernels.chamfer import chamfer
 from benchbox_plugins.kernels.radon import energies, frame_energies
-from benchbox_plugins.runs import runs_of
 
 WALK = crop(figure("walk"))
 volumes = arrays(bool, array_shapes(min_dims=3, max_dims=3, max_side=12), fill=st.just(True)).filter(np.any)

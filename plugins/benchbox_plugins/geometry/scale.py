@@ -1,10 +1,11 @@
-"""Bringing a large person down to the size that a method's constants are meant for."""
+"""A person's size, and bringing it down to the one that a method's constants are meant for."""
 
 import cv2
 import numpy as np
 
 import benchbox
-from benchbox import Masks
+from benchbox import Array, Masks
+from benchbox_plugins.geometry.runs import runs_of
 
 TOLERANCE = 1.3
 """How many times the intended size a person may be before being scaled."""
@@ -14,6 +15,11 @@ def stature(masks: Masks) -> float:
     """The person's size in pixels: the rows or columns that they occupy, whichever are more, at the upper quartile."""
     sides = np.maximum(masks.any(axis=2).sum(axis=1), masks.any(axis=1).sum(axis=1))
     return float(np.quantile(sides, 0.75))
+
+
+def longest_side(boxes: Array) -> int:
+    """The longest side of any box `(top, bottom, left, right)`: a square of it holds every frame's silhouette."""
+    return int((boxes[:, 1::2] - boxes[:, ::2]).max())
 
 
 def shrink(masks: Masks, size: float) -> Masks:
@@ -32,5 +38,5 @@ def shrink(masks: Masks, size: float) -> Masks:
 def speck(mask: Masks, shape: tuple[int, ...]) -> Masks:
     """One pixel where a silhouette too faint to survive scaling was."""
     out = np.zeros(shape, bool)
-    out[tuple((np.argwhere(mask).mean(axis=0) * shape / mask.shape).astype(int))] = True
+    out[tuple((runs_of(mask[None]).centroids()[0] * shape / mask.shape).astype(int))] = True
     return out

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from benchbox_plugins.runs import runs_of
+from benchbox_plugins.geometry.runs import runs_of
 
 clips = arrays(bool, array_shapes(min_dims=3, max_dims=3, max_side=11), fill=st.just(True))
 
@@ -17,5 +17,13 @@ def test_runs_cover_each_pixel_once_and_know_the_centroid(masks):
         painted[t, y, left:right] += 1
     assert np.array_equal(painted, masks)
     assert np.array_equal(runs.areas(), masks.sum(axis=(1, 2)))
-    y0, x0 = np.array([np.argwhere(mask).mean(axis=0) for mask in masks])[frames].T
-    assert np.allclose(runs.about_centroids(), [(runs.left + runs.right - 1) / 2 - x0, runs.y - y0])
+    assert np.allclose(runs.centroids(), [np.argwhere(mask).mean(axis=0) for mask in masks])
+
+
+@given(clips.filter(lambda masks: masks[:, 0].any(axis=1).all()), st.integers(1, 11))
+def test_selecting_runs_is_blanking_their_rows(masks, last):
+    masks = np.pad(masks, [(0, 0), (1, 1), (1, 1)])
+    runs = runs_of(masks)
+    masks[:, last + 1 :] = False
+    for found, expected in zip(runs.select(runs.y <= last), runs_of(masks), strict=True):
+        assert np.array_equal(found, expected)

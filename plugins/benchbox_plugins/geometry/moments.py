@@ -1,12 +1,13 @@
-"""Moment invariants of each frame of a clip."""
+"""Hu's and Zernike's moment invariants."""
 
 import functools
 from math import comb
 
+import cv2
 import numpy as np
 
 from benchbox import Array
-from benchbox_plugins.runs import Runs
+from benchbox_plugins.geometry.runs import Runs
 
 HU_DEGREES = np.array([1, 2, 2, 2, 4, 3, 4])
 """The degree of each of Hu's invariants as a polynomial in the normalised central moments."""
@@ -14,25 +15,13 @@ EXPANDED = 16
 """The highest degree at which Zernike's polynomials are expanded in powers of x and y. Above it, digits cancel."""
 
 
-def hu_invariants(runs: Runs) -> Array:
-    """Hu's seven invariants as `(T, 7)`, from the normalised complex moments c_pq of z^p conj(z)^q."""
-    (x, y), lengths, areas = runs.about_centroids(), (runs.right - runs.left).astype(float), runs.areas()
-    spread = (lengths * lengths - 1) / 12  # The variance of x within a run.
-    xx, yy, across, down = x * x + spread, y * y, lengths * x, lengths * y
-    x2, xy, y2 = (runs.total(terms) / areas**2.0 for terms in (lengths * xx, across * y, down * y))
-    x3, x2y, xy2, y3 = (
-        runs.total(terms) / areas**2.5 for terms in (across * (xx + 2 * spread), down * xx, across * yy, down * yy)
-    )
-    c20, c30, c12 = x2 - y2 + 2j * xy, x3 - 3 * xy2 + 1j * (3 * x2y - y3), x3 + xy2 - 1j * (x2y + y3)
-    skew = c30 * c12**3
-    return np.array([x2 + y2, *np.abs([c20, c30, c12]) ** 2, skew.real, (c20 * c12**2).real, skew.imag]).T
-
-
-def hu_roots(invariants: Array) -> Array:
-    """Each of Hu's invariants as the signed root that undoes its degree.
+def hu_roots(image: Array) -> Array:
+    """Hu's seven invariants of a mask or a grey image, each as the signed root that undoes its degree.
 
     The invariants span many orders of magnitude. The usual logarithm would blow up wherever one crosses zero.
     """
+    pixels = image.view(np.uint8) if image.dtype == bool else image
+    invariants = cv2.HuMoments(cv2.moments(pixels))[:, 0]
     return np.asarray(np.sign(invariants) * np.abs(invariants) ** (1 / HU_DEGREES))
 
 
@@ -43,11 +32,12 @@ def zernike_magnitudes(runs: Runs, degree: int) -> Array:
     """
     from benchbox_plugins.kernels.zernike import by_recurrence, power_means
 
-    (x, y), lengths = runs.about_centroids(), runs.right - runs.left
-    half = (lengths - 1) / 2
+    y0, x0 = runs.centroids().T
+    x, y, lengths = runs.left - runs.each(x0), runs.y - runs.each(y0), runs.right - runs.left
+    farthest = np.maximum(-x, x + lengths - 1) ** 2 + y**2
     # To the farthest pixel's far side, so that a lone pixel has a disc.
-    radii = np.sqrt(np.maximum.reduceat((np.abs(x) + half) ** 2 + y * y, runs.starts[:-1])) + 0.5
-    shapes = x - half, y, lengths, runs.starts, radii
+    radii = np.sqrt(np.maximum.reduceat(farthest, runs.starts[:-1])) + 0.5
+    shapes = x, y, lengths, runs.starts, radii
     if degree > EXPANDED:
         return by_recurrence(*shapes, degree)[:, 2:]
     means = power_means(*shapes, degree).reshape(len(radii), -1)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from benchbox_plugins.aligning import measured
-from benchbox_plugins.kernels.alignment import draw
+from benchbox_plugins.geometry.alignment import locate
+from benchbox_plugins.kernels.canvas import draw
 
 
 @pytest.fixture
@@ -12,7 +12,7 @@ def masks():
 
 
 def test_boxes_and_centres_are_scipys(masks):
-    for mask, box, centre in zip(masks, *measured(masks)[1:], strict=True):
+    for mask, box, centre in zip(masks, *locate(masks), strict=True):
         rows, columns = ndimage.find_objects(mask.astype(int))[0]
         assert box.tolist() == [rows.start, rows.stop, columns.start, columns.stop]
         np.testing.assert_allclose(centre, np.add(ndimage.center_of_mass(mask), 0.5))
@@ -21,7 +21,7 @@ def test_boxes_and_centres_are_scipys(masks):
 @pytest.mark.parametrize("step", [1, 3, 4, 7, 18])
 @pytest.mark.parametrize("corner", [(0, 0), (-9, 5), (21, -6), (-150, 3), (70, 70)])
 def test_cells_hold_what_counting_quarter_pixels_gives(masks, corner, step):
-    pixels, boxes, _ = measured(masks)
+    pixels, (boxes, _) = masks.view(np.uint8), locate(masks)
     top, left = np.add(corner, 200)
     fine = np.pad(masks.repeat(4, axis=1).repeat(4, axis=2), ((0, 0), (200, 200), (200, 200)))
     expected = fine[:, top : top + 9 * step, left : left + 7 * step].reshape(3, 9, step, 7, step).mean(axis=(2, 4))

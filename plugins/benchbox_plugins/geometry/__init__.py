@@ -1,0 +1,1 @@
+"""What descriptors and filters share: contours, moments, alignment, scale and run-length codes."""
