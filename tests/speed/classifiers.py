@@ -8,11 +8,9 @@ from measure import call, in_turn, table
 from peers import hmm, quadtree_nn
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
-from sklearn.linear_model import RidgeClassifier
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, StandardScaler
-from sklearn.svm import LinearSVC
+from sklearn.preprocessing import StandardScaler
 from threadpoolctl import threadpool_limits
 
 import benchbox as api
@@ -28,7 +26,6 @@ def nearest(metric="euclidean"):
     return KNeighborsClassifier(1, metric=metric, algorithm="brute")
 
 
-UNIT = StandardScaler(), FunctionTransformer(lambda rows: rows / np.float32(rows.shape[1] ** 0.5))
 CASES = [
     ("rtransform", "none", "nn", fitted(nearest())),
     ("rtransform", "none", "nn:metric=cosine", fitted(nearest("cosine"))),
@@ -36,8 +33,8 @@ CASES = [
     ("meh", "none", "quadtree-nn", quadtree_nn.classify),
     ("fourier", "none", "hmm:emission=gaussian", partial(hmm.classify, implementation="log")),
     ("fourier", "none", "hmm", None),
-    ("fourier", "none", "svm", fitted(*UNIT, LinearSVC(dual=True, max_iter=10_000))),
-    ("fourier", "none", "ridge", fitted(*UNIT, RidgeClassifier())),
+    ("fourier", "none", "svm", None),
+    ("fourier", "none", "ridge", None),
     ("rtransform", "standardize", "nn", fitted(StandardScaler(), nearest())),
     ("rtransform", "pca", "nn", fitted(PCA(64), nearest())),
     ("fourier", "lda", "nn", fitted(LinearDiscriminantAnalysis(), nearest())),
@@ -48,8 +45,8 @@ CASES = [
 def leave_subject_out(classify, features, windows):
     labels = windows.label.to_numpy(str)
     for subject in windows.subject.unique():
-        asked = (windows.subject == subject).to_numpy()
-        classify(features[~asked], labels[~asked], features[asked])
+        probes = (windows.subject == subject).to_numpy()
+        classify(features[~probes], labels[~probes], features[probes])
 
 
 def compare(dataset, descriptor, transform, classifier, peer):

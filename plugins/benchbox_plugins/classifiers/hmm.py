@@ -11,6 +11,7 @@ import benchbox
 from benchbox import Array
 from benchbox_plugins.classifiers.emissions import Exemplars, Gaussians
 from benchbox_plugins.classifiers.ranking import highest_score
+from benchbox_plugins.transforms.standardize import Standardize
 
 PRIOR = 0.1
 """Added to the count of each transition of the ring, so that none becomes impossible."""
@@ -65,19 +66,27 @@ class HiddenMarkov:
     def fit(self, sequences: Sequence[Array], labels: Array) -> Self:
         self.classes_, codes = np.unique(labels, return_inverse=True)
         groups = [[sequences[n] for n in np.flatnonzero(codes == code).tolist()] for code in range(len(self.classes_))]
-        self.emitter_ = (
-            Gaussians(np.concatenate(sequences), self.floor)
-            if self.emission == "gaussian"
-            else Exemplars(list(map(np.concatenate, groups)), self.metric, self.sharpness)
-        )
-        self.states_, self.transitions_ = map(np.stack, zip(*map(self.train, groups), strict=True))
+        if self.emission == "gaussian":
+            scaler = Standardize().fit(np.concatenate(sequences))
+            self.mean_, self.scale_ = scaler.mean_, scaler.scale_
+        else:
+            # One alpha serves all classes, so that the density's unknown normalising factor cancels between them.
+            spread = Exemplars(self.metric).spread([np.concatenate(group) for group in groups])
+            self.alpha_ = self.sharpness / (spread or 1)
+        states, transitions = zip(*map(self.train, groups), strict=True)
+        self.states_, self.transitions_ = np.stack(states), np.stack(transitions)
         return self
+
+    def emitter(self) -> Gaussians | Exemplars:
+        if self.emission == "gaussian":
+            return Gaussians(self.mean_, self.scale_, self.floor)
+        return Exemplars(self.metric, self.alpha_)
 
     def train(self, sequences: Sequence[Array]) -> tuple[Array, Array]:
         """One class's states and transitions."""
         from benchbox_plugins.kernels.markov import expectations, viterbi
 
-        emitter, bounds = self.emitter_, bounds_of(sequences)
+        emitter, bounds = self.emitter(), bounds_of(sequences)
         frames = emitter.prepare(np.concatenate(sequences))
         states, transitions = emitter.estimate(frames, equal_parts(bounds, self.states)), ring(self.states)
         emissions, prior = emitter.log_density(frames, states), PRIOR * (transitions > 0)
@@ -101,8 +110,9 @@ class HiddenMarkov:
         """The logarithm of each sequence's likelihood under each class's model."""
         from benchbox_plugins.kernels.markov import forward
 
-        frames, bounds = self.emitter_.prepare(np.concatenate(sequences)), bounds_of(sequences)
-        emissions = self.emitter_.log_density(frames, np.concatenate(self.states_))
+        emitter = self.emitter()
+        frames, bounds = emitter.prepare(np.concatenate(sequences)), bounds_of(sequences)
+        emissions = emitter.log_density(frames, np.concatenate(self.states_))
         models = zip(np.hsplit(emissions, len(self.classes_)), logarithm(self.transitions_), strict=True)
         return np.column_stack([forward(np.ascontiguousarray(own), bounds, moves)[0] for own, moves in models])
 

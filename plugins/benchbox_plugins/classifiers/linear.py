@@ -1,7 +1,8 @@
-"""Linear classifiers, each class against the rest."""
+"""Linear classifiers, each class against the rest. scikit-learn is slow to import, so only fitting does."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Self
 
 import numpy as np
@@ -11,12 +12,12 @@ import benchbox
 from benchbox import Array
 from benchbox_plugins.classifiers.ranking import highest_score
 from benchbox_plugins.transforms.algebra import UsesScipy
-from benchbox_plugins.transforms.standardize import Standardize
+from benchbox_plugins.transforms.standardize import Standardize, standardized
 
 Strength = Annotated[float, Meta(ge=1e-6, le=1e6)]
 
-PASSES = 1000
-"""Passes of coordinate descent after which Newton's method is the quicker. They grow with the cost."""
+JITTER = 1e-10
+"""Keeps the Gram matrix of rows of length about 1 positive, despite repeats and rounding."""
 FIRM = 1e-4
 """Float32 products serve if the penalty is at least this share of their trace, which is the number of rows."""
 
@@ -27,25 +28,26 @@ class Linear(UsesScipy, ABC):
     standardize: bool
 
     @abstractmethod
-    def solve(self, rows: Array, signs: Array) -> Array:
-        """For each row of `signs`, the weights and then the intercept that give the rows those signs."""
+    def solve(self, rows: Array, signs: Array) -> tuple[Array, Array]:
+        """For each row of `signs`, the weights and the intercept that give the rows those signs."""
 
     def fit(self, features: Array, labels: Array) -> Self:
         self.classes_, codes = np.unique(labels, return_inverse=True)
         if len(self.classes_) < 2:
             raise benchbox.InputError("it needs training clips of at least two classes")
-        self.scaler_ = scaler = Standardize().fit(features)
-        spreads = scaler.scale_[scaler.varies_]
+        scaler = Standardize().fit(features)
+        self.mean_, spreads = scaler.mean_, scaler.scale_[scaler.varies_]
         if self.standardize:
-            scaler.scale_ *= np.sqrt(len(spreads) or 1)
+            self.scale_ = scaler.scale_ * np.sqrt(len(spreads) or 1)
         else:
-            scaler.scale_[:] = np.linalg.norm(spreads) or 1
-        signs = np.where(np.arange(len(self.classes_))[:, None] == codes, 1.0, -1.0)
-        self.weights_ = self.solve(scaler.transform(features), signs[1:] if len(signs) == 2 else signs)
+            self.scale_ = np.full_like(scaler.scale_, np.linalg.norm(spreads) or 1)
+        signs = np.where(np.arange(len(self.classes_))[:, None] == codes, 1, -1)
+        rows = standardized(features, self.mean_, self.scale_)
+        self.coef_, self.intercept_ = self.solve(rows, signs[1:] if len(signs) == 2 else signs)
         return self
 
     def decision_function(self, features: Array) -> Array:
-        scores = self.scaler_.transform(features) @ self.weights_[:, :-1].T + self.weights_[:, -1]
+        scores = standardized(features, self.mean_, self.scale_) @ self.coef_.T + self.intercept_
         return np.asarray(scores[:, 0] if len(self.classes_) == 2 else scores)
 
     predict = highest_score
@@ -62,19 +64,25 @@ class SupportVectors(Linear):
     c: Strength = 1.0
     standardize: bool = True
 
-    def solve(self, rows: Array, signs: Array) -> Array:
-        from benchbox_plugins.kernels.hinge import descend
+    def solve(self, rows: Array, signs: Array) -> tuple[Array, Array]:
+        from scipy.linalg import cholesky, solve_triangular
 
-        weights, quick = np.zeros((len(signs), rows.shape[1] + 1)), True
-        for own, wanted in zip(weights, signs, strict=True):
-            quick = quick and descend(rows, wanted, float(self.c), PASSES, own)
-            if not quick:
-                from sklearn.svm import LinearSVC
+        if len(rows) >= rows.shape[1]:
+            return self.one_against_rest(rows, signs)
+        # The weights lie in the span of the rows, so the rows' coordinates there pose the same problem, but smaller.
+        rows = rows.astype(float)
+        coordinates = cholesky(rows @ rows.T + JITTER * np.eye(len(rows)), lower=True)
+        weights, intercepts = self.one_against_rest(coordinates, signs)
+        return solve_triangular(coordinates.T, weights.T).T @ rows, intercepts
 
-                # Not its dual solver, whose random generator is global, so that threads would not be repeatable.
-                newton = LinearSVC(C=self.c, dual=False, max_iter=10_000, random_state=0).fit(rows, wanted)
-                own[:] = np.append(newton.coef_, newton.intercept_)
-        return weights
+    def one_against_rest(self, rows: Array, signs: Array) -> tuple[Array, Array]:
+        """A fit per class, since scikit-learn warns of a gallery that has nearly as many classes as rows."""
+        from sklearn.svm import LinearSVC
+
+        # Not the dual solver, whose random generator is global, so that threads would not be repeatable.
+        make = partial(LinearSVC, C=self.c, dual=False, tol=1e-5, max_iter=10_000, random_state=0)
+        models = [make().fit(rows, wanted) for wanted in signs]
+        return np.vstack([model.coef_ for model in models]), np.hstack([model.intercept_ for model in models])
 
 
 @dataclass(kw_only=True)
@@ -88,18 +96,13 @@ class Ridge(Linear):
     alpha: Strength = 1.0
     standardize: bool = True
 
-    def solve(self, rows: Array, signs: Array) -> Array:
-        """By the normal equations of the features or of the rows, whichever are fewer."""
-        from scipy.linalg import cho_factor, cho_solve
+    def solve(self, rows: Array, signs: Array) -> tuple[Array, Array]:
+        from sklearn import linear_model
 
         if self.alpha < FIRM * len(rows):
-            rows = rows - rows.mean(axis=0, dtype=float)
-        intercepts = signs.mean(axis=1, keepdims=True)
-        targets, wide = (signs - intercepts).astype(rows.dtype), len(rows) < rows.shape[1]
-        products = rows @ rows.T if wide else rows.T @ rows
-        products[np.diag_indices_from(products)] += self.alpha
-        solved = cho_solve(cho_factor(products.T, overwrite_a=True), (targets if wide else targets @ rows).T).T
-        return np.hstack([solved @ rows if wide else solved, intercepts])
+            rows = rows.astype(float)
+        model = linear_model.Ridge(self.alpha, copy_X=False).fit(rows, signs.T)
+        return np.atleast_2d(model.coef_), model.intercept_
 
 
 @benchbox.hookimpl

@@ -38,8 +38,10 @@ class Nearest:
             return -nearest
         k = min(self.k, len(codes))
         votes = np.zeros(nearest.shape)
-        np.add.at(votes, (np.arange(len(votes))[:, None], codes[np.argpartition(distances, k - 1)[:, :k]]), 1)
-        return np.asarray(votes - nearest / (2 * nearest.max(axis=1, keepdims=True) + np.finfo(float).tiny))
+        neighbours = np.argpartition(distances, k - 1)[:, :k]
+        np.add.at(votes, (np.arange(len(votes))[:, None], codes[neighbours]), 1)
+        tie_break = nearest / (2 * nearest.max(axis=1, keepdims=True) + np.finfo(float).tiny)  # At most half a vote.
+        return np.asarray(votes - tie_break)
 
     def fit(self, features: Array, labels: Array) -> Self:
         self.gallery_ = np.ascontiguousarray(features, np.float32)

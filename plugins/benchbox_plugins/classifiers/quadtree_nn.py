@@ -10,7 +10,8 @@ from benchbox import Array
 
 
 def require_square(length: int) -> None:
-    if length.bit_count() != 1 or length.bit_length() % 2 == 0:
+    side = math.isqrt(length)
+    if side**2 != length or side.bit_count() != 1:
         raise benchbox.InputError(
             f"it takes square histograms with a power of two as their side, as meh gives, not {length:,} features; "
             "nn:metric=l1 finds the same neighbour for any features"

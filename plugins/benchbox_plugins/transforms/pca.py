@@ -45,7 +45,9 @@ def principal_axes(rows: Rows | Array, count: int) -> Axes:
     rows = np.asarray(rows) if len(rows) * rows.shape[1] <= HELD else rows
     mean = np.sum([block.sum(axis=0, dtype=float) for block in blocks(rows)], axis=0) / len(rows)
     limit = EXACT if count > 64 else EXACT // 2
-    solve = by_iteration if min(rows.shape) > limit else by_rows if len(rows) < len(mean) else by_features
+    solve = by_rows if len(rows) < len(mean) else by_features
+    if min(rows.shape) > limit:
+        solve = by_iteration
     scatter = np.zeros(0)
     if FEW * count < min(rows.shape):
         # Products in the precision of the mean: float32 is twice as fast, and serves unless an axis is faint.
@@ -124,11 +126,12 @@ class PCA(UsesScipy):
     components: Annotated[int, Meta(ge=1, le=1024)] = 64
 
     def fit(self, features: Rows | Array, labels: Array | None = None) -> Self:
-        self.axes_ = principal_axes(features, self.components)
+        axes = principal_axes(features, self.components)
+        self.mean_, self.directions_, self.variances_ = axes.mean, axes.directions, axes.variances
         return self
 
     def transform(self, features: Array) -> Array:
-        return self.axes_.project(features)
+        return np.asarray((features - self.mean_) @ self.directions_)
 
 
 @benchbox.hookimpl

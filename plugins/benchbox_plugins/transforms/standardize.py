@@ -9,6 +9,15 @@ from benchbox import Array, Rows
 from benchbox_plugins.transforms.blocks import CACHED, blocks
 
 
+def standardized(features: Array, mean: Array, scale: Array) -> Array:
+    """As float32, computed in float64."""
+    scaled, done = np.empty(features.shape, np.float32), 0
+    for block in blocks(features, CACHED):
+        scaled[done : done + len(block)] = (block - mean) / scale
+        done += len(block)
+    return scaled
+
+
 class Standardize:
     """Give each feature mean 0 and variance 1 on the training rows; a constant one is only centred."""
 
@@ -25,11 +34,7 @@ class Standardize:
         return self
 
     def transform(self, features: Array) -> Array:
-        scaled, done = np.empty(features.shape, np.float32), 0
-        for block in blocks(features, CACHED):
-            scaled[done : done + len(block)] = (block - self.mean_) / self.scale_
-            done += len(block)
-        return scaled
+        return standardized(features, self.mean_, self.scale_)
 
 
 @benchbox.hookimpl

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, TypedDict
 
 import cv2
 import numpy as np
@@ -20,40 +20,57 @@ HEIGHT = 2048
 """The most rows whose kernel values are held at once."""
 
 
-class Kernel:
-    """Rows as their likeness to some landmark rows: 1 + a.b if `curvature` is 0, else exp(-curvature |a - b|^2 / 2).
+class Kernel(TypedDict):
+    """1 + a.b if `curvature` is 0, else exp(-curvature |a - b|^2 / 2), between rows and some landmark rows.
 
-    Rows are measured from the landmarks' centre, in their radius. The values come less 1, which keeps their digits.
+    Both are measured from the landmarks' centre, in their radius.
     """
 
-    def __init__(self, landmarks: Array, curvature: float) -> None:
-        self.centre = landmarks.mean(axis=0, dtype=float).astype(np.float32)
-        self.landmarks = landmarks - self.centre
-        squares = float(np.einsum("ij,ij", self.landmarks, self.landmarks, dtype=float))
-        self.radius = (squares / len(landmarks)) ** 0.5 or 1
-        self.landmarks /= self.radius
-        self.curvature, self.halves = curvature, np.vecdot(self.landmarks, self.landmarks).astype(float) / 2
+    centre: Array
+    radius: float
+    landmarks: Array
+    curvature: float
 
-    def __call__(self, rows: Array) -> Array:
-        return self.likeness((rows - self.centre) / self.radius)
 
-    def likeness(self, points: Array) -> Array:
-        values: Array = (points @ self.landmarks.T).astype(float)
-        if self.curvature:
-            values -= np.vecdot(points, points).astype(float)[:, None] / 2
-            for block in blocks(values, CACHED):
-                block -= self.halves
-                block *= self.curvature
-                cv2.exp(block, block)  # As exact as numpy's, and several times as fast.
-                block -= 1
-        return values
+class Part(TypedDict):
+    """The fitted map of the features from `start` to `stop`."""
+
+    start: int
+    stop: int
+    kernel: Kernel
+    mean: Array
+    directions: Array
+
+
+def kernel_on(landmarks: Array, curvature: float) -> Kernel:
+    centre = landmarks.mean(axis=0, dtype=float).astype(np.float32)
+    centred = landmarks - centre
+    radius = (float(np.einsum("ij,ij", centred, centred, dtype=float)) / len(landmarks)) ** 0.5 or 1.0
+    return Kernel(centre=centre, radius=radius, landmarks=centred / radius, curvature=curvature)
+
+
+def kernel_values(kernel: Kernel, rows: Array | None = None) -> Array:
+    """The kernel less 1, which keeps its digits, as `(rows, landmarks)`. Without rows, among the landmarks."""
+    landmarks = kernel["landmarks"]
+    points = landmarks if rows is None else (rows - kernel["centre"]) / kernel["radius"]
+    values: Array = (points @ landmarks.T).astype(float)
+    if kernel["curvature"]:
+        halves = np.vecdot(landmarks, landmarks).astype(float) / 2
+        values -= np.vecdot(points, points).astype(float)[:, None] / 2
+        for block in blocks(values, CACHED):
+            block -= halves
+            block *= kernel["curvature"]
+            cv2.exp(block, block)  # As exact as numpy's, and several times as fast.
+            block -= 1
+    return values
 
 
 def covariances(kernel: Kernel, rows: Iterable[Array], codes: Array) -> tuple[Array, Array, Array]:
     """The mean of the kernel's values, their covariance, and their covariance within the classes numbered `codes`."""
-    sizes, width = np.bincount(codes), len(kernel.landmarks)
+    sizes, width = np.bincount(codes), len(kernel["landmarks"])
     sums, squares, start = np.zeros((len(sizes), width)), np.zeros((width, width)), 0
-    for values in map(kernel, rows):
+    for block in rows:
+        values = kernel_values(kernel, block)
         sums += class_sums(values, codes[start : start + len(values)], len(sizes))
         squares += values.T @ values
         start += len(values)
@@ -69,28 +86,19 @@ def strips(features: Rows | Array, columns: slice) -> Iterable[Array]:
         yield np.concatenate([piece[:, columns].astype(np.float32) for piece in pieces])
 
 
-@dataclass(frozen=True)
-class Part:
-    """The fitted map of one run of features."""
-
-    columns: slice
-    kernel: Kernel
-    mean: Array
-    directions: Array
-
-    def __call__(self, features: Array) -> Array:
-        values = self.kernel(features[:, self.columns])
-        values -= self.mean
-        return unit(values @ self.directions)
+def whitened(part: Part, features: Array) -> Array:
+    values = kernel_values(part["kernel"], features[:, part["start"] : part["stop"]])
+    values -= part["mean"]
+    return unit(values @ part["directions"])
 
 
 @dataclass(kw_only=True)
 class Whiten(UsesScipy):
     """Give rows of one class the same spread in every direction, then scale each row to length 1.
 
-    parts: cut the features into this many equal runs, each whitened and scaled by itself
+    parts: cut the features into this many equal slices, each whitened and scaled by itself
     components: how many directions of each part to keep: those that vary most once whitened
-    ridge: the caution added to the spread within classes; its effect falls with the root of the number of rows
+    ridge: the regularisation of the spread within classes; its effect falls with the root of the number of rows
     curvature: 0 is linear; more lets the map differ between distant groups of rows, such as camera views
     landmarks: how many training rows the directions are built from
     """
@@ -103,8 +111,8 @@ class Whiten(UsesScipy):
 
     def fit(self, features: Rows | Array, labels: Array, *, parallel_map: Callable[..., Iterable[Any]] = map) -> Self:
         codes = np.unique(labels, return_inverse=True)[1]
-        runs = np.array_split(np.arange(features.shape[1]), min(self.parts, features.shape[1]))
-        columns = [slice(run[0], run[-1] + 1) for run in runs]
+        groups = np.array_split(np.arange(features.shape[1]), min(self.parts, features.shape[1]))
+        columns = [slice(int(group[0]), int(group[-1]) + 1) for group in groups]
         self.parts_: list[Part] = list(parallel_map(partial(self.fit_part, features, codes), columns))
         return self
 
@@ -113,19 +121,19 @@ class Whiten(UsesScipy):
         from scipy.linalg import eigh
 
         chosen = np.sort(np.random.default_rng(0).permutation(len(features))[: self.landmarks])
-        kernel = Kernel(np.concatenate(list(strips(features[chosen], columns))), self.curvature)
+        kernel = kernel_on(np.concatenate(list(strips(features[chosen], columns))), self.curvature)
         mean, total, within = covariances(kernel, strips(features, columns), codes)
-        gram, size = 1 + kernel.likeness(kernel.landmarks), len(mean)
+        gram, size = 1 + kernel_values(kernel), len(mean)
         variance = max(gram.diagonal().mean() - gram.mean(), JITTER)
         within += self.ridge * variance / np.sqrt(len(codes)) * (gram + JITTER * variance * np.eye(size))
-        rank = size - 1 if self.curvature else min(size - 1, len(kernel.centre))
+        rank = size - 1 if self.curvature else min(size - 1, columns.stop - columns.start)
         count = max(min(self.components, rank), 1)
-        vectors = eigh(total, within, subset_by_index=(size - count, size - 1))[1]
-        return Part(columns, kernel, mean, vectors[:, ::-1].copy())
+        directions = eigh(total, within, subset_by_index=(size - count, size - 1))[1][:, ::-1].copy()
+        return Part(start=columns.start, stop=columns.stop, kernel=kernel, mean=mean, directions=directions)
 
     def transform(self, features: Array) -> Array:
         features = np.asarray(features, np.float32)
-        white = np.hstack([part(features) for part in self.parts_])
+        white = np.hstack([whitened(part, features) for part in self.parts_])
         return np.asarray(white / np.sqrt(len(self.parts_)), np.float32)
 
 

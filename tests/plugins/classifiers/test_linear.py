@@ -1,8 +1,11 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 from sklearn.linear_model import RidgeClassifier
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
+from threadpoolctl import threadpool_limits
 
 import benchbox
 from benchbox_plugins.classifiers.linear import Ridge, SupportVectors
@@ -59,17 +62,30 @@ def test_ridge_scores_as_scikit_learn_does(shape, alpha):
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("c", [1e-6, 0.1, 1, 10])
-def test_coordinate_descent_alone_reaches_the_optimum_that_scikit_learn_does(shape, c, monkeypatch):
+def test_svm_reaches_the_optimum_whether_rows_or_features_are_fewer(shape, c):
     rows, codes, scaled = overlapping(*shape)
     expected = LinearSVC(C=c, dual=False, tol=1e-10).fit(scaled, codes).decision_function(scaled)
-    monkeypatch.delattr("sklearn.svm.LinearSVC")
     np.testing.assert_allclose(SupportVectors(c=c).fit(rows, codes).decision_function(rows), expected, atol=2e-4)
 
 
-def test_a_cost_too_high_for_coordinate_descent_is_still_solved():
+def test_the_highest_cost_is_still_solved():
     rows, codes, scaled = overlapping(300, 20, 5)
     expected = LinearSVC(C=1e6, dual=False, tol=1e-10).fit(scaled, codes).decision_function(scaled)
     np.testing.assert_allclose(SupportVectors(c=1e6).fit(rows, codes).decision_function(rows), expected, atol=0.02)
+
+
+@pytest.mark.parametrize("make", [SupportVectors, Ridge])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_fits_on_threads_repeat_exactly(make, shape):
+    rows, codes, _ = overlapping(*shape)
+    with threadpool_limits(1), ThreadPoolExecutor(4) as pool:
+        first, *others = pool.map(lambda _: make().fit(rows, codes).coef_, range(8))
+    assert all(np.array_equal(first, other) for other in others)
+
+
+def test_svm_takes_repeated_rows_with_more_features_than_rows():
+    rows, labels = people(3, 1)
+    assert (SupportVectors().fit(rows.repeat(9, axis=0), labels.repeat(9)).predict(rows) == labels).all()
 
 
 def test_ridge_matches_the_normal_equations():

@@ -25,7 +25,7 @@ def test_matches_scikit_learn(shape, count, exact, tmp_path, monkeypatch):
     reference = decomposition.PCA(count, svd_solver="full").fit(rows.astype(float))
     for source in (rows, write_rows(tmp_path, rows)):
         fitted = PCA(components=count).fit(source)
-        np.testing.assert_allclose(fitted.axes_.variances, reference.explained_variance_, rtol=1e-4)
+        np.testing.assert_allclose(fitted.variances_, reference.explained_variance_, rtol=1e-4)
         np.testing.assert_allclose(fitted.transform(rows + 1), reference.transform(rows + 1.0), atol=2e-4)
 
 

@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+from scipy import ndimage
+from skimage import draw
+
+import benchbox
+from benchbox_plugins.geometry.scale import shrink, stature
+
+DISC = np.hypot(*np.mgrid[-250:250, -250:250] + 0.3) < 100
+
+
+def shrunk(mask, factor):
+    masks = benchbox.crop(mask[None])
+    return shrink(masks, stature(masks) / factor)[0]
+
+
+def test_stature_is_the_longer_extent_and_ignores_a_stray_frame():
+    masks = np.zeros((9, 100, 100), bool)
+    masks[:4, :40, :10] = masks[4:8, :10, :40] = masks[8] = True
+    assert stature(masks) == 40
+
+
+def test_a_person_near_the_size_is_untouched():
+    masks = benchbox.crop(np.tri(90, 30, dtype=bool)[None])
+    assert shrink(masks, 70) is masks
+
+
+@pytest.mark.parametrize("factor", [2.5, 4, 7.3])
+@pytest.mark.parametrize("degrees", range(0, 360, 15))
+def test_a_thin_limb_stays_whole_attached_and_thin(degrees, factor):
+    tip = np.round(240 * np.array([np.sin(np.radians(degrees)), np.cos(np.radians(degrees))])).astype(int)
+    mask = DISC.copy()
+    mask[draw.line(250, 250, *(250 + tip))] = True
+    small = shrunk(mask, factor)
+    assert ndimage.label(small, np.ones((3, 3)))[1] == 1
+    np.testing.assert_allclose(small.shape, (np.array(benchbox.crop(mask).shape) - 4) / factor + 4, atol=2)
+    limb = small & ~ndimage.binary_dilation(ndimage.binary_opening(small, np.ones((3, 3))))
+    assert limb.sum() < 1.5 * 140 / factor
+
+
+@pytest.mark.parametrize("factor", [2, 3.3, 5])
+def test_the_body_keeps_its_area(factor):
+    assert shrunk(DISC, factor).sum() == pytest.approx(DISC.sum() / factor**2, rel=0.025)
+
+
+def test_specks_of_noise_do_not_grow_into_pixels():
+    noisy = DISC ^ (np.random.default_rng(0).random(DISC.shape) < 0.02)
+    assert shrunk(noisy, 4).sum() == pytest.approx(DISC.sum() / 4**2, rel=0.025)
+
+
+def test_no_frame_becomes_blank():
+    masks = np.zeros((5, 900, 900), bool)
+    masks[:4], masks[4, 450, 450] = True, True
+    assert shrink(benchbox.crop(masks), 20).sum(axis=(1, 2)).tolist() == [400] * 4 + [1]
