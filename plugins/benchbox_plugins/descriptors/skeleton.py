@@ -8,6 +8,7 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks
+from benchbox_plugins.geometry.scale import shrink
 
 Cells = Annotated[int, Meta(ge=1, le=16)]
 
@@ -19,22 +20,29 @@ ARCS = (np.roll(BITS, 1, axis=1) < BITS).sum(axis=1)
 
 
 def skeleton(
-    mask: Masks, *, rows: Cells = 4, columns: Cells = 3, prune: Annotated[float, Meta(ge=0, le=0.5)] = 0.05
+    mask: Masks,
+    *,
+    rows: Cells = 4,
+    columns: Cells = 3,
+    prune: Annotated[float, Meta(ge=0, le=0.5)] = 0.05,
+    size: Annotated[int, Meta(ge=8, le=1024)] = 128,
 ) -> Array:
     """The ends, branch points and length of each frame's skeleton, in all and on a grid over the silhouette's box.
 
     rows: the grid's rows
     columns: the grid's columns
     prune: how much is cut from every end to remove spurs, as a share of the box's longer side
+    size: a person much larger than this many pixels is scaled down to it
     """
     import mahotas
 
+    [mask] = shrink(mask[None], size)
     lines = mahotas.thin(mask)[benchbox.box(mask)]
-    size = max(lines.shape)
-    for _ in range(round(prune * size)):
+    side = max(lines.shape)
+    for _ in range(round(prune * side)):
         lines &= crossing_numbers(lines) != 1
     crossings = crossing_numbers(lines)
-    ends, branches, length = lines & (crossings == 1), lines & (crossings >= 3), lines / size
+    ends, branches, length = lines & (crossings == 1), lines & (crossings >= 3), lines / side
     counts = np.array([on_grid(image, rows, columns) for image in (ends, branches, length)])
     # With roots, a crowded cell does not drown the rest.
     return np.asarray(np.sqrt(np.append(counts.sum(axis=1), counts)))

@@ -42,6 +42,11 @@ def test_pruning_shortens_a_line_at_both_ends():
     assert [skeleton(line, prune=share)[2] ** 2 for share in (0, 0.1)] == pytest.approx([1, 0.8])
 
 
+def test_a_large_figure_is_scaled_down_to_the_same_features():
+    large = benchbox.crop(figure("T").repeat(8, axis=0).repeat(8, axis=1))
+    np.testing.assert_allclose(skeleton(large, size=85)[:3], skeleton(figure("T"))[:3], rtol=0.03)
+
+
 def test_the_grid_says_where_they_are():
     ends, branches, length = (skeleton(figure("T", 0), rows=2, columns=3, prune=0)[3:] ** 2).reshape(3, 2, 3)
     assert ends.tolist() == [[1, 0, 1], [0, 1, 0]]
