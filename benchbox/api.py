@@ -1,109 +1,25 @@
 """`benchbox.run` and `benchbox.features`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from benchbox.core import files, terminal
 from benchbox.core.arrays import Array
 from benchbox.core.clips import KEYS
-from benchbox.core.errors import InputError, PluginError
 from benchbox.core.grouping import listed
 from benchbox.datasets.loading import load
 from benchbox.evaluation.fitting import whole
 from benchbox.experiments.planning import Experiment, only_method
-from benchbox.experiments.running import bench, carry_out
+from benchbox.experiments.running import bench, run_experiments
 from benchbox.extraction.extractor import Extractor, check_room
 from benchbox.extraction.feature_table import joined_steps
-from benchbox.registry.discovery import Registry
-from benchbox.registry.spec import spelled
-from benchbox.results import result_file
-from benchbox.results.schema import Result
+from benchbox.registry.discovery import registry_of
+from benchbox.results.collection import Results
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-class Results(list[Result]):
-    """One result per run."""
-
-    def to_frame(self) -> "pd.DataFrame":
-        """A row per run: what it was, and its scores."""
-        import pandas as pd
-
-        return pd.DataFrame(map(row, self))
-
-    def __repr__(self) -> str:
-        columns = ["dataset", "descriptor", "classifier", "protocol", "clip_accuracy", "window_accuracy"]
-        return self.to_frame()[columns].to_string() if self else "no results"
-
-
-def row(result: Result) -> dict[str, Any]:
-    steps = {name: getattr(result, name) for name in ("descriptor", "classifier", "windows", "protocol")}
-    scores = {"clip": result.scores.clip, "window": result.scores.window}
-    return {
-        "dataset": result.dataset.name,
-        "synthetic": result.dataset.synthetic,
-        **{name: step.name for name, step in steps.items()},
-        "filters": " ".join(map(spelled, result.filters)),
-        "transforms": " ".join(map(spelled, result.transforms)),
-        "perturb": spelled(result.perturb) if result.perturb else "",
-        **{
-            f"{level}_{name}": getattr(score, name)
-            for level, score in scores.items()
-            for name in score.__struct_fields__
-        },
-        "feature_size": result.features.size,
-        "seconds_per_frame": result.timings.per_frame,
-        "seed": result.seed,
-        **{f"{name}.{key}": value for name, step in steps.items() for key, value in step.params.items()},
-    }
-
-
-class RunsFailedError(PluginError):
-    """Some runs failed. `results` holds the others, which were saved."""
-
-    def __init__(self, failures: Sequence[Exception], results: Results) -> None:
-        super().__init__("\n\n".join(dict.fromkeys(map(str, failures))))
-        self.failures, self.results = failures, results
-
-
-def registry_of(plugin: Any) -> Registry:
-    registry = Registry(listed(plugin))
-    for source, error in registry.broken.items():
-        terminal.note(f"plugin {source} is broken: {error}")
-    return registry
-
-
-def run_experiments(
-    experiments: Sequence[Experiment],
-    *,
-    plugin: Iterable[str | Path] = (),
-    jobs: int | None = None,
-    scheduler: Any = None,
-    cache: bool = True,
-    out: str | Path | None = None,
-) -> Results:
-    """Run them all, saving each result as it comes; then raise `RunsFailedError` if any run failed."""
-    if out is not None:
-        files.check_writable(Path(out))
-    registry = registry_of(list(plugin))
-    results, failures = Results(), []
-    with bench(jobs, scheduler, cached=cache) as place:
-        for outcome in carry_out(experiments, registry, place):
-            if isinstance(outcome, Exception):
-                failures.append(outcome)
-            else:
-                results.append(outcome)
-                if out is not None:
-                    result_file.save(outcome, Path(out))
-    if failures and not results and all(isinstance(failure, InputError) for failure in failures):
-        raise failures[0]
-    if failures:
-        raise RunsFailedError(failures, results)
-    return results
 
 
 def run(

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from benchbox.cli import app
+from benchbox.cli.app import app
 from benchbox.core.components import Classifier, Descriptor, Filter, Transform, Windows
 from benchbox.registry.choosing import choose
 from benchbox.registry.discovery import Registry

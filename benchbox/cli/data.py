@@ -13,6 +13,7 @@ from benchbox.core import files, terminal
 from benchbox.core.clips import KEYS
 from benchbox.core.components import Loader
 from benchbox.core.errors import InputError, some, unknown
+from benchbox.core.tasks import TASKS
 from benchbox.registry.discovery import Registry
 
 if TYPE_CHECKING:
@@ -63,14 +64,14 @@ def show(
         print(terminal.plain("\n".join(clip.name for clip in loaded.clips)))
         return
     found = survey.defects(loaded)
-    section(info.name + " (synthetic)" * info.synthetic, list(counts(loaded)))
+    section(info.marked(info.name), list(counts(loaded)))
     section("defects", list(defects(loaded, found)))
     for note in loaded.notes:
         print(terminal.plain(note))
     if (card := cards().get(info.name)) and card.citation:
         print(f"Cite: {card.citation}")
     sheet = out / f"{files.slug(info.name)}-{info.fingerprint}-sheet.png"
-    files.write(sheet, survey.contact_sheet(loaded, found))
+    files.publish({sheet: survey.contact_sheet(loaded, found)})
     print(f"Contact sheet: {terminal.plain(sheet)}")
 
 
@@ -104,13 +105,13 @@ def get(
 
 def counts(data: "Data") -> Iterator[tuple[str, str]]:
     lengths = [masks.shape[0] for masks in data.masks]
-    yield "task", data.info.task + ", directional" * data.info.directional
+    yield "task", f"{data.info.task}, directional" if data.info.directional else data.info.task
     yield "clips", f"{len(data.clips):,}, in {len({clip.recording for clip in data.clips}):,} recordings"
     yield "frames", f"{sum(lengths):,}, {min(lengths):,} to {max(lengths):,} a clip"
     yield "frame size", tally(Counter(f"{masks.shape[2]} x {masks.shape[1]}" for masks in data.masks))
     for key in (*KEYS, "role"):
         values = Counter(getattr(clip, key) for clip in data.clips)
-        if any(values) and (key, data.info.task) != ("label", "gait"):
+        if any(values) and not (key == "label" and TASKS[data.info.task].identifies_people):
             yield f"{key}s ({len(values):,})", tally(values)
     yield "fingerprint", data.info.fingerprint
 
@@ -119,7 +120,8 @@ def defects(data: "Data", found: list[Counter[str]]) -> Iterator[tuple[str, str]
     for defect in found[0]:
         worst = sorted(zip(found, data.clips, strict=True), key=lambda pair: -pair[0][defect])
         names = [clip.name for flaws, clip in worst if flaws[defect]]
-        yield defect, f"{sum(flaws[defect] for flaws in found):,}" + f" ({some(names, 2)})" * bool(names)
+        count = sum(flaws[defect] for flaws in found)
+        yield defect, f"{count:,} ({some(names, 2)})" if names else "0"
     if absent := data.info.absent:
         yield "clips absent", f"{len(absent):,} ({some(absent, SHOWN)})"
 

@@ -7,7 +7,8 @@ import msgspec
 import typer
 
 from benchbox.cli import options
-from benchbox.core import terminal
+from benchbox.core import files, terminal
+from benchbox.core.errors import InputError
 from benchbox.tools.predicting import predict
 
 FPS = 25.0
@@ -37,13 +38,16 @@ def command(
     no_cache: options.NoCache = False,
     json: options.Json = False,
 ) -> None:
-    """Learn from a dataset, then label a recording over time."""
+    """Learn from a dataset, then label a clip over time."""
     from benchbox.datasets import frames
     from benchbox.datasets.formats.subtraction import Segmentation
     from benchbox.tools.predicting import captions
 
     if out:
         captions.check_target(out, clip, background)
+        files.check_replaceable(out)
+        if out.exists() and data and out.resolve().is_relative_to(data.resolve()):
+            raise InputError(f"{out} is a file of the dataset; give the labelled video another name")
     masks = frames.masks(clip, Segmentation(silhouettes, background))
     with terminal.diverted():
         segments = predict(

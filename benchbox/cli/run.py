@@ -5,13 +5,14 @@ from typing import Annotated, Any
 
 import typer
 
-from benchbox.api import Results, RunsFailedError, run_experiments
 from benchbox.cli import options
 from benchbox.cli.options import specs
 from benchbox.core import terminal
 from benchbox.core.errors import InputError
 from benchbox.experiments.planning import Experiment
+from benchbox.experiments.running import RunsFailedError, run_experiments
 from benchbox.results import result_file
+from benchbox.results.collection import Results
 
 BENCHMARK = ("dataset", "where", "windows", "protocol", "perturb", "seed")
 """The flags that a suite alone decides."""

@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from benchbox.api import registry_of
 from benchbox.cli import options
 from benchbox.core import files, terminal
 from benchbox.core.grouping import listed
 from benchbox.datasets.loading import load
 from benchbox.experiments.planning import Experiment, only_method
+from benchbox.registry.discovery import registry_of
 from benchbox.registry.spec import spelled
 
 
@@ -40,6 +40,6 @@ def command(
     if out.suffix.lower() not in showing.FORMATS:
         out /= files.slug(f"show_{name}_{loaded.info.name}_{clip}") + ".png"
     after = "".join(f", {spelled(step.named)}" for step in recipe.filters)
-    title = f"{descriptor} on {clip} of {loaded.info.name}{' (synthetic)' * loaded.info.synthetic}{after}"
+    title = f"{descriptor} on {clip} of {loaded.info.marked(loaded.info.name)}{after}"
     showing.draw(showing.pictures(recipe, loaded, position, window), terminal.plain(title), out)
     print(terminal.plain(out))

@@ -1,4 +1,4 @@
-"""The array types that plugins exchange, and cropping."""
+"""The array types that plugins exchange, and where in the frame their silhouettes are."""
 
 from typing import Any, TypeAlias
 
@@ -13,6 +13,8 @@ Span: TypeAlias = tuple[int, int]
 
 MARGIN = 2
 """Pixels of background around the masks that a descriptor gets."""
+TRAVEL = 0.005
+"""The speed, in heights per frame, below which a person counts as staying in place."""
 
 
 def box(masks: Masks) -> tuple[slice, slice]:
@@ -32,3 +34,17 @@ def crop(masks: Masks, margin: int = MARGIN) -> Masks:
     cropped[..., margin : margin + height, margin : margin + width] = inside
     cropped.flags.writeable = False
     return cropped
+
+
+def heading(masks: Masks) -> int:
+    """-1 for a person who travels left, 1 for right, and 0 for one who stays in place. No frame may be blank."""
+    if len(masks) < 2:
+        return 0
+    inside = masks[(slice(None), *box(masks))]
+    columns = inside.sum(axis=1, dtype=np.uint16)
+    centres = columns @ np.arange(columns.shape[1], dtype=float) / columns.sum(axis=1)
+    lag = len(masks) // 2
+    speed = np.median(centres[lag:] - centres[:-lag]) / lag
+    if abs(speed) <= TRAVEL or abs(speed) <= TRAVEL * np.median(inside.any(axis=2).sum(axis=1)):
+        return 0
+    return 1 if speed > 0 else -1

@@ -50,8 +50,8 @@ class Dataset:
     _: KW_ONLY
     task: Task = "action"
     """For `gait`, the label is the person."""
-    directional: bool = False
-    """Whether the direction of travel tells classes apart, so that clips must not be mirrored."""
+    directional: bool | None = False
+    """Whether the direction of travel tells classes apart, so that clips must not be mirrored. None has it measured."""
     synthetic: bool = False
     absent: Sequence[Clip] = ()
     """Clips that the published dataset should have and this copy lacks. They are reported, never loaded."""

@@ -1,15 +1,16 @@
 """What plugins register: a name and a function whose keyword-only arguments are its parameters."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, ClassVar, Literal, Self, TypedDict, Unpack
 
 from msgspec import Struct
 
 from benchbox.core.arrays import Array
-from benchbox.core.clips import Task
+from benchbox.core.clips import ClipInfo, Task
 from benchbox.core.prototype import Prototype
+from benchbox.core.splits import Split, Unit
 
 
 class Named(Struct, frozen=True, omit_defaults=True):
@@ -113,7 +114,7 @@ class Descriptor(Component):
         return cls(name, function, "clip", sequence=sequence, **options)
 
     def defaults(self, task: Task) -> Defaults:
-        return self.gait if task == "gait" else self.action
+        return {"action": self.action, "gait": self.gait}[task]
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,6 +134,8 @@ class Filter(Component):
     """Whether it is safe in threads, and quick or outside the GIL."""
     cropped: bool = False
     """Whether the silhouettes' common box is all that it needs of the frames, which spares large backgrounds."""
+    neutral: float = 0
+    """The level at which it changes nothing, where robustness curves put the clean score."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -177,9 +180,29 @@ class Windows(Component):
 
     kind = "windows"
 
+    _: KW_ONLY
+    length: Callable[..., int] | None = None
+    """If all windows have one length: a function that gives it, from every parameter by keyword."""
+    whole: bool = False
+    """Whether a clip is one window, gaps and all. Other windows are cut from each stretch between long gaps."""
+    resolve: Callable[..., Mapping[str, Any]] | None = None
+    """Given every parameter by keyword, the values of those whose defaults follow from others, for the result."""
+
 
 @dataclass(frozen=True, eq=False)
 class Protocol(Component):
-    """`function(clips, task)` gives splits."""
+    """`function(clips, task)` gives a list of `Split`."""
 
     kind = "protocol"
+
+    _: KW_ONLY
+    inner: Callable[[Sequence[ClipInfo], Split, Task], Sequence[Split]] | None = None
+    """For `--tune`, splits of one split's training clips. By default, folds of its gallery's people."""
+    notes: Callable[[Sequence[ClipInfo], Sequence[Split], Task], Iterable[str]] | None = None
+    """Sentences that a reader of the scores must know."""
+    by_view: bool = False
+    """Whether each split is named after its gallery's view, and scores are also averaged over pairs of views."""
+    unit: Unit = "subject"
+    """What counts as one independent observation, in intervals and tests."""
+    shares_recordings: bool = False
+    """Whether a split may learn from its probes' recordings."""

@@ -17,9 +17,13 @@ class PluginError(RuntimeError):
     """A plugin raised or broke its contract. Other runs go on; the command exits with status 1."""
 
 
+class WorkerDiedError(PluginError):
+    """A process crashed. It could not say whose code was running, so `blame_crash` does."""
+
+
 def some(names: Sequence[str], most: int = 6) -> str:
     """The first few names, for a message."""
-    return ", ".join(names[:most]) + ", ..." * (len(names) > most)
+    return ", ".join([*names[:most], "..."] if len(names) > most else names)
 
 
 def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
@@ -59,3 +63,11 @@ def blame(culprit: str) -> Iterator[None]:
         raise (InputError if isinstance(error, InputError) else PluginError)(f"{culprit}: {error}") from None
     except (Exception, SystemExit) as error:
         raise PluginError(f"{culprit} failed:\n{''.join(authors_part(error).format()).rstrip()}") from None
+
+
+@contextmanager
+def blame_crash(culprit: str) -> Iterator[None]:
+    try:
+        yield
+    except WorkerDiedError as error:
+        raise PluginError(f"{culprit}: {error}") from None

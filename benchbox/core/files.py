@@ -3,8 +3,9 @@
 import os
 import re
 import uuid
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
 from benchbox.core.errors import InputError
@@ -33,6 +34,24 @@ def write(path: Path, content: bytes | str) -> None:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
+def check_replaceable(path: Path) -> None:
+    """Refuse to write over a file that benchbox did not write."""
+    if not path.exists():
+        return
+    with suppress(OSError, ValueError), path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
+        if content.find(SIGNATURE.encode()) >= 0:
+            return
+    raise InputError(f"{path} exists, and benchbox did not write it; move it, or give --out another place")
+
+
+def publish(contents: Mapping[Path, bytes | str]) -> None:
+    """Write files that hold the `SIGNATURE`: none, if any would replace a file that lacks it."""
+    for path in contents:
+        check_replaceable(path)
+    for path, content in contents.items():
+        write(path, content)
+
+
 def read(path: Path, what: str, limit: int) -> str:
     """The text of a user's file of at most `limit` bytes."""
     try:
@@ -41,8 +60,8 @@ def read(path: Path, what: str, limit: int) -> str:
         return path.read_text("utf-8-sig")
     except OSError as error:
         raise InputError(f"cannot read the {what} {path}: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        raise InputError(f"the {what} {path} is not text in UTF-8: {error}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"the {what} {path} is not UTF-8 text; save it as UTF-8") from None
 
 
 def check_writable(folder: Path) -> None:

@@ -55,3 +55,7 @@ def progress(items: Iterable[Item], total: int | None, title: str) -> Iterator[I
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     with Progress(*columns, console=console(stderr=True), transient=True, redirect_stdout=False) as bar:
         yield from bar.track(items, total, description=plain(title))
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"

@@ -12,18 +12,19 @@ from typing import Any, get_args
 from natsort import natsorted
 
 from benchbox.core import terminal
-from benchbox.core.clips import KEYS, Clip, ClipInfo, Dataset, Role, Task
+from benchbox.core.clips import KEYS, Clip, ClipInfo, Dataset, Role
 from benchbox.core.components import Loader
-from benchbox.core.errors import InputError, PluginError, blame, unknown
+from benchbox.core.errors import InputError, PluginError, blame, some, unknown
 from benchbox.core.grouping import linked
-from benchbox.datasets import store, where
+from benchbox.core.tasks import TASKS
+from benchbox.datasets import copies, direction, store, where
+from benchbox.datasets.cards import cards
 from benchbox.datasets.store import Stored
 from benchbox.registry.choosing import choose_one, positional
 from benchbox.registry.discovery import Registry
 from benchbox.registry.spec import Choice
 from benchbox.results.schema import DatasetInfo
 from benchbox.runtime import cache
-from benchbox.runtime.provenance import is_built_in
 
 FACTS = attrgetter(*KEYS)
 
@@ -50,31 +51,51 @@ def load(
     """Load the dataset that a SPEC, a choice or an object stands for."""
     start = time.perf_counter()
     loader = dataset if isinstance(dataset, Choice) else choose_one(Loader, dataset, registry or Registry())
-    tests = [where.parse(text) for text in conditions]
+    selection = [where.parse(text) for text in conditions]
     whole = read(loader, data)
-    for test in tests:
-        test.check([*whole.clips, *whole.absent])
-    selected = [clip for clip in whole.clips if all(test.holds(clip) for test in tests)]
+    for condition in selection:
+        condition.check([*whole.clips, *whole.absent])
+    selected = where.select(whole.clips, selection)
     if not selected:
-        raise InputError(f"--where {' '.join(conditions)} leaves no clips" if tests else f"{loader} has no clips")
-    for name, count in Counter(clip.name for clip in selected).most_common(1):
-        if count > 1:
-            raise InputError(f"{loader} has {count} clips named {name!r}")
-    pairs = [(clip, decode(loader, clip)) for clip in terminal.progress(selected, len(selected), "loading")]
-    values = sorted({fact for clip in selected for fact in facts(clip)})
-    order = {value: place for place, value in enumerate(natsorted(values))}
-    pairs.sort(key=lambda pair: (*map(order.get, facts(pair[0])), pair[1].digest, pair[0].name))
-    clips = [
-        ClipInfo(str(clip.name), *facts(clip), recording, clip.role, masks.digest[:16])
-        for (clip, masks), recording in zip(pairs, recordings(pairs), strict=True)
-    ]
-    absent = [clip.name for clip in whole.absent if all(test.holds(clip) for test in tests)]
-    name, params = loader.named.name, loader.named.params
-    selection = sorted(set(map(str, tests)))
-    info = DatasetInfo(
-        name, params, fingerprint(clips), selection, whole.task, whole.directional, whole.synthetic, absent
+        raise InputError(f"--where {' '.join(conditions)} leaves no clips" if selection else f"{loader} has no clips")
+    [(name, count)] = Counter(clip.name for clip in selected).most_common(1)
+    if count > 1:
+        raise InputError(f"{loader} has {count} clips named {name!r}")
+    selected, masks = in_order(
+        selected, [decode(loader, clip) for clip in terminal.progress(selected, len(selected), "loading")]
     )
-    return Data(info, clips, [masks for _, masks in pairs], list(whole.notes), time.perf_counter() - start)
+    originals = copies.originals([stored.poses for stored in masks])
+    clips = [
+        ClipInfo(str(clip.name), *facts(clip), recording, clip.role, stored.digest[:16])
+        for clip, stored, recording in zip(selected, masks, recordings(selected, originals), strict=True)
+    ]
+    notes = list(whole.notes)
+    sizes = Counter(originals)
+    if copied := [clip.name for clip, original in zip(clips, originals, strict=True) if sizes[original] > 1]:
+        notes.append(f"Clips that are copies of each other count as one recording ({some(copied)}).")
+    directional = bool(whole.directional)
+    in_doubt = whole.directional is None and not TASKS[whole.task].identifies_people
+    if in_doubt and (opposed := direction.opposed([clip.label for clip in clips], masks)):
+        directional = True
+        notes.append(f"No clip is mirrored, since the class {opposed[0]} travels left and {opposed[1]} right.")
+    info = DatasetInfo(
+        name=loader.named.name,
+        params=loader.named.params,
+        fingerprint=fingerprint(clips),
+        where=sorted(set(map(str, selection))),
+        task=whole.task,
+        directional=directional,
+        synthetic=whole.synthetic,
+        absent=[clip.name for clip in where.select(whole.absent, selection)],
+    )
+    return Data(info, clips, masks, notes, time.perf_counter() - start)
+
+
+def in_order(clips: Sequence[Clip], masks: Sequence[Stored]) -> tuple[list[Clip], list[Stored]]:
+    """By their facts in natural order, then by content, so that the order of files does not matter."""
+    places = {fact: place for place, fact in enumerate(natsorted(sorted({f for clip in clips for f in facts(clip)})))}
+    order = sorted(range(len(clips)), key=lambda n: (*map(places.get, facts(clips[n])), masks[n].digest, clips[n].name))
+    return [clips[n] for n in order], [masks[n] for n in order]
 
 
 def read(loader: Choice[Loader], data: str | Path | None) -> Dataset:
@@ -83,16 +104,14 @@ def read(loader: Choice[Loader], data: str | Path | None) -> Dataset:
     if data and not arguments:
         raise InputError(f"{loader} reads no files; with --data, say which --dataset it holds")
     if arguments and not arguments[0].exists():
-        getting = f", or see `benchbox data get {name}`" if is_built_in(loader.component.function) else ""
+        getting = f", or see `benchbox data get {name}`" if name in cards() else ""
         hint = "" if data else f"; give --data PATH{getting}"
         raise InputError(f"{loader}: {arguments[0]} does not exist{hint}")
     with blame(str(loader)):
         try:
             dataset = loader(*arguments)
         except OSError as error:
-            if is_built_in(loader.component.function):
-                raise InputError(str(error)) from None
-            raise
+            raise InputError(str(error)) from None
         if not isinstance(dataset, Dataset):
             raise PluginError(f"expected a benchbox.Dataset, got {type(dataset).__name__}")
         dataset = replace(dataset, clips=list(dataset.clips))
@@ -101,8 +120,8 @@ def read(loader: Choice[Loader], data: str | Path | None) -> Dataset:
 
 
 def check_facts(dataset: Dataset) -> None:
-    if dataset.task not in get_args(Task):
-        raise unknown("task", str(dataset.task), get_args(Task))
+    if dataset.task not in TASKS:
+        raise unknown("task", str(dataset.task), TASKS)
     for clip in dataset.clips:
         if clip.role not in get_args(Role):
             raise InputError(f"clip {clip.name}: {unknown('role', str(clip.role), get_args(Role))}")
@@ -110,13 +129,14 @@ def check_facts(dataset: Dataset) -> None:
             raise InputError(
                 f"only one of the clips {dataset.clips[0].name} and {clip.name} has a role; give all or none"
             )
-        if dataset.task == "gait" and str(clip.label) != str(clip.subject):
+        if TASKS[dataset.task].identifies_people and str(clip.label) != str(clip.subject):
             raise InputError(f"clip {clip.name}: in gait the label must be the subject, not {clip.label!r}")
 
 
 def decode(loader: Choice[Loader], clip: Clip) -> Stored:
     with blame(f"{loader}, clip {clip.name}"):
-        return store.stored(clip)
+        stored = store.stored(clip)
+    return replace(stored, breaks=tuple(clip.breaks)) if clip.breaks else stored
 
 
 def facts(clip: Clip | ClipInfo) -> tuple[str, str, str, str, str]:
@@ -129,9 +149,9 @@ def fingerprint(clips: Iterable[ClipInfo]) -> str:
     return cache.key(sorted((*facts(clip), clip.digest) for clip in clips))[:16]
 
 
-def recordings(pairs: Sequence[tuple[Clip, Stored]]) -> list[int]:
-    """Number the recordings: clips are joined by naming the same one, or by having the same silhouettes."""
+def recordings(clips: Sequence[Clip], originals: Sequence[int]) -> list[int]:
+    """Number the recordings: clips are joined by naming the same one, or by being copies."""
     return linked(
-        [("name", clip.recording)] * bool(clip.recording) + [("masks", masks.likeness)] * (masks.usable > 0)
-        for clip, masks in pairs
+        [original, ("named", clip.recording)] if clip.recording else [original]
+        for clip, original in zip(clips, originals, strict=True)
     )

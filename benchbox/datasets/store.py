@@ -15,6 +15,7 @@ from zlib_ng import zlib_ng
 from benchbox.core.arrays import Masks, box
 from benchbox.core.clips import Clip, Dataset
 from benchbox.core.errors import InputError
+from benchbox.datasets import copies
 from benchbox.runtime import cache
 from benchbox.runtime.provenance import harness_digest
 
@@ -24,14 +25,16 @@ class Stored:
     """A clip's masks in the store. Calling it loads them, so it serves as `Clip.load`."""
 
     digest: str
-    likeness: str
-    """The digest without blank frames, which copies of a clip share."""
+    poses: bytes
+    """What copies of the clip share."""
     shape: tuple[int, int, int]
     box: tuple[int, int, int, int]
     """Top, bottom, left and right of all that is not background."""
     blank: int
     """How many frames hold no silhouette."""
     path: str
+    breaks: tuple[int, ...] = ()
+    """As in `Clip`."""
 
     def __call__(self) -> Masks:
         top, bottom, left, right = self.box
@@ -65,17 +68,13 @@ def put(frames: ArrayLike) -> Stored:
     inside = np.ascontiguousarray(masks[:, rows, columns])
     bounds = rows.start, rows.stop, columns.start, columns.stop
     usable = inside.any(axis=(1, 2))
-
-    def packed(part: Masks) -> tuple[bytes, str]:
-        bits = np.packbits(part).tobytes()
-        return bits, hashlib.sha256(repr(((len(part), height, width), bounds)).encode() + bits).hexdigest()[:32]
-
     length, height, width = masks.shape
-    bits, digest = packed(inside)
+    bits = np.packbits(inside).tobytes()
+    digest = hashlib.sha256(repr((masks.shape, bounds)).encode() + bits).hexdigest()[:32]
     path = cache.entry("masks", digest)
     cache.write(path, zlib_ng.compress(bits, 1))
-    likeness = digest if usable.all() else packed(inside[usable])[1]
-    return Stored(digest, likeness, (length, height, width), bounds, length - int(usable.sum()), str(path))
+    poses = copies.poses(inside if usable.all() else inside[usable]) if usable.any() else b""
+    return Stored(digest, poses, (length, height, width), bounds, length - int(usable.sum()), str(path))
 
 
 def stored(clip: Clip) -> Stored:
@@ -107,6 +106,6 @@ def remember(what: Any, sources: Iterable[str], decode: Callable[[], Dataset]) -
     return dataset
 
 
-def restored(fields: dict[str, Any], **load: Stored) -> Clip:
+def restored(fields: dict[str, Any], **load: Any) -> Clip:
     breaks = tuple(fields.pop("breaks"))
     return Clip(**fields, **load, breaks=breaks)

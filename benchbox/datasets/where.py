@@ -37,3 +37,7 @@ def parse(text: str) -> Condition:
     if key not in KEYS:
         raise unknown("--where key", key, KEYS)
     return Condition(key, frozenset(value.strip() for value in values.split(",")), bool(negated))
+
+
+def select(clips: Sequence[Clip], conditions: Sequence[Condition]) -> list[Clip]:
+    return [clip for clip in clips if all(condition.holds(clip) for condition in conditions)]

@@ -16,7 +16,7 @@ from benchbox.core.splits import Split
 from benchbox.evaluation.fitting import fit_chain, fit_classifier, make, through
 from benchbox.evaluation.neighbours import search, searches
 from benchbox.evaluation.voting import Verdicts, vote
-from benchbox.extraction.feature_table import Table
+from benchbox.extraction.feature_table import FeatureTable
 from benchbox.registry.spec import Choice
 from benchbox.results.schema import Prediction
 from benchbox.runtime.parallel import INLINE, Workers
@@ -29,9 +29,9 @@ class Learner:
     transforms: tuple[Choice[Transform], ...]
     classifier: Choice[Classifier]
     seed: int
-    known: Table
-    asked: Table
-    """The probes' features, which differ from `known` under a perturbation."""
+    gallery: FeatureTable
+    probes: FeatureTable
+    """The probes' features, which differ from `gallery` under a perturbation."""
     labels: Array
     """The label of each clip."""
 
@@ -46,7 +46,7 @@ def evaluate(
     """Each split's predictions. Splits that fit their transforms on the same clips share one fit."""
     for step in (*learner.transforms, learner.classifier):
         make(step, learner.seed)  # Loads their libraries, whose threads can be limited only once they are loaded.
-    usable = set(learner.known.owners.tolist())
+    usable = set(learner.gallery.owners.tolist())
     groups: dict[tuple[int, ...], list[int]] = defaultdict(list)
     for number, split in enumerate(splits):
         if usable.isdisjoint(split.gallery) or (learner.transforms and usable.isdisjoint(split.fit)):
@@ -54,7 +54,7 @@ def evaluate(
         groups[split.fit if learner.transforms else ()].append(number)
     batches = [[splits[number] for number in group] for group in groups.values()]
     if not learner.transforms:
-        results = [classify(learner, learner.known, learner.asked, splits, workers)]
+        results = [classify(learner, learner.gallery, learner.probes, splits, workers)]
     else:
         # Many fits share the workers among them; a single one keeps them for its own steps.
         outer, inner = (Workers(1), workers) if len(batches) == 1 else (workers, INLINE)
@@ -63,13 +63,13 @@ def evaluate(
     predictions: list[list[Prediction]] = [[] for _ in splits]
     for group, result in zip(groups.values(), results, strict=True):
         for number, verdicts in zip(group, result, strict=True):
-            predictions[number] = vote(clips, splits[number], verdicts, learner.asked.of(splits[number].probe).owners)
+            predictions[number] = vote(clips, splits[number], verdicts, learner.probes.of(splits[number].probe).owners)
     return predictions
 
 
 def transform_and_classify(learner: Learner, workers: Workers, splits: Sequence[Split]) -> list[Verdicts]:
-    with tempfile.TemporaryDirectory(dir=learner.known.rows.path.parent, ignore_cleanup_errors=True) as name:
-        folder, fit = Path(name), learner.known.of(splits[0].fit)
+    with tempfile.TemporaryDirectory(dir=learner.gallery.rows.path.parent, ignore_cleanup_errors=True) as name:
+        folder, fit = Path(name), learner.gallery.of(splits[0].fit)
         sequences = learner.classifier.component.sequences
         chain = fit_chain(
             learner.transforms,
@@ -80,29 +80,33 @@ def transform_and_classify(learner: Learner, workers: Workers, splits: Sequence[
             folder=folder,
             workers=workers,
         )
-        known, asked = (
-            Table(through(chain, table.rows, folder, workers), table.owners)
-            for table in used(learner.known, learner.asked, splits)
+        gallery, probes = (
+            FeatureTable(through(chain, table.rows, folder, workers), table.owners)
+            for table in used(learner.gallery, learner.probes, splits)
         )
-        return classify(learner, known, asked, splits, workers)
+        return classify(learner, gallery, probes, splits, workers)
 
 
-def used(known: Table, asked: Table, splits: Sequence[Split]) -> tuple[Table, Table]:
+def used(gallery: FeatureTable, probes: FeatureTable, splits: Sequence[Split]) -> tuple[FeatureTable, FeatureTable]:
     galleries = set().union(*(split.gallery for split in splits))
-    return known.of(galleries), asked.of(set().union(*(split.probe for split in splits)))
+    return gallery.of(galleries), probes.of(set().union(*(split.probe for split in splits)))
 
 
-def classify(learner: Learner, known: Table, asked: Table, splits: Sequence[Split], workers: Workers) -> list[Verdicts]:
+def classify(
+    learner: Learner, gallery: FeatureTable, probes: FeatureTable, splits: Sequence[Split], workers: Workers
+) -> list[Verdicts]:
     estimator = make(learner.classifier, learner.seed)
     if searches(estimator):
-        return search(str(learner.classifier), estimator, *used(known, asked, splits), learner.labels, splits, workers)
+        return search(
+            str(learner.classifier), estimator, *used(gallery, probes, splits), learner.labels, splits, workers
+        )
     work = workers.map(
-        partial(fit_and_predict, learner, known, asked), splits, nogil=learner.classifier.component.nogil
+        partial(fit_and_predict, learner, gallery, probes), splits, nogil=learner.classifier.component.nogil
     )
     return list(work if learner.transforms else terminal.progress(work, len(splits), "splits"))
 
 
-def fit_and_predict(learner: Learner, known: Table, asked: Table, split: Split) -> Verdicts:
-    gallery = known.of(split.gallery)
+def fit_and_predict(learner: Learner, gallery: FeatureTable, probes: FeatureTable, split: Split) -> Verdicts:
+    gallery = gallery.of(split.gallery)
     classifier = fit_classifier(learner.classifier, gallery.rows, learner.labels[gallery.owners], learner.seed)
-    return classifier(asked.of(split.probe).rows)
+    return classifier(probes.of(split.probe).rows)

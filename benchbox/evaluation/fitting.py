@@ -1,14 +1,13 @@
 """Fitting transforms and classifiers, each made afresh."""
 
 import inspect
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 
 from benchbox.core.arrays import Array
 from benchbox.core.components import Classifier, Component, Transform
@@ -18,6 +17,7 @@ from benchbox.evaluation.voting import Verdicts, classes_of
 from benchbox.extraction.rows import Rows, write_rows
 from benchbox.registry.spec import Choice
 from benchbox.runtime.parallel import INLINE, Workers
+from benchbox.runtime.resources import free_memory
 
 
 def make(choice: Choice[Component], seed: int) -> Any:
@@ -29,18 +29,33 @@ def make(choice: Choice[Component], seed: int) -> Any:
             estimator = Prototype(estimator)()
         elif estimator is choice():
             raise PluginError("its function must make a new estimator each time, or one split would learn from another")
-        if hasattr(estimator, "get_params"):
-            unseeded = [
-                key for key, value in estimator.get_params().items() if key.endswith("random_state") and value is None
-            ]
-            estimator.set_params(**dict.fromkeys(unseeded, seed))
+        seed_all(estimator, seed, set())
     return estimator
+
+
+def seed_all(value: Any, seed: int, seen: set[int]) -> None:
+    """Set each `random_state` that is None: in an estimator, its parts, its cross-validation and its grids."""
+    if id(value) in seen or inspect.isclass(value) or inspect.ismodule(value):
+        return
+    is_root = not seen
+    seen.add(id(value))
+    parts: Iterable[Any] = ()
+    if isinstance(value, dict):
+        parts = value.values()
+    elif isinstance(value, list | tuple):
+        parts = value
+    elif is_root or hasattr(value, "fit") or hasattr(value, "random_state"):
+        if getattr(value, "random_state", seed) is None:
+            value.random_state = seed
+        parts = getattr(value, "__dict__", {}).values()
+    for part in parts:
+        seed_all(part, seed, seen)
 
 
 def whole(rows: Rows) -> Rows:
     """Rows that an estimator needs in memory at once, refused if they cannot be."""
     needed = 4 * rows.width * max(int(rows.steps.sum()), len(rows) * rows.length)
-    free = psutil.virtual_memory().available
+    free = free_memory()
     if needed > free:
         raise InputError(
             f"it needs {needed / 2**20:,.0f} MiB of features in memory, and {free / 2**20:,.0f} MiB are free; "

@@ -10,7 +10,7 @@ from benchbox.core.arrays import Array
 from benchbox.core.errors import PluginError, blame
 from benchbox.core.splits import Split
 from benchbox.evaluation.voting import Verdicts, classes_of
-from benchbox.extraction.feature_table import Table, among
+from benchbox.extraction.feature_table import FeatureTable, among
 from benchbox.extraction.rows import Rows
 from benchbox.runtime.parallel import Workers
 
@@ -25,7 +25,13 @@ def searches(estimator: Any) -> bool:
 
 
 def search(
-    name: str, estimator: Any, gallery: Table, probes: Table, labels: Array, splits: Sequence[Split], workers: Workers
+    name: str,
+    estimator: Any,
+    gallery: FeatureTable,
+    probes: FeatureTable,
+    labels: Array,
+    splits: Sequence[Split],
+    workers: Workers,
 ) -> list[Verdicts]:
     """Each split's verdicts on its own probes, from its own part of the gallery."""
     names, kinds = np.unique(labels[gallery.owners], return_inverse=True)
@@ -37,12 +43,12 @@ def search(
         owners = probes.owners[top : top + height]
         band = distances(name, estimator, probes.rows[top : top + height], gallery.rows, workers)
         for number, split in enumerate(splits):
-            if len(asked := among(owners, split.probe)):
-                known = among(gallery.owners, split.gallery)
-                present, codes = classes_of(kinds[known])
+            if len(rows := among(owners, split.probe)):
+                columns = among(gallery.owners, split.gallery)
+                present, codes = classes_of(kinds[columns])
                 classes[number] = names[present]
                 with blame(name):
-                    scores[number] += [estimator.class_scores(part, codes) for part in cells(band, asked, known)]
+                    scores[number] += [estimator.class_scores(part, codes) for part in cells(band, rows, columns)]
         del band  # Before the next one is made.
     joined = [np.concatenate(parts) if parts else np.zeros((0, 1)) for parts in scores]
     return [Verdicts(own, table.argmax(axis=1), table) for own, table in zip(classes, joined, strict=True)]

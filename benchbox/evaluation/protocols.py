@@ -1,53 +1,23 @@
-"""Ways to split clips into what is learned from and what is asked."""
+"""The protocols that leave out people, clips or views, and a user's own."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
 
 from natsort import natsorted
 
-from benchbox.core.clips import ClipInfo, Role, Task
+from benchbox.core.clips import Task
 from benchbox.core.components import Protocol
-from benchbox.core.errors import InputError
+from benchbox.core.errors import InputError, some
 from benchbox.core.hooks import hookimpl
 from benchbox.core.splits import Split
+from benchbox.core.tasks import TASKS
+from benchbox.evaluation import gait_protocols
 from benchbox.evaluation.split_file import read_splits
-from benchbox.runtime import cache
-
-Clips: TypeAlias = Sequence[ClipInfo]
-
-
-def positions(clips: Clips, key: Callable[[ClipInfo], Any]) -> dict[Any, tuple[int, ...]]:
-    """The clips' positions, grouped by a key, in the key's natural order."""
-    groups = defaultdict(list)
-    for position, clip in enumerate(clips):
-        groups[key(clip)].append(position)
-    return {name: tuple(groups[name]) for name in natsorted(groups)}
-
-
-def apart(clips: Clips, name: str, fit: Iterable[int], gallery: Iterable[int], probe: Sequence[int]) -> Split:
-    """A split that learns nothing from the probes' recordings."""
-    asked = {clips[position].recording for position in probe}
-    fit, gallery = (tuple(p for p in part if clips[p].recording not in asked) for part in (fit, gallery))
-    return Split(name, gallery if fit == gallery else fit, gallery, tuple(probe))
-
-
-def leave_out(clips: Clips, groups: dict[str, tuple[int, ...]]) -> list[Split]:
-    everything = list(range(len(clips)))
-    return [apart(clips, name, everything, everything, probe) for name, probe in groups.items()]
-
-
-def several(clips: Clips, key: str) -> dict[str, tuple[int, ...]]:
-    groups = positions(clips, lambda clip: getattr(clip, key))
-    if len(groups) < 2:
-        only = getattr(clips[0], key)
-        raise InputError(f"it needs at least two {key}s, and the data has " + (f"only {only!r}" if only else "none"))
-    return groups
+from benchbox.evaluation.splitting import Clips, leave_out, positions, several
 
 
 def people(clips: Clips, task: Task) -> dict[str, tuple[int, ...]]:
-    if task == "gait":
+    if TASKS[task].identifies_people:
         raise InputError(
             "in gait the label is the person, so one who is left out could never be recognised; "
             "use same-view, cross-view or leave-clip-out"
@@ -79,63 +49,6 @@ def holdout(clips: Clips, task: Task) -> list[Split]:
     return leave_out(clips, {"holdout": sum(groups[(len(groups) + 1) // 2 :], ())})
 
 
-def roles(clips: Clips, task: Task) -> list[Role]:
-    """The published roles; else half of the people fit, and the first half of the others' takes are the gallery."""
-    if task != "gait":
-        raise InputError(
-            "it identifies people, and this dataset's task is action; use leave-subject-out or leave-view-out"
-        )
-    if all(clip.role for clip in clips):
-        return [clip.role for clip in clips]
-    found: list[Role] = ["fit"] * len(clips)
-    persons = list(several(clips, "subject").values())
-    for person in persons[len(persons) // 2 :]:
-        own = [clips[position] for position in person]
-        enrolled = first_takes(own, lambda clip: clip.condition) or first_takes(own, lambda clip: "")
-        for position, clip in zip(person, own, strict=True):
-            found[position] = "gallery" if clip in enrolled or not enrolled else "probe"
-    return found
-
-
-def first_takes(own: Clips, condition: Callable[[ClipInfo], str]) -> set[ClipInfo]:
-    """The first half of a person's takes in each condition. Clips without a take count by name, within each view."""
-    numbered = len({clip.take for clip in own}) > 1
-    first: set[ClipInfo] = set()
-    for group in positions(own, lambda clip: (condition(clip), "" if numbered else clip.view)).values():
-        clips = [own[position] for position in group]
-        takes = list(positions(clips, lambda clip: clip.take if numbered else clip.name).values())
-        first |= {clips[position] for take in takes[: len(takes) // 2] for position in take}
-    return first
-
-
-def by_gallery_view(clips: Clips, given: Sequence[Role], *, cross: bool) -> list[Split]:
-    fit, gallery, probe = ([p for p, role in enumerate(given) if role == part] for part in ("fit", "gallery", "probe"))
-    views = natsorted({clips[position].view for position in (gallery if cross else probe)})
-    splits = [
-        apart(
-            clips,
-            view,
-            fit,
-            [position for position in gallery if clips[position].view == view],
-            [position for position in probe if (clips[position].view != view) == cross],
-        )
-        for view in views
-    ]
-    return [split for split in splits if split.probe]
-
-
-def same_view(clips: Clips, task: Task) -> list[Split]:
-    """Identify people against a gallery from the probe's own view. Transforms learn from other people."""
-    return by_gallery_view(clips, roles(clips, task), cross=False)
-
-
-def cross_view(clips: Clips, task: Task) -> list[Split]:
-    """Identify people against a gallery from each other view in turn. Transforms learn from other people."""
-    given = roles(clips, task)
-    several(clips, "view")
-    return by_gallery_view(clips, given, cross=True)
-
-
 def file(clips: Clips, task: Task, *, path: Path) -> list[Split]:
     """Your own splits.
 
@@ -144,26 +57,25 @@ def file(clips: Clips, task: Task, *, path: Path) -> list[Split]:
     return read_splits(path, clips)
 
 
-def checked(splits: list[Split]) -> list[Split]:
-    if not splits:
-        raise InputError("no clip is left to be a probe")
+def view_notes(clips: Clips, splits: Sequence[Split], task: Task) -> Iterator[str]:
+    yield "leave-view-out learns from the probes' own people and recordings, as seen by other cameras."
+
+
+def file_notes(clips: Clips, splits: Sequence[Split], task: Task) -> Iterator[str]:
+    both: set[str] = set()
     for split in splits:
-        if not split.gallery:
-            raise InputError(f"split {split.name!r} has no clip to learn from outside its probes' recordings")
-    return splits
-
-
-def splits_fingerprint(splits: Iterable[Split]) -> str:
-    """Covers who is learned from and asked, whatever the splits are called."""
-    return cache.key(sorted(cache.key(*map(sorted, (split.fit, split.gallery, split.probe))) for split in splits))[:16]
-
-
-PROTOCOLS = [
-    Protocol(function.__name__.replace("_", "-"), function)
-    for function in (leave_subject_out, leave_clip_out, leave_view_out, holdout, same_view, cross_view, file)
-]
+        both |= {clips[p].subject for p in split.probe} & {clips[p].subject for p in split.fit + split.gallery}
+    if both and not TASKS[task].identifies_people:
+        yield f"{len(both)} people are on both sides of a split ({some(natsorted(both))})."
 
 
 @hookimpl
 def benchbox_protocols() -> list[Protocol]:
-    return PROTOCOLS
+    return [
+        Protocol("leave-subject-out", leave_subject_out),
+        Protocol("leave-clip-out", leave_clip_out),
+        Protocol("leave-view-out", leave_view_out, notes=view_notes, shares_recordings=True),
+        Protocol("holdout", holdout),
+        Protocol("file", file, notes=file_notes),
+        *gait_protocols.PROTOCOLS,
+    ]

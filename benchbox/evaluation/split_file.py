@@ -8,8 +8,9 @@ from natsort import natsorted
 
 from benchbox.core import csv_file
 from benchbox.core.clips import ClipInfo
-from benchbox.core.errors import InputError, unknown
+from benchbox.core.errors import InputError, blame, unknown
 from benchbox.core.splits import Split
+from benchbox.evaluation.splitting import checked
 
 ROLES = {"fit": "fit", "gallery": "gallery", "train": "gallery", "probe": "probe", "test": "probe"}
 
@@ -29,12 +30,6 @@ def read_splits(path: Path, clips: Sequence[ClipInfo]) -> list[Split]:
         fit, gallery, probe = (tuple(sorted(folds[fold][role])) for role in ("fit", "gallery", "probe"))
         if not (gallery and probe):
             raise InputError(f"{path}: fold {fold!r} has no {'probe' if gallery else 'gallery'} clip")
-        learned = {clips[index].recording: clips[index].name for index in fit + gallery}
-        for clip in (clips[index] for index in probe):
-            if clip.recording in learned:
-                raise InputError(
-                    f"{path}: fold {fold!r} learns from {learned[clip.recording]!r} and asks about {clip.name!r}, "
-                    "which are one recording"
-                )
         splits.append(Split(fold, fit or gallery, gallery, probe))
-    return splits
+    with blame(str(path)):
+        return checked(splits, clips, shares_recordings=False)

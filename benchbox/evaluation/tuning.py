@@ -2,46 +2,37 @@
 
 from collections.abc import Callable, Sequence
 
-from benchbox.core.clips import ClipInfo, Role, Task
-from benchbox.core.errors import InputError
+from benchbox.core.clips import ClipInfo, Task
+from benchbox.core.components import Protocol
+from benchbox.core.errors import InputError, PluginError
 from benchbox.core.splits import Split
-from benchbox.evaluation import protocols
+from benchbox.core.tasks import TASKS
+from benchbox.evaluation.splitting import Clips, checked, leave_out, positions
 from benchbox.results import scores
 from benchbox.results.schema import Prediction
 
 FOLDS = 5
 
 
-def inner_splits(clips: Sequence[ClipInfo], split: Split, task: Task, protocol: str) -> tuple[Split, ...]:
+def inner_splits(protocol: Protocol, clips: Clips, split: Split, task: Task) -> tuple[Split, ...]:
     """Splits of one split's training clips that pose the same question as the protocol does."""
-    training = split.fit if protocol in scores.GAIT_PROTOCOLS else split.gallery
-    own = [clips[position] for position in training]
-    if protocol in scores.GAIT_PROTOCOLS:
-        inner = protocols.by_gallery_view(own, gait_roles(own, clips), cross=protocol == "cross-view")
-    else:
-        groups = list(protocols.positions(own, lambda clip: clip.subject).values())
-        if task == "gait" or len(groups) < 2:
-            groups = list(protocols.positions(own, lambda clip: clip.recording).values())
-        inner = protocols.leave_out(own, {str(k): sum(groups[k::FOLDS], ()) for k in range(min(FOLDS, len(groups)))})
+    inner = list((protocol.inner or folds)(clips, split, task))
     if not inner or not all(part.gallery and part.fit for part in inner):
         raise InputError(f"--tune: split {split.name!r} has too few training clips to split again")
-    return tuple(
-        Split(part.name, *(tuple(training[p] for p in group) for group in (part.fit, part.gallery, part.probe)))
-        for part in inner
-    )
+    training = {*split.fit, *split.gallery}
+    if not all(training.issuperset([*part.fit, *part.gallery, *part.probe]) for part in inner):
+        raise PluginError(f"the inner splits of split {split.name!r} hold clips that it does not learn from")
+    return tuple(checked(inner, clips, shares_recordings=protocol.shares_recordings))
 
 
-def gait_roles(own: Sequence[ClipInfo], clips: Sequence[ClipInfo]) -> list[Role]:
-    """Halve the fitting people again, and enrol the second half with the kinds of take that the real gallery has."""
-    if not all(clip.role for clip in clips):
-        return protocols.roles(own, "gait")
-    people = list(protocols.positions(own, lambda clip: clip.subject))
-    fitting = set(people[: len(people) // 2])
-    enrolled = {(clip.condition, clip.take) for clip in clips if clip.role == "gallery"}
-    return [
-        "fit" if clip.subject in fitting else "gallery" if (clip.condition, clip.take) in enrolled else "probe"
-        for clip in own
-    ]
+def folds(clips: Clips, split: Split, task: Task) -> list[Split]:
+    """The gallery's people dealt into folds; its recordings if people are the classes, or there is only one."""
+    own = [clips[position] for position in split.gallery]
+    groups = list(positions(own, lambda clip: clip.subject).values())
+    if TASKS[task].identifies_people or len(groups) < 2:
+        groups = list(positions(own, lambda clip: clip.recording).values())
+    dealt = {str(fold): sum(groups[fold::FOLDS], ()) for fold in range(min(FOLDS, len(groups)))}
+    return [part.within(split.gallery) for part in leave_out(own, dealt)]
 
 
 def winners(

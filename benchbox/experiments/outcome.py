@@ -1,17 +1,14 @@
 """Writing down what a run was and what came of it."""
 
 import statistics
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from natsort import natsorted
-
 from benchbox.core.components import Named
 from benchbox.core.errors import some
 from benchbox.datasets.loading import Data
-from benchbox.evaluation.protocols import PROTOCOLS, splits_fingerprint
+from benchbox.evaluation import splitting
 from benchbox.experiments.planning import Method, Run
 from benchbox.extraction.describing import Recipe
 from benchbox.extraction.extractor import Extracted
@@ -43,10 +40,10 @@ class Outcome:
 def record(data: Data, run: Run, outcome: Outcome) -> Result:
     descriptor = outcome.usual.recipe.descriptor.component
     tuned = zip(run.splits, outcome.chosen, strict=True) if run.inner else ()
-    protocol = run.protocol.component.name
+    protocol = run.protocol.component
     sequence = any(clip.sequence for clip in outcome.features[outcome.usual.recipe].clips.values())
     joined = sequence and not outcome.usual.classifier.component.sequences
-    derivable = protocol != "file" and run.protocol.component in PROTOCOLS
+    listed = run.splits if run.protocol.named.code else None
     return Result(
         format=FORMAT,
         dataset=data.info,
@@ -61,15 +58,17 @@ def record(data: Data, run: Run, outcome: Outcome) -> Result:
         tuned={split.name: varied(run.methods[winner], run.methods) for split, winner in tuned} or None,
         developed_on_data=data.info.name in descriptor.developed_on,
         scores=scores.scores(data.clips, outcome.predictions),
-        breakdown=scores.breakdown(data.clips, outcome.predictions, protocol),
-        notes=list(notes(data, run)),
+        breakdown=scores.breakdown(data.clips, outcome.predictions, by_view=protocol.by_view),
+        notes=list(dict.fromkeys(notes(data, run, outcome))),
         skipped=skipped(data, run, outcome),
         features=FeatureInfo(
             outcome.rows.shape[1] if joined else outcome.rows.width, outcome.rows.length if joined else None
         ),
         timings=timings(data, outcome),
         versions=provenance.versions(),
-        splits=SplitsInfo(splits_fingerprint(run.splits), len(run.splits), None if derivable else run.splits),
+        splits=SplitsInfo(
+            splitting.fingerprint(run.splits), len(run.splits), listed, protocol.unit, protocol.shares_recordings
+        ),
         clips=data.clips,
         predictions=outcome.predictions,
     )
@@ -119,30 +118,12 @@ def timings(data: Data, outcome: Outcome) -> Timings:
     )
 
 
-def notes(data: Data, run: Run) -> Iterator[str]:
-    clips, protocol = data.clips, run.protocol.component.name
+def notes(data: Data, run: Run, outcome: Outcome) -> Iterator[str]:
     if data.info.synthetic:
         yield SYNTHETIC
     yield from data.notes
     if absent := data.info.absent:
         yield f"Partial: {len(absent)} of the dataset's clips are absent ({some(absent)})."
-    if len({clip.label for clip in clips}) == 1:
-        yield "There is only one label, so every prediction is right."
-    copies = Counter(masks.likeness for masks in data.masks if masks.usable)
-    if same := [clip.name for clip, masks in zip(clips, data.masks, strict=True) if copies[masks.likeness] > 1]:
-        yield f"Clips with identical masks count as one recording ({some(same)})."
-    if protocol in scores.GAIT_PROTOCOLS and not all(clip.role for clip in clips):
-        gallery = [clips[position] for position in sorted({p for split in run.splits for p in split.gallery})]
-        first = [clip.name for clip in gallery if clip.subject == gallery[0].subject]
-        yield f"The gallery is each person's first takes; for {gallery[0].subject}: {some(natsorted(first))}."
-    if protocol == "leave-view-out":
-        yield "leave-view-out learns from the probes' own people and recordings, as seen by other cameras."
-    if protocol == "file" and data.info.task == "action":
-        both = {
-            subject
-            for split in run.splits
-            for subject in {clips[p].subject for p in split.probe}
-            & {clips[p].subject for p in split.fit + split.gallery}
-        }
-        if both:
-            yield f"{len(both)} people are on both sides of a split ({some(natsorted(both))})."
+    yield from run.notes
+    for extracted in outcome.features.values():
+        yield from extracted.notes

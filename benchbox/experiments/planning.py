@@ -11,9 +11,10 @@ from benchbox.core.arrays import crop
 from benchbox.core.components import Classifier, Component, Descriptor, Filter, Protocol, Transform, Windows
 from benchbox.core.errors import InputError, PluginError, blame
 from benchbox.core.splits import Split
+from benchbox.core.tasks import TASKS, TaskFacts
 from benchbox.datasets.loading import Data
-from benchbox.evaluation import protocols, tuning
-from benchbox.extraction.describing import Recipe, features_of
+from benchbox.evaluation import splitting, tuning
+from benchbox.extraction.describing import Recipe, Stretch, features_of
 from benchbox.registry.choosing import choose
 from benchbox.registry.discovery import Registry
 from benchbox.registry.spec import Choice, product
@@ -60,6 +61,8 @@ class Run:
     splits: list[Split]
     inner: list[tuple[Split, ...]]
     """When tuning, each split's inner splits."""
+    notes: list[str]
+    """What a reader must know of the splits."""
 
     def probe_recipe(self, method: Method) -> Recipe:
         if self.perturb is None:
@@ -77,7 +80,7 @@ class Run:
 
 def plan(experiment: Experiment, data: Data, registry: Registry) -> list[Run]:
     task = data.info.task
-    default = "same-view" if task == "gait" else "leave-subject-out"
+    blank = {position for position, masks in enumerate(data.masks) if not masks.usable}
     perturbs = [
         perturb
         for given in experiment.perturb or [NONE]
@@ -88,17 +91,20 @@ def plan(experiment: Experiment, data: Data, registry: Registry) -> list[Run]:
         raise InputError("--tune chooses among a grid's values, and there is no grid; give one, as in nn:k=1,3,5")
     candidates = grids if experiment.tune else [(method,) for grid in grids for method in grid]
     runs = []
-    for protocol in dict.fromkeys(alternatives(Protocol, experiment.protocol or [default], registry)):
+    for protocol in dict.fromkeys(alternatives(Protocol, experiment.protocol or [TASKS[task].protocol], registry)):
         with blame(str(protocol)):
-            splits = protocols.checked(protocol(data.clips, task))
+            splits = splitting.splits_by(protocol, data.clips, task)
+            splitting.check_classes(splits, data.clips, blank)
             if any(method.transforms for grid in grids for method in grid) and not all(split.fit for split in splits):
                 raise InputError(
                     "no person is left for the transforms to learn from; keep some, or use --transform none"
                 )
-        name = protocol.component.name
-        inner = [tuning.inner_splits(data.clips, split, task, name) for split in splits] if experiment.tune else []
+            inner = [tuning.inner_splits(protocol.component, data.clips, s, task) for s in splits if experiment.tune]
+            notes = list(splitting.class_notes(splits, data.clips, blank))
+            if protocol.component.notes:
+                notes += protocol.component.notes(data.clips, splits, task)
         for methods, perturb in product(list(dict.fromkeys(candidates)), list(dict.fromkeys(perturbs))):
-            runs.append(Run(methods, perturb, protocol, splits, inner if len(methods) > 1 else []))
+            runs.append(Run(methods, perturb, protocol, splits, inner if len(methods) > 1 else [], notes))
     return runs
 
 
@@ -118,7 +124,7 @@ def method_grids(experiment: Experiment, data: Data, registry: Registry) -> Iter
         elif data.info.directional:
             filters = [tuple(step for step in chain if not step.component.mirrors) for chain in filters]
         transforms = chains(Transform, experiment.transform or defaults.transforms, registry)
-        windows = experiment.windows or ["sliding" if task == "action" or gives_sequences(descriptors[0]) else "clip"]
+        windows = experiment.windows or [default_windows(descriptors[0], TASKS[task])]
         for cutter, classifier in product(windows, experiment.classifier or [defaults.classifier]):
             cuts = choose(Windows, cutter, registry)
             spelled_out = list(map(resolved, cuts))
@@ -143,26 +149,32 @@ def chains(kind: type[Kind], given: Sequence[Any], registry: Registry) -> list[t
 def allowed(filters: list[Choice[Filter]], data: Data) -> list[Choice[Filter]]:
     for step in filters:
         if step.component.mirrors and data.info.directional:
-            raise InputError(f"{step} mirrors clips, and in {data.info.name} the direction of travel is a class")
+            raise InputError(
+                f"{step} mirrors clips, and in {data.info.name} the direction of travel tells classes apart"
+            )
     return filters
 
 
 def resolved(windows: Choice[Windows]) -> Choice[Windows]:
-    """Check the parameters against each other, and spell out the overlap."""
+    """Check the parameters against each other, and spell out those that follow from others."""
     with blame(str(windows)):
         windows(crop(np.ones((1, 1, 1), bool)))
-    if windows.params.get("overlap", 0) is None:
-        return Choice(windows.component, {**windows.params, "overlap": windows.params["length"] // 2})
-    return windows
+    resolve = windows.component.resolve
+    return Choice(windows.component, {**windows.params, **resolve(**windows.params)}) if resolve else windows
+
+
+def default_windows(descriptor: Choice[Descriptor], task: TaskFacts) -> str:
+    if task.windows != task.sequence_windows and gives_sequences(descriptor):
+        return task.sequence_windows
+    return task.windows
 
 
 def gives_sequences(descriptor: Choice[Descriptor]) -> bool:
     if descriptor.component.sequence is not None:
         return descriptor.component.sequence
+    trial = Stretch(crop(np.ones((12, 40, 16), bool)), np.arange(12), [(0, 12)], padded=False)
     try:
-        return (
-            features_of(descriptor, crop(np.ones((12, 40, 16), bool)), [(0, 12)], "trial", np.arange(12))[0].ndim == 2
-        )
+        return features_of(descriptor, [trial], "trial")[0].ndim == 2
     except PluginError:  # The run itself will report it, on a real clip.
         return False
 

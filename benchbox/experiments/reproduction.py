@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from benchbox.core.components import Named
-from benchbox.core.grouping import listed
+from benchbox.datasets.cards import cards
 from benchbox.experiments.planning import NONE, Experiment
 from benchbox.registry.spec import spelled
 from benchbox.results.schema import Result
@@ -35,7 +35,13 @@ def command(result: Result, perturb: Sequence[str] = ()) -> str:
     repeated = ("where", "protocol", "perturb", "filter", "windows", "descriptor", "transform", "classifier")
     words = ["benchbox", "run", "--dataset", stated.dataset]
     words += [word for flag in repeated for value in getattr(stated, flag) for word in (f"--{flag}", value)]
-    words += ["--tune"] * stated.tune + ["--seed", str(stated.seed)] * bool(stated.seed)
-    steps = [*result.filters, result.descriptor, *result.transforms, result.classifier, *listed(result.perturb)]
-    paths = ["--data PATH"] * (result.dataset.name == "folder") + ["--plugin FILE.py"] * any(s.code for s in steps)
+    if stated.tune:
+        words.append("--tune")
+    if stated.seed:
+        words += ["--seed", str(stated.seed)]
+    paths = []
+    if result.dataset.name not in cards():
+        paths.append("--data PATH")
+    if any(component.code for component in result.components):
+        paths.append("--plugin FILE.py")
     return shlex.join(words) + (f"  # add {' and '.join(paths)}" if paths else "")

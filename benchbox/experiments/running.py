@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from benchbox.core import files
 from benchbox.core.components import Loader
-from benchbox.core.errors import InputError, PluginError, blame
+from benchbox.core.errors import InputError, PluginError, blame, blame_crash
 from benchbox.datasets.loading import Data, load
 from benchbox.evaluation import tuning
 from benchbox.evaluation.evaluator import Learner, evaluate
@@ -22,10 +23,13 @@ from benchbox.extraction.describing import Described, Recipe
 from benchbox.extraction.extractor import Extracted, Extractor, check_room
 from benchbox.extraction.feature_table import JOINED_STEPS, joined_steps
 from benchbox.registry.choosing import choose
-from benchbox.registry.discovery import Registry
+from benchbox.registry.discovery import Registry, registry_of
+from benchbox.results import result_file
+from benchbox.results.collection import Results
 from benchbox.results.schema import Prediction, Result
 from benchbox.runtime import cache, cluster
-from benchbox.runtime.parallel import Workers, cores, limited
+from benchbox.runtime.parallel import Workers
+from benchbox.runtime.resources import cores, limited
 
 
 @dataclass(frozen=True)
@@ -77,7 +81,7 @@ class Batch:
                     size += self.extractors[recipe].bytes_needed()
                     for method in run.methods:
                         if method.recipe == recipe:
-                            check_fit(method, self.extractors[recipe].sample()[1])
+                            check_fit(method, self.extractors[recipe].sample[1])
             size *= 2 if run.perturb else 1
             check_room(self.bench.folder, size + (min(size, cache.limit()) if self.bench.cached else 0))
 
@@ -97,14 +101,14 @@ class Batch:
                 self.extracted[recipe] = self.extractors[recipe].extract(self.bench.folder)
         return self.extracted[recipe]
 
-    def learner(self, method: Method, probes: Recipe) -> Learner:
-        known, asked = self.features(method.recipe).table, self.features(probes).table
-        if known.rows.width != asked.rows.width:
+    def learner(self, method: Method, probe_recipe: Recipe) -> Learner:
+        gallery, probes = self.features(method.recipe).table, self.features(probe_recipe).table
+        if gallery.rows.width != probes.rows.width:
             raise PluginError(f"{method.recipe.descriptor}: the features' length changed under the perturbation")
-        steps = joined_steps([known, asked])
+        steps = joined_steps([gallery, probes])
         seed = method.recipe.seed
         return Learner(
-            method.transforms, method.classifier, seed, known.joined(steps), asked.joined(steps), self.labels
+            method.transforms, method.classifier, seed, gallery.joined(steps), probes.joined(steps), self.labels
         )
 
     def perform(self, run: Run) -> Result:
@@ -113,7 +117,7 @@ class Batch:
         start = time.perf_counter()
         chosen = [0] * len(run.splits)
         if run.inner:
-            clean = [partial(evaluate, replace(one, asked=one.known), clips, workers=workers) for one in learners]
+            clean = [partial(evaluate, replace(one, probes=one.gallery), clips, workers=workers) for one in learners]
             chosen = tuning.winners(clips, run.inner, clean)
         predictions: dict[int, list[Prediction]] = {}
         for winner in sorted(set(chosen)):
@@ -126,7 +130,7 @@ class Batch:
             chosen=chosen,
             features={recipe: self.features(recipe) for recipe, _ in run.needs()},
             usual=run.methods[usual],
-            rows=learners[usual].known.rows,
+            rows=learners[usual].gallery.rows,
             seconds=time.perf_counter() - start,
             jobs=workers.count,
         )
@@ -135,7 +139,8 @@ class Batch:
     def __iter__(self) -> Iterator[Result | PluginError | InputError]:
         for run in self.runs:
             try:
-                yield self.perform(run)
+                with blame_crash(f"learning with {run.methods[0].classifier}"):
+                    yield self.perform(run)
             except (PluginError, InputError) as error:
                 yield error
             for recipe in [recipe for recipe in self.extracted if self.last_use[recipe] is run]:
@@ -149,7 +154,7 @@ def check_fit(method: Method, sample: Described) -> None:
     if classifier.component.sequences and not sample.sequence:
         raise InputError(f"{classifier} takes sequences, and {descriptor} gives one vector per window")
     if classifier.component.requires:
-        steps = sample.steps[0] if method.recipe.windows.component.name == "sliding" else JOINED_STEPS
+        steps = sample.steps[0] if method.recipe.window_length else JOINED_STEPS
         with blame(f"{classifier} cannot follow {descriptor}"):
             classifier.component.requires(sample.values.shape[1] * (steps if sample.sequence else 1))
             if method.transforms:
@@ -173,3 +178,40 @@ def carry_out(
         batch.check()
     for batch in batches:
         yield from batch
+
+
+class RunsFailedError(PluginError):
+    """Some runs failed. `results` holds the others, which were saved."""
+
+    def __init__(self, failures: Sequence[Exception], results: Results) -> None:
+        super().__init__("\n\n".join(dict.fromkeys(map(str, failures))))
+        self.failures, self.results = failures, results
+
+
+def run_experiments(
+    experiments: Sequence[Experiment],
+    *,
+    plugin: Iterable[str | Path] = (),
+    jobs: int | None = None,
+    scheduler: Any = None,
+    cache: bool = True,
+    out: str | Path | None = None,
+) -> Results:
+    """Run them all, saving each result as it comes; then raise `RunsFailedError` if any run failed."""
+    if out is not None:
+        files.check_writable(Path(out))
+    registry = registry_of(list(plugin))
+    results, failures = Results(), []
+    with bench(jobs, scheduler, cached=cache) as place:
+        for outcome in carry_out(experiments, registry, place):
+            if isinstance(outcome, Exception):
+                failures.append(outcome)
+            else:
+                results.append(outcome)
+                if out is not None:
+                    result_file.save(outcome, Path(out))
+    if failures and not results and all(isinstance(failure, InputError) for failure in failures):
+        raise failures[0]
+    if failures:
+        raise RunsFailedError(failures, results)
+    return results

@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
-from benchbox.api import Results, run_experiments
 from benchbox.core import terminal
 from benchbox.core.components import Classifier, Component, Descriptor, Filter, Loader, Protocol, Transform, Windows
 from benchbox.core.errors import InputError, blame
@@ -13,11 +12,13 @@ from benchbox.core.grouping import listed
 from benchbox.datasets import where
 from benchbox.experiments import suite_file
 from benchbox.experiments.planning import Experiment, is_none
+from benchbox.experiments.running import run_experiments
 from benchbox.experiments.suite_file import Suite
 from benchbox.registry import spec
 from benchbox.registry.choosing import choose
 from benchbox.registry.discovery import Registry
 from benchbox.registry.parameters import parameters
+from benchbox.results.collection import Results
 
 KINDS: dict[str, type[Component]] = {
     "descriptor": Descriptor,
@@ -54,7 +55,7 @@ def anchored(kind: type[Component], text: str, folder: Path, registry: Registry)
         return text
     name, grid = spec.parse(text)
     for key, parameter in parameters(registry.find(kind, name).function).items():
-        if key in grid and Path in (parameter.annotation, *get_args(parameter.annotation)):
+        if key in grid and parameter.is_path:
             grid[key] = [value if is_none(value) else str(folder / Path(value).expanduser()) for value in grid[key]]
     text = ":".join([name, *(f"{key}={','.join(values)}" for key, values in grid.items())])
     choose(kind, text, registry)

@@ -2,24 +2,27 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from benchbox.api import run_experiments
 from benchbox.core.components import Protocol
 from benchbox.core.errors import InputError, blame, some
 from benchbox.core.grouping import listed
 from benchbox.core.splits import Split
 from benchbox.datasets import loading
-from benchbox.evaluation import protocols
+from benchbox.evaluation import splitting
 from benchbox.experiments import reproduction
+from benchbox.experiments.running import run_experiments
+from benchbox.registry.choosing import choose_one
+from benchbox.registry.discovery import Registry
+from benchbox.registry.parameters import parameters
+from benchbox.registry.spec import Choice, spelled
 from benchbox.results import result_file, scores
 from benchbox.results.schema import Prediction, Result
-
-DERIVABLE = {protocol.name: protocol.function for protocol in protocols.PROTOCOLS if protocol.name != "file"}
 
 
 def verify(
@@ -40,17 +43,31 @@ def verdicts(
     if not rerun and (data or plugin or jobs):
         raise InputError("--data, --plugin and --jobs apply only with --rerun")
     stored = {path: result_file.read(path) for path in result_file.find(map(Path, listed(results)))}
+    registry = Registry()
     for path, result in stored.items():
-        found = mismatches(result)
+        found = mismatches(result, registry)
         if rerun and not found:
             with blame(f"cannot rerun {path}"):
                 found = list(changes(result, run_again(result, data, listed(plugin), jobs)))
         yield path, found
 
 
-def mismatches(result: Result) -> list[str]:
-    """All that can be checked without the data. It runs no code that the result names."""
-    return list(malformed(result)) or [*wrong_scores(result), *wrong_data(result), *against_protocol(result)]
+def mismatches(result: Result, registry: Registry) -> list[str]:
+    """All that can be checked without the data. It runs no code but the installed protocols."""
+    if faults := list(malformed(result)):
+        return faults
+    protocol = installed_protocol(result, registry)
+    by_view = protocol.component.by_view if protocol else result.by_view
+    return [*wrong_scores(result, by_view=by_view), *wrong_data(result), *against_protocol(result, protocol)]
+
+
+def installed_protocol(result: Result, registry: Registry) -> Choice[Protocol] | None:
+    """The result's protocol, if it is at hand and reads no file, so that its splits can be derived again."""
+    for protocol in registry.named(Protocol).get(result.protocol.name, []):
+        if not any(parameter.is_path for parameter in parameters(protocol.function).values()):
+            with suppress(InputError):
+                return choose_one(Protocol, spelled(result.protocol), registry)
+    return None
 
 
 def malformed(result: Result) -> Iterator[str]:
@@ -68,16 +85,16 @@ def faulty(fault: str, names: Sequence[str]) -> Iterator[str]:
         yield f"{fault}: {len(names)} ({some(names)})"
 
 
-def wrong_scores(result: Result) -> Iterator[str]:
+def wrong_scores(result: Result, *, by_view: bool) -> Iterator[str]:
     stored = {"scores": result.scores, "breakdown": result.breakdown}
     derived = {
         "scores": scores.scores(result.clips, result.predictions),
-        "breakdown": scores.breakdown(result.clips, result.predictions, result.protocol.name),
+        "breakdown": scores.breakdown(result.clips, result.predictions, by_view=by_view),
     }
     for key in stored:
         found = list(differences(key, msgspec.to_builtins(stored[key]), msgspec.to_builtins(derived[key])))
         for field, stated, actual in found[:1]:
-            more = f" (and {len(found) - 1} more in `{key}`)" * (len(found) > 1)
+            more = f" (and {len(found) - 1} more in `{key}`)" if len(found) > 1 else ""
             yield f"`{field}` is {stated}, and the predictions give {actual}{more}"
 
 
@@ -94,34 +111,30 @@ def wrong_data(result: Result) -> Iterator[str]:
         yield f"`dataset.fingerprint` is {result.dataset.fingerprint}, and `clips` give {actual}"
 
 
-def splits_of(result: Result) -> list[Split]:
-    clips, name = result.clips, result.protocol.name
-    if name in DERIVABLE:
-        return protocols.checked(DERIVABLE[name](clips, result.dataset.task))
+def splits_of(result: Result, protocol: Choice[Protocol] | None) -> list[Split]:
+    if protocol:
+        return splitting.splits_by(protocol, result.clips, result.dataset.task)
     if result.splits.listed is None:
-        raise InputError("it is not built in, and the result does not list its splits")
-    for split in result.splits.listed:
-        if not all(0 <= position < len(clips) for position in split.fit + split.gallery + split.probe):
-            raise InputError(f"split {split.name!r} names a clip that is not in `clips`")
-        if {clips[p].recording for p in split.probe} & {clips[p].recording for p in split.fit + split.gallery}:
-            raise InputError(f"split {split.name!r} learns from a recording that it asks about")
-    return protocols.checked(result.splits.listed)
+        raise InputError("it is not installed, and the result does not list its splits")
+    return splitting.checked(result.splits.listed, result.clips, shares_recordings=result.splits.shares_recordings)
 
 
-def against_protocol(result: Result) -> Iterator[str]:
+def against_protocol(result: Result, protocol: Choice[Protocol] | None) -> Iterator[str]:
     clips, stated = result.clips, result.splits
     try:
-        splits = splits_of(result)
+        splits = splits_of(result, protocol)
     except InputError as error:
         yield f"protocol {result.protocol.name!r}: {error}"
         return
-    actual = protocols.splits_fingerprint(splits)
+    if protocol and stated.unit != protocol.component.unit:
+        yield f"`splits.unit` is {stated.unit}, and the protocol's is {protocol.component.unit}"
+    actual = splitting.fingerprint(splits)
     if (stated.fingerprint, stated.count) != (actual, len(splits)):
         yield f"`splits` are {stated.count} ({stated.fingerprint}), and the protocol gives {len(splits)} ({actual})"
-    asked = Counter((clips[position].name, split.name) for split in splits for position in split.probe)
+    probes = Counter((clips[position].name, split.name) for split in splits for position in split.probe)
     answered = Counter((prediction.clip, prediction.split) for prediction in result.predictions)
-    yield from faulty("probes without a prediction", [clip for clip, _ in asked - answered])
-    yield from faulty("predicted twice, or not a probe of its split", [clip for clip, _ in answered - asked])
+    yield from faulty("probes without a prediction", [clip for clip, _ in probes - answered])
+    yield from faulty("predicted twice, or not a probe of its split", [clip for clip, _ in answered - probes])
     labels = {clip.name: clip.label for clip in clips}
     classes = {split.name: {clips[position].label for position in split.gallery} for split in splits}
     faults = [(fault_of(p, labels[p.clip], classes[p.split]), p.clip) for p in result.predictions if p.split in classes]
@@ -145,15 +158,15 @@ def fault_of(prediction: Prediction, label: str, classes: set[str]) -> str | Non
 
 def run_again(result: Result, data: str | Path | None, plugin: list[Any], jobs: int | None) -> Result:
     experiment = replace(reproduction.experiment(result), data=data)
-    if result.protocol.name not in DERIVABLE:
-        splits, count = splits_of(result), len(result.clips)
+    if not installed_protocol(result, Registry(plugin)):
+        splits, count = splits_of(result, None), len(result.clips)
 
-        def stored(clips: protocols.Clips, task: str) -> list[Split]:
+        def stored(clips: splitting.Clips, task: str) -> list[Split]:
             if len(clips) != count:
                 raise InputError(f"its splits are of {count} clips, and the data at hand has {len(clips)}")
             return splits
 
-        experiment = replace(experiment, protocol=[Protocol(result.protocol.name, stored)])
+        experiment = replace(experiment, protocol=[Protocol(result.protocol.name, stored, shares_recordings=True)])
     again, *others = run_experiments([experiment], plugin=plugin, jobs=jobs, cache=False)
     if others:
         raise InputError("its parameters are a grid, and it was not tuned")
@@ -171,7 +184,7 @@ def changes(result: Result, again: Result) -> Iterator[str]:
     changed = [result.clips[key[0]].name for key in before if before[key] != after.get(key)]
     releases = [name for name, *_ in differences("versions", result.versions, again.versions)]
     for fault in faulty("predicted otherwise by the rerun", changed):
-        yield fault + f"; it also differs in {some(releases)}" * bool(releases)
+        yield f"{fault}; it also differs in {some(releases)}" if releases else fault
     first, second = (msgspec.to_builtins(claims(one)) for one in (result, again))
     for key in first:
         for field, stated, actual in list(differences(key, first[key], second[key]))[:1]:

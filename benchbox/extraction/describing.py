@@ -10,6 +10,7 @@ import numpy as np
 from benchbox.core.arrays import Array, Masks, Span, crop
 from benchbox.core.components import Descriptor, Filter, Windows
 from benchbox.core.errors import PluginError, blame
+from benchbox.core.stretches import stretches
 from benchbox.datasets.store import Stored
 from benchbox.registry.spec import Choice
 from benchbox.runtime import cache, provenance
@@ -26,23 +27,24 @@ class Recipe:
 
     @property
     def nogil(self) -> bool:
-        """Whether threads serve it. Of filters, only the built-in ones are known to be quick and safe in threads."""
-        built_in = all(provenance.is_built_in(step.component.function) for step in self.filters)
-        return self.descriptor.component.nogil and built_in
+        return self.descriptor.component.nogil and all(choice.component.nogil for choice in self.filters)
 
     @property
-    def needs_whole_frames(self) -> bool:
-        """Whether a filter may use the background beyond the silhouettes' box. The built-in mirrors do not."""
-        filters = [step.component for step in self.filters]
-        return not all(step.mirrors and provenance.is_built_in(step.function) for step in filters)
+    def window_length(self) -> int | None:
+        length = self.windows.component.length
+        return length(**self.windows.params) if length else None
+
+    @property
+    def has_plugin_code(self) -> bool:
+        return any(choice.named.code for choice in (self.descriptor, *self.filters, self.windows))
 
     def cache_key(self) -> str | None:
-        """None if features must not be kept: a step has not asked for it, or its code cannot be known."""
-        steps: list[Choice[Any]] = [self.descriptor, *self.filters]
-        if not all(step.component.cache and step.code_digest for step in steps) or not self.windows.code_digest:
+        """None if features must not be kept: a component has not asked for it, or its code cannot be known."""
+        choices: list[Choice[Any]] = [self.descriptor, *self.filters]
+        code = [choice.code_digest for choice in [*choices, self.windows]]
+        if not all(choice.component.cache for choice in choices) or not all(code):
             return None
-        filters = [(step.component.seeded and [self.seed], step.component.name) for step in self.filters]
-        code = [step.code_digest for step in [*steps, self.windows]]
+        filters = [(choice.component.name, self.seed if choice.component.seeded else None) for choice in self.filters]
         descriptor = self.descriptor.component
         return cache.key(
             descriptor.name, descriptor.scope, filters, code, provenance.harness_digest(), provenance.installed()
@@ -66,31 +68,48 @@ class Described:
     def form(self) -> str:
         return f"(T, {self.values.shape[1]})" if self.sequence else f"({self.values.shape[1]},)"
 
+    def agrees_with(self, other: "Described") -> bool:
+        """Whether the features are the same but for rounding."""
+        if (self.steps, self.values.shape) != (other.steps, other.values.shape):
+            return False
+        return bool(np.allclose(self.values, other.values, 1e-5, 1e-6 * np.abs(self.values).max(initial=0)))
+
     def windows(self) -> list[Array]:
         return np.split(self.values, np.cumsum(self.steps)[:-1]) if self.steps else []
 
 
+@dataclass(frozen=True)
+class Stretch:
+    """Usable frames with no long gap among them, after the filters: cropped, and padded to the windows' end."""
+
+    masks: Masks
+    numbers: Array
+    """Each frame's position in the clip."""
+    spans: list[Span]
+    padded: bool
+
+
 def describe(recipe: Recipe, clip: tuple[str, Stored]) -> Described:
     name, stored = clip
-    masks = stored() if recipe.needs_whole_frames else stored.inside()
-    return describe_masks(recipe, name, masks, clip_seed(recipe, stored))
+    masks = stored.inside() if all(choice.component.cropped for choice in recipe.filters) else stored()
+    return describe_masks(recipe, name, masks, clip_seed(recipe, stored), stored.breaks)
 
 
-def describe_masks(recipe: Recipe, name: str, masks: Masks, seed: Sequence[int]) -> Described:
+def describe_masks(
+    recipe: Recipe, name: str, masks: Masks, seed: Sequence[int], breaks: Sequence[int] = ()
+) -> Described:
     start = time.perf_counter()
-    masks, numbers, blank = filtered(masks, recipe.filters, name, seed)
-    if not len(masks):
+    found, usable, blank = prepared(recipe, name, masks, seed, breaks)
+    if not found:
         return Described(np.zeros((0, 0), np.float32), [], [], False, blank, False)
-    usable = len(masks)
-    masks, numbers, spans = windowed(masks, numbers, recipe.windows)
-    windows = features_of(recipe.descriptor, masks, spans, name, numbers)
+    windows = features_of(recipe.descriptor, found, name)
     return Described(
         values=np.concatenate([np.atleast_2d(window) for window in windows]),
         steps=[len(np.atleast_2d(window)) for window in windows],
-        frames=[(int(numbers[first]), int(numbers[stop - 1])) for first, stop in spans],
+        frames=[(int(one.numbers[first]), int(one.numbers[stop - 1])) for one in found for first, stop in one.spans],
         sequence=windows[0].ndim == 2,
         blank=blank,
-        padded=len(masks) > usable,
+        padded=found[0].padded,
         seconds_per_frame=(time.perf_counter() - start) / usable,
     )
 
@@ -100,73 +119,106 @@ def clip_seed(recipe: Recipe, stored: Stored) -> list[int]:
     return [recipe.seed, int(stored.digest, 16)]
 
 
+def prepared(
+    recipe: Recipe, name: str, masks: Masks, seed: Sequence[int], breaks: Sequence[int] = ()
+) -> tuple[list[Stretch], int, int]:
+    """The stretches to describe, and the counts of usable and blank frames.
+
+    A stretch that is shorter than a window is used only if it is the longest.
+    """
+    parts = stretches(masks, breaks)
+    if parts and recipe.windows.component.whole:
+        parts = [np.concatenate(parts)]
+    found, lengths, blank = [], [], len(masks) - sum(map(len, parts))
+    for numbers in parts:
+        own = masks if len(numbers) == len(masks) else masks[numbers]
+        own, kept, lost = filtered(own, recipe.filters, name, seed)
+        blank += lost
+        if len(own):
+            found.append(windowed(own, numbers[kept], recipe.windows))
+            lengths.append(len(own))
+    if found:
+        found = [stretch for stretch in found if not stretch.padded] or [found[int(np.argmax(lengths))]]
+    return found, sum(lengths), blank
+
+
 def filtered(
     masks: Masks, filters: Sequence[Choice[Filter]], name: str, seed: Sequence[int]
 ) -> tuple[Masks, Array, int]:
-    """The usable frames after the filters, their numbers in the clip, and how many blank ones were dropped."""
+    """The usable frames after the filters, their positions among the given ones, and how many were blanked."""
     numbers, blank = np.arange(len(masks)), 0
-    for position, step in enumerate([None, *filters]):
-        if step and len(masks):
-            masks.flags.writeable = False
-            with blame(f"{step} on clip {name}"):
-                rng = [np.random.default_rng([*seed, position])] if step.component.seeded else []
-                masks = np.asarray(step(masks, *rng)).astype(bool, copy=False)
-                if masks.ndim != 3:
-                    raise PluginError(f"expected masks of shape (T, H, W), got {masks.shape}")
-            if len(masks) != len(numbers):
-                numbers = numbers[np.linspace(0, len(numbers) - 1, len(masks)).round().astype(int)]
+    for position, choice in enumerate(filters, 1):
+        if not len(masks):
+            break
+        masks.flags.writeable = False
+        with blame(f"{choice} on clip {name}"):
+            rng = [np.random.default_rng([*seed, position])] if choice.component.seeded else []
+            masks = np.asarray(choice(masks, *rng)).astype(bool, copy=False)
+            if masks.ndim != 3:
+                raise PluginError(f"expected masks of shape (T, H, W), got {masks.shape}")
+        if len(masks) != len(numbers):
+            numbers = numbers[np.linspace(0, len(numbers) - 1, len(masks)).round().astype(int)]
         usable = masks.any(axis=(1, 2))
         if not usable.all():
             masks, numbers, blank = masks[usable], numbers[usable], blank + int((~usable).sum())
     return masks, numbers, blank
 
 
-def windowed(masks: Masks, numbers: Array, windows: Choice[Windows]) -> tuple[Masks, Array, list[Span]]:
-    """The masks, cropped and padded to the windows' end by repeating the last frame; their numbers; the spans."""
+def windowed(masks: Masks, numbers: Array, windows: Choice[Windows]) -> Stretch:
     masks = crop(masks)
     with blame(str(windows)):
-        spans: list[Span] = windows(masks)
-    if (end := max(stop for _, stop in spans)) > len(masks):
-        held = np.minimum(np.arange(end), len(masks) - 1)
-        masks, numbers = crop(masks[held]), numbers[held]
-    return masks, numbers, spans
+        spans = [(int(start), int(stop)) for start, stop in windows(masks)]
+        if not spans or not all(0 <= start < min(stop, len(masks)) for start, stop in spans):
+            raise PluginError(f"expected spans (start, stop) that start within {len(masks)} frames, got {spans[:3]}")
+    end = max(stop for _, stop in spans)
+    if end <= len(masks):
+        return Stretch(masks, numbers, spans, padded=False)
+    held = np.minimum(np.arange(end), len(masks) - 1)
+    return Stretch(crop(masks[held]), numbers[held], spans, padded=True)
 
 
-def features_of(
-    descriptor: Choice[Descriptor], masks: Masks, spans: Sequence[Span], name: str, numbers: Array
-) -> list[Array]:
+def features_of(descriptor: Choice[Descriptor], found: Sequence[Stretch], name: str) -> list[Array]:
     """Each window's features, as finite float32 of one length."""
-    shape: tuple[int, int] | None = None
+    per_frame = descriptor.component.scope == "frame"
+    windows: list[Array] = []
+    form = None
+    for stretch in found:
+        values = {}
+        for span, output in outputs(descriptor, stretch, name):
+            with blame(place(descriptor, stretch, name, span)):
+                values[span] = own = numeric(output, 1 if per_frame else 2)
+                form = form or (own.ndim, own.shape[-1])
+                if form != (own.ndim, own.shape[-1]):
+                    raise PluginError(f"the features' length changed from {form[1]} to shape {own.shape}")
+        if per_frame:
+            windows += [np.stack([values[frame, frame + 1] for frame in range(*span)]) for span in stretch.spans]
+        else:
+            windows += [values[span] for span in stretch.spans]
+    return windows
 
-    def where(first: int, stop: int) -> str:
-        frames = f"frame {numbers[first]}" if stop - first == 1 else f"frames {numbers[first]}-{numbers[stop - 1]}"
-        return f"{descriptor} on clip {name}, {frames}"
 
-    def outputs() -> Iterator[tuple[Span, Any]]:
-        scope = descriptor.component.scope
-        if scope == "clip":
-            with blame(where(0, len(masks))):
-                given = list(descriptor(masks, list(spans)))
-                if len(given) != len(spans):
-                    raise PluginError(f"it gave features for {len(given)} windows, not {len(spans)}")
-            yield from zip(spans, given, strict=True)
-            return
-        frames = sorted({frame for span in spans for frame in range(*span)})
-        for first, stop in spans if scope == "window" else [(frame, frame + 1) for frame in frames]:
-            with blame(where(first, stop)):
-                output = descriptor(crop(masks[first:stop] if scope == "window" else masks[first]))
-            yield (first, stop), output
+def outputs(descriptor: Choice[Descriptor], stretch: Stretch, name: str) -> Iterator[tuple[Span, Any]]:
+    """What the descriptor's function returns for each window, or for each frame that is in one."""
+    masks, spans, scope = stretch.masks, stretch.spans, descriptor.component.scope
+    if scope == "clip":
+        with blame(place(descriptor, stretch, name, (0, len(masks)))):
+            given = list(descriptor(masks, list(spans)))
+            if len(given) != len(spans):
+                raise PluginError(f"it gave features for {len(given)} windows, not {len(spans)}")
+        yield from zip(spans, given, strict=True)
+        return
+    if scope == "frame":
+        spans = sorted({(frame, frame + 1) for span in spans for frame in range(*span)})
+    for first, stop in spans:
+        with blame(place(descriptor, stretch, name, (first, stop))):
+            output = descriptor(crop(masks[first] if scope == "frame" else masks[first:stop]))
+        yield (first, stop), output
 
-    found = {}
-    for span, output in outputs():
-        with blame(where(*span)):
-            found[span] = values = numeric(output, 1 if descriptor.component.scope == "frame" else 2)
-            shape = shape or (values.ndim, values.shape[-1])
-            if shape != (values.ndim, values.shape[-1]):
-                raise PluginError(f"the features' length changed from {shape[1]} to shape {values.shape}")
-    if descriptor.component.scope == "frame":
-        return [np.stack([found[frame, frame + 1] for frame in range(*span)]) for span in spans]
-    return [found[span] for span in spans]
+
+def place(descriptor: Choice[Descriptor], stretch: Stretch, name: str, span: Span) -> str:
+    first, last = stretch.numbers[span[0]], stretch.numbers[span[1] - 1]
+    frames = f"frame {first}" if span[1] - span[0] == 1 else f"frames {first}-{last}"
+    return f"{descriptor} on clip {name}, {frames}"
 
 
 def numeric(output: Any, dimensions: int) -> Array:

@@ -5,18 +5,19 @@ import time
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
-import msgspec
 import numpy as np
 
 from benchbox.core import terminal
 from benchbox.core.arrays import Array
-from benchbox.core.errors import InputError, PluginError
+from benchbox.core.errors import InputError, PluginError, blame_crash
 from benchbox.datasets.loading import Data
+from benchbox.datasets.store import Stored
 from benchbox.extraction.describing import Described, Recipe, describe
-from benchbox.extraction.feature_table import Table
+from benchbox.extraction.feature_cache import FeatureCache
+from benchbox.extraction.feature_table import FeatureTable
 from benchbox.extraction.rows import write_rows
 from benchbox.runtime import cache
 from benchbox.runtime.parallel import Workers
@@ -26,9 +27,10 @@ NO_VALUES = np.zeros((0, 0), np.float32)
 
 @dataclass(frozen=True, eq=False)
 class Extracted:
-    table: Table
+    table: FeatureTable
     clips: dict[int, Described]
     """What there is to know of each clip, without its values."""
+    notes: list[str]
     seconds: float
 
 
@@ -36,36 +38,69 @@ class Extractor:
     """Describes some of a dataset's clips by one recipe."""
 
     def __init__(self, recipe: Recipe, data: Data, wanted: Iterable[int], workers: Workers, *, cached: bool) -> None:
-        self.recipe, self.data, self.workers, self.cached = recipe, data, workers, cached
+        self.recipe, self.data, self.workers = recipe, data, workers
         # Ordered by content, so that neither a row's place nor a tie depends on a name or a label.
         self.wanted = sorted(wanted, key=lambda position: (data.masks[position].digest, position))
-        self.key = recipe.cache_key() if cached else None
+        self.by_length = sorted(self.wanted, key=lambda position: data.masks[position].usable)
+        key = recipe.cache_key() if cached else None
+        self.cache = FeatureCache(key) if key else None
         self.ready: dict[int, Described] = {}
+        self.notes: list[str] = []
         self.seconds = 0.0
+        if cached and recipe.descriptor.component.cache and not recipe.descriptor.code_digest:
+            terminal.note(f"{recipe.descriptor} is not cached: its code has no file, or was edited since Python began")
 
+    def clip(self, position: int) -> tuple[str, Stored]:
+        return self.data.clips[position].name, self.data.masks[position]
+
+    @cached_property
     def sample(self) -> tuple[int, Described]:
         """A usable clip of middling length and its features, to learn their shape and size before the real work."""
-        start = time.perf_counter()
-        by_length = sorted(self.wanted, key=lambda position: self.data.masks[position].usable)
-        for position in by_length[len(by_length) // 2 :] + by_length[: len(by_length) // 2]:
-            if position not in self.ready:
-                [self.ready[position]] = self.described([position])
+        start, middle = time.perf_counter(), len(self.wanted) // 2
+        if self.recipe.has_plugin_code:
+            self.check_plugin()
+        for position in self.by_length[middle:] + self.by_length[:middle]:
+            [self.ready[position]] = self.described([position])
             if self.ready[position].steps:
-                self.seconds += time.perf_counter() - start
+                self.seconds = time.perf_counter() - start
                 return position, self.ready[position]
         filters = " and ".join(map(str, self.recipe.filters))
         raise InputError(f"nothing is left of any clip after {filters}" if filters else "every clip is blank")
 
+    def check_plugin(self) -> None:
+        """Describe a few clips afresh, since no digest of code sees all that a plugin's features depend on."""
+        if self.cache and (witnesses := self.cache.witnesses()):
+            kept = [self.cache.recall(masks) for _, masks in witnesses]
+            with suppress(InputError, PluginError):  # Their masks may have left the cache.
+                if all(old and old.agrees_with(new) for old, new in zip(kept, self.compute(witnesses), strict=True)):
+                    return
+        chosen = list(dict.fromkeys(self.by_length[len(self.wanted) * quarter // 4] for quarter in (2, 1, 3)))
+        *found, again = (one for position in [*chosen, chosen[0]] for one in self.compute([self.clip(position)]))
+        self.ready = dict(zip(chosen, found, strict=True))
+        steady = again.agrees_with(found[0])
+        if self.cache:
+            self.cache.start_anew(list(map(self.clip, chosen)) if steady else [])
+        if not steady:
+            self.cache = None
+            culprit = " or ".join(str(one) for one in (self.recipe.descriptor, *self.recipe.filters) if one.named.code)
+            self.notes.append(
+                f"These scores may not repeat: {culprit or self.recipe.windows} is random or keeps state, "
+                "since one clip gave different features twice."
+            )
+        elif self.cache:
+            for position, described in self.ready.items():
+                self.cache.keep(self.data.masks[position], described)
+
     def bytes_needed(self) -> int:
         """An estimate of the features' size, from the sample."""
-        position, sample = self.sample()
-        if self.recipe.windows.component.name == "clip" and not sample.sequence:
+        position, sample = self.sample
+        if self.recipe.windows.component.whole and not sample.sequence:
             return sample.values.nbytes * len(self.wanted)
         frames = sum(self.data.masks[other].usable for other in self.wanted)
         return sample.values.nbytes * frames // self.data.masks[position].usable
 
     def extract(self, folder: Path) -> Extracted:
-        first, sample = self.sample()
+        first, sample = self.sample
         start = time.perf_counter()
         clips: dict[int, Described] = {}
 
@@ -82,51 +117,35 @@ class Extractor:
                 yield from result.windows()
 
         title = self.recipe.descriptor.component.name
-        if self.recipe.descriptor.component.cache and self.cached and not self.recipe.descriptor.code_digest:
-            terminal.note(f"{title} is not cached: its code has no file, or was edited after this process began")
         with closing(self.described(self.wanted)) as results:
             rows = write_rows(folder, windows(terminal.progress(results, len(self.wanted), title)))
         owners = np.repeat(self.wanted, [len(clips[position].steps) for position in self.wanted])
-        return Extracted(Table(rows, owners), clips, self.seconds + time.perf_counter() - start)
+        return Extracted(FeatureTable(rows, owners), clips, self.notes, self.seconds + time.perf_counter() - start)
+
+    def compute(self, clips: Sequence[tuple[str, Stored]]) -> Generator[Described, None, None]:
+        with blame_crash(" after ".join(map(str, [self.recipe.descriptor, *self.recipe.filters]))):
+            yield from self.workers.map(partial(describe, self.recipe), clips, nogil=self.recipe.nogil)
 
     def described(self, positions: Sequence[int]) -> Generator[Described, None, None]:
-        work = partial(describe, self.recipe)
-        clips = {position: (self.data.clips[position].name, self.data.masks[position]) for position in positions}
+        """Each clip's features: at hand, from the cache, or computed."""
         missing = {
-            position: clip
-            for position, clip in clips.items()
-            if position not in self.ready and not (self.key and self.entry(position).exists())
+            position: self.clip(position)
+            for position in positions
+            if position not in self.ready and not (self.cache and self.cache.entry(self.data.masks[position]).exists())
         }
-        room = cache.limit() if self.key else 0
-        with closing(self.workers.map(work, list(missing.values()), nogil=self.recipe.nogil)) as fresh:
+        room = cache.limit()
+        with closing(self.compute(list(missing.values()))) as fresh:
             for position in positions:
-                result = self.ready.get(position) or (None if position in missing else recall(self.entry(position)))
+                masks = self.data.masks[position]
+                result = self.ready.get(position)
+                if result is None and self.cache and position not in missing:
+                    result = self.cache.recall(masks)
                 if result is None:
-                    result = next(fresh) if position in missing else work(clips[position])
+                    result = next(fresh) if position in missing else describe(self.recipe, self.clip(position))
                     room -= result.values.nbytes
-                    if self.key and room >= 0:
-                        keep(self.entry(position), result)
+                    if self.cache and room >= 0:
+                        self.cache.keep(masks, result)
                 yield result
-
-    def entry(self, position: int) -> Path:
-        return cache.entry("features", f"{self.key}-{self.data.masks[position].digest}")
-
-
-def keep(entry: Path, described: Described) -> None:
-    fields = vars(described) | {
-        "values": (described.values.shape, described.values.tobytes()),
-        "seconds_per_frame": None,
-    }
-    with suppress(InputError):  # The run can do without its cache.
-        cache.write(entry, msgspec.msgpack.encode(fields))
-
-
-def recall(entry: Path) -> Described | None:
-    if (content := cache.read(entry)) is None:
-        return None
-    fields = msgspec.msgpack.decode(content)
-    shape, values = fields.pop("values")
-    return Described(np.frombuffer(values, np.float32).reshape(shape), **fields)
 
 
 def check_room(folder: Path, needed: int) -> None:

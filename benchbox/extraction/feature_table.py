@@ -13,18 +13,18 @@ JOINED_STEPS = 24
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class FeatureTable:
     """The features of clips: a row per window, and the position of each row's clip."""
 
     rows: Rows
     owners: Array
 
-    def of(self, clips: Iterable[int]) -> "Table":
+    def of(self, clips: Iterable[int]) -> "FeatureTable":
         kept = among(self.owners, clips)
-        return Table(self.rows[kept], self.owners[kept])
+        return FeatureTable(self.rows[kept], self.owners[kept])
 
-    def joined(self, length: int) -> "Table":
-        return Table(replace(self.rows, length=length), self.owners)
+    def joined(self, length: int) -> "FeatureTable":
+        return FeatureTable(replace(self.rows, length=length), self.owners)
 
 
 def among(owners: Array, clips: Iterable[int]) -> Array:
@@ -33,6 +33,6 @@ def among(owners: Array, clips: Iterable[int]) -> Array:
     return np.flatnonzero(wanted[owners])
 
 
-def joined_steps(tables: Iterable[Table]) -> int:
+def joined_steps(tables: Iterable[FeatureTable]) -> int:
     lengths = {int(steps) for table in tables for steps in np.unique(table.rows.steps)}
     return lengths.pop() if len(lengths) == 1 else JOINED_STEPS

@@ -19,7 +19,7 @@ def sliding(masks: Masks, *, length: Length = 12, overlap: Annotated[int, Meta(g
     length: frames in a window
     overlap: frames that a window shares with the next; half the length unless given
     """
-    overlap = length // 2 if overlap is None else overlap
+    overlap = spell_out_overlap(length=length, overlap=overlap)["overlap"]
     if overlap >= length:
         raise InputError(f"overlap={overlap} must be less than length={length}")
     return [(start, start + length) for start in range(0, max(len(masks) - length, 0) + 1, length - overlap)]
@@ -41,10 +41,17 @@ def clip(masks: Masks) -> list[Span]:
     return [(0, len(masks))]
 
 
-CLIP = Windows("clip", clip)
-WINDOWS = [Windows("sliding", sliding), Windows("cycle", cycle), CLIP]
+def spell_out_overlap(*, length: int, overlap: int | None) -> dict[str, int]:
+    return {"overlap": length // 2 if overlap is None else overlap}
+
+
+CLIP = Windows("clip", clip, whole=True)
 
 
 @hookimpl
 def benchbox_windows() -> list[Windows]:
-    return WINDOWS
+    return [
+        Windows("sliding", sliding, length=lambda length, overlap: length, resolve=spell_out_overlap),
+        Windows("cycle", cycle),
+        CLIP,
+    ]

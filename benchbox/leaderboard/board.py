@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from benchbox.core import files, terminal
 from benchbox.leaderboard import robustness
-from benchbox.leaderboard.ranking import Table
+from benchbox.leaderboard.ranking import Ranking
 from benchbox.leaderboard.render import latex, layout, markdown, spreadsheet
-from benchbox.leaderboard.render.layout import Sheet
+from benchbox.leaderboard.render.layout import Table
 from benchbox.leaderboard.robustness import Robustness
 
 if TYPE_CHECKING:
@@ -21,28 +21,28 @@ if TYPE_CHECKING:
 class Leaderboard:
     title: str
     notes: list[str]
-    tables: list[Table]
+    rankings: list[Ranking]
 
     @cached_property
     def summaries(self) -> list[Robustness]:
-        return robustness.summaries(self.tables)
+        return robustness.summaries(self.rankings)
 
     @cached_property
-    def sections(self) -> dict[Table | Robustness, list[Sheet]]:
+    def sections(self) -> dict[Ranking | Robustness, list[Table]]:
         """Each robustness summary, which stands in for its levels, then the other tables."""
         levels = {level for summary in self.summaries for level in summary.levels}
         return {
             **{summary: list(layout.of_robustness(summary)) for summary in self.summaries},
-            **{table: [layout.of_table(table)] for table in self.tables if table not in levels},
+            **{ranking: [layout.of_ranking(ranking)] for ranking in self.rankings if ranking not in levels},
         }
 
     @property
-    def sheets(self) -> list[Sheet]:
-        return [sheet for sheets in self.sections.values() for sheet in sheets]
+    def tables(self) -> list[Table]:
+        return [table for tables in self.sections.values() for table in tables]
 
     @property
     def records(self) -> list[spreadsheet.Record]:
-        return list(spreadsheet.records(self.tables, self.summaries, self.notes))
+        return list(spreadsheet.records(self.rankings, self.summaries, self.notes))
 
     def to_frame(self) -> "pd.DataFrame":
         """The rows of leaderboard.csv."""
@@ -53,8 +53,8 @@ class Leaderboard:
     def texts(self) -> dict[str, str]:
         """The files that depend on nothing but the results and the suite."""
         return {
-            "leaderboard.md": markdown.document(self.title, self.notes, self.sheets),
-            "leaderboard.tex": latex.document(self.title, self.notes, self.sheets),
+            "leaderboard.md": markdown.document(self.title, self.notes, self.tables),
+            "leaderboard.tex": latex.document(self.title, self.notes, self.tables),
             "leaderboard.csv": spreadsheet.document(self.records),
         }
 
@@ -63,20 +63,19 @@ class Leaderboard:
         from benchbox.leaderboard.render import drawing, figures, page
 
         files.check_writable(Path(out))
-        for name, text in self.texts().items():
-            files.write(Path(out, name), text)
+        contents: dict[str, bytes | str] = dict(self.texts())
         charts, drawings = figures.charts(self.sections), {}
         for chart in (chart for own in charts.values() for chart in own):
             forms = drawing.rendered(chart.draw, chart.title)
             drawings[chart] = drawing.inline(forms["svg"])
-            for suffix, content in forms.items():
-                files.write(Path(out, "figures", f"{chart.name}.{suffix}"), content)
-        files.write(Path(out, "index.html"), page.document(self.title, self.notes, self.sections, charts, drawings))
+            contents |= {f"figures/{chart.name}.{suffix}": content for suffix, content in forms.items()}
+        contents["index.html"] = page.document(self.title, self.notes, self.sections, charts, drawings)
+        files.publish({Path(out, name): content for name, content in contents.items()})
 
     def __rich__(self) -> "RenderableType":
         from benchbox.leaderboard.render import console
 
-        return console.document(self.notes, self.sheets)
+        return console.document(self.notes, self.tables)
 
     def __repr__(self) -> str:
         with (console := terminal.console()).capture() as captured:

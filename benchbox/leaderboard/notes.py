@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from benchbox.core.errors import some
 from benchbox.leaderboard import statistics
-from benchbox.leaderboard.ranking import Entry, Standing, Table
+from benchbox.leaderboard.ranking import Entry, Ranking, Standing
 from benchbox.leaderboard.render.report import remarks
 from benchbox.leaderboard.robustness import Contender, Robustness
 from benchbox.results.schema import Result
@@ -23,10 +23,6 @@ TAGS = {
 def tags(entry: Entry | Contender) -> list[str]:
     holds = entry.best_of_grid, entry.result.developed_on_data, bool(entry.result.tuned)
     return [tag for tag, held in zip(TAGS, holds, strict=True) if held]
-
-
-def counted(count: int, one: str, many: str = "") -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def legend(entries: Sequence[Entry | Contender], standings: Sequence[Standing]) -> Iterator[str]:
@@ -56,15 +52,19 @@ def remarks_on(results: Sequence[tuple[str, Result]]) -> Iterator[str]:
         yield remark if len(labels) >= len(results) else f"{some(list(dict.fromkeys(labels)))}: {remark}"
 
 
-def on_table(table: Table) -> Iterator[str]:
-    entries = table.entries
+def on_ranking(ranking: Ranking) -> Iterator[str]:
+    entries = ranking.entries
     yield from legend(entries, [entry.clip for entry in entries])
-    if table.windowed and not table.same_windows:
+    if ranking.windowed and not ranking.same_windows:
         yield "Window scores are compared, and marked, only among entries with the same windows."
-    if table.first.protocol.name == "cross-view" and len(table.first.breakdown.get("condition", {})) > 1:
-        yield "Each condition's score is the mean over pairs of different views."
-    if table.machine:
-        yield f"Times are one worker's, to filter and describe a frame, on {table.machine}."
+    if (
+        ranking.first.by_view
+        and ranking.first.splits.count > 1
+        and len(ranking.first.breakdown.get("condition", {})) > 1
+    ):
+        yield "Each condition's score is the mean over pairs of probe and gallery view."
+    if ranking.machine:
+        yield f"Times are one worker's, to filter and describe a frame, on {ranking.machine}."
     if any(entry.result.timings.per_frame is None for entry in entries):
         yield "No time is given for features from the cache; run with --no-cache."
     if any(entry.seconds is None and entry.result.timings.per_frame is not None for entry in entries):

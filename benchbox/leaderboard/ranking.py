@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from natsort import natsorted
 
+from benchbox.core.splits import Unit
 from benchbox.experiments.suite_file import Published, Suite
 from benchbox.leaderboard import published, statistics
 from benchbox.leaderboard.comparing import benchmark, family, groups, method, question, titles, windowing
@@ -47,7 +48,7 @@ class Entry:
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class Ranking:
     """Results with the same data, splits and perturbation, best first."""
 
     title: str
@@ -82,9 +83,9 @@ def answers(result: Result, level: scores.Level) -> list[scores.Answer]:
     return scores.answers(result.clips, result.predictions, level)
 
 
-def standings(entries: Sequence[Sequence[scores.Answer]]) -> list[Standing]:
+def standings(entries: Sequence[Sequence[scores.Answer]], unit: Unit) -> list[Standing]:
     """Each entry's score, from its answers about the same probes."""
-    people = [scores.tally_by(given, "subject") for given in entries]
+    people = [scores.tally_by(given, unit) for given in entries]
     counts = np.array([[(own[name].correct, own[name].total) for name in people[0]] for own in people])
     correct, total = counts[..., 0], counts[..., 1]
     p = statistics.against_best(correct, total)
@@ -115,13 +116,13 @@ def best_of_grids(results: Sequence[Result], ranks: Sequence[int]) -> set[int]:
     return {number for grid, best in leading for number in grid if ranks[number] == best}
 
 
-def table(title: str, results: Sequence[Result], suite: Suite) -> Table:
-    numbers = range(len(results))
-    clips = standings([answers(result, "clip") for result in results])
+def ranking(title: str, results: Sequence[Result], suite: Suite) -> Ranking:
+    numbers, unit = range(len(results)), results[0].splits.unit
+    clips = standings([answers(result, "clip") for result in results], unit)
     windows: dict[int, Standing] = {}
     alike = groups(numbers, lambda number: windowing(results[number]))
     for group in alike:
-        windows.update(zip(group, standings([answers(results[n], "window") for n in group]), strict=True))
+        windows.update(zip(group, standings([answers(results[n], "window") for n in group], unit), strict=True))
     ranks = places([(clips[n].tally.accuracy, windows[n].tally.accuracy if len(alike) == 1 else 0) for n in numbers])
     timed = Counter(result.timings.machine for result in results if result.timings.per_frame is not None)
     machine = max(sorted(timed), key=timed.__getitem__, default=None)
@@ -129,10 +130,10 @@ def table(title: str, results: Sequence[Result], suite: Suite) -> Table:
     chosen, named = best_of_grids(results, ranks), names(results)
     entries = [Entry(results[n], named[n], ranks[n], clips[n], windows[n], n in chosen, seconds[n]) for n in numbers]
     entries = natsorted(entries, key=lambda entry: (entry.rank, str(entry.name)))
-    return Table(title, entries, machine, published.beside(results[0], suite))
+    return Ranking(title, entries, machine, published.beside(results[0], suite))
 
 
-def tables(results: Iterable[Result], suite: Suite) -> list[Table]:
+def rankings(results: Iterable[Result], suite: Suite) -> list[Ranking]:
     """The same tables in whatever order the results come. Of a result given twice, a timed copy is kept."""
 
     def order(result: Result) -> Any:
@@ -148,5 +149,5 @@ def tables(results: Iterable[Result], suite: Suite) -> list[Table]:
     for title, group in zip(titles(firsts), comparable, strict=True):
         if perturb := group[0].perturb:
             title += f", {versioned(perturb)}" + f", seed {group[0].seed}" * seeded
-        made.append(table(title, group, suite))
+        made.append(ranking(title, group, suite))
     return made

@@ -12,6 +12,11 @@ from benchbox.registry.discovery import Registry
 from benchbox.registry.spec import Choice, expand, parse
 
 Kind = TypeVar("Kind", bound=Component)
+SCOPES: dict[str, Callable[[str, Callable[..., Any]], Descriptor]] = {
+    **dict.fromkeys(["mask", "frame", "image", "silhouette"], Descriptor.per_frame),
+    **dict.fromkeys(["masks", "window"], Descriptor.per_window),
+}
+"""The names of a plain function's argument that leave no doubt about what it takes."""
 
 
 def choose(kind: type[Kind], given: Any, registry: Registry, task: Task = "action") -> list[Choice[Kind]]:
@@ -48,9 +53,12 @@ def adopt(kind: type[Component], given: Any) -> Component:
     arguments = positional(given)
     if len(arguments) == 2:
         return Descriptor.per_clip(name, given)
-    if arguments in (["masks"], ["window"]):
-        return Descriptor.per_window(name, given)
-    return Descriptor.per_frame(name, given)
+    if len(arguments) == 1 and arguments[0] in SCOPES:
+        return SCOPES[arguments[0]](name, given)
+    raise InputError(
+        f"does {name}({', '.join(arguments)}) take one frame or a window of them? Call its argument `mask` for a "
+        "frame or `masks` for a window, or wrap it in benchbox.Descriptor.per_frame or per_window"
+    )
 
 
 def positional(function: Callable[..., Any]) -> list[str]:

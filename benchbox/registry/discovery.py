@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 
 import pluggy
 
-from benchbox.core import hooks
+from benchbox.core import hooks, terminal
 from benchbox.core.components import Component
 from benchbox.core.errors import InputError, in_one_line, unknown
+from benchbox.core.grouping import listed
 from benchbox.runtime.plugin_files import Served
 
 Kind = TypeVar("Kind", bound=Component)
@@ -89,3 +90,11 @@ def components_of(plugin: object) -> list[Component]:
         if not component.name or ":" in component.name or not component.name.isprintable():
             raise InputError(f"{component.name!r} cannot name a {component.kind}: use printable text without a colon")
     return components
+
+
+def registry_of(plugin: Any) -> Registry:
+    """The registry with some plugin files, once the user has heard of any plugin that is broken."""
+    registry = Registry(listed(plugin))
+    for source, error in registry.broken.items():
+        terminal.note(f"plugin {source} is broken: {error}")
+    return registry

@@ -28,15 +28,18 @@ class Parameter:
     default: Any
     help: str
 
+    @property
+    def is_path(self) -> bool:
+        return Path in (self.annotation, *get_args(self.annotation))
+
     def parse(self, text: str) -> Any:
-        kinds = (self.annotation, *get_args(self.annotation))
-        if Path in kinds and Path(text).expanduser().exists():
+        if self.is_path and Path(text).expanduser().exists():
             return Path(text).expanduser()
         if self.default is not REQUIRED and text == spell(publishable(self.default)):
             return self.default  # Whatever its type, so that a recorded SPEC can be run again.
-        if text.lower() == "none" and (type(None) in kinds or self.default is None):
+        if text.lower() == "none" and (type(None) in get_args(self.annotation) or self.default is None):
             return None
-        if Path in kinds:
+        if self.is_path:
             raise InputError(f"{self.name}={text}: no such file")
         if isinstance(self.annotation, str):
             raise InputError(f"{self.name}: its annotation {self.annotation!r} names what the plugin does not import")

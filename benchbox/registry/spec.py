@@ -59,7 +59,7 @@ class Choice(Generic[Kind]):
         """The choice as a result records it."""
         function = self.component.function
         params = getattr(function, "settings", None) or self.params
-        if provenance.is_built_in(function):
+        if provenance.in_harness(function):
             code = self.files_digest
         else:
             code = self.code_digest or provenance.pickle_digest(function, self.params, self.files_digest)

@@ -7,6 +7,7 @@ import msgspec
 
 from benchbox.core import files
 from benchbox.core.errors import InputError
+from benchbox.core.grouping import listed
 from benchbox.results.schema import FORMAT, Result
 from benchbox.runtime import cache
 
@@ -15,10 +16,13 @@ MAX_BYTES = 2**29
 
 def file_name(result: Result) -> str:
     """Readable parts of the configuration, then a digest of all of it."""
-    steps = [result.descriptor, result.classifier, result.protocol, *([result.perturb] if result.perturb else [])]
-    words = files.slug("_".join([result.dataset.name, *(step.name[:30] for step in steps)]))
-    rest = result.dataset, result.filters, result.transforms, result.windows, result.splits.fingerprint, result.seed
-    return f"{words}_{cache.key(steps, rest)[:10]}.json"
+    named = [result.descriptor, result.classifier, result.protocol, *listed(result.perturb)]
+    words = files.slug("_".join([result.dataset.name, *(component.name[:30] for component in named)]))
+    configuration: list[object] = [result.dataset, result.filters, result.transforms, result.windows]
+    configuration += [result.splits.fingerprint, result.seed]
+    if any(component.code for component in result.components):
+        configuration.append(result.predictions)  # A plugin can change in ways that no digest of its code sees.
+    return f"{words}_{cache.key(named, configuration)[:10]}.json"
 
 
 def encode(result: Result) -> bytes:

@@ -6,7 +6,8 @@ from msgspec import Struct
 
 from benchbox.core.clips import ClipInfo, Task
 from benchbox.core.components import Named
-from benchbox.core.splits import Split
+from benchbox.core.splits import Split, Unit
+from benchbox.core.tasks import TASKS
 
 FORMAT = 1
 
@@ -22,12 +23,20 @@ class DatasetInfo(Struct, frozen=True):
     absent: list[str]
     """Names of the clips that the published dataset should have and this copy lacks."""
 
+    def marked(self, title: str) -> str:
+        """A title for this data, which says if it is synthetic."""
+        return f"{title} (synthetic)" if self.synthetic else title
+
 
 class SplitsInfo(Struct, frozen=True, omit_defaults=True):
     fingerprint: str
     count: int
     listed: list[Split] | None = None
-    """A user's own splits, which cannot be derived again from the clips."""
+    """The splits of a user's own file or protocol, which cannot be derived again from the clips."""
+    unit: Unit = "subject"
+    """What counts as one independent observation."""
+    shares_recordings: bool = False
+    """Whether the protocol declares that it learns from the probes' recordings."""
 
 
 class Prediction(Struct, frozen=True):
@@ -118,3 +127,18 @@ class Result(Struct, frozen=True, kw_only=True):
     splits: SplitsInfo
     clips: list[ClipInfo]
     predictions: list[Prediction]
+
+    @property
+    def identifies_people(self) -> bool:
+        return TASKS[self.dataset.task].identifies_people
+
+    @property
+    def by_view(self) -> bool:
+        return "views" in self.breakdown
+
+    @property
+    def components(self) -> list[Named]:
+        """All that it ran, but the dataset."""
+        perturbation = [self.perturb] if self.perturb else []
+        method = [*self.filters, self.windows, self.descriptor, *self.transforms, self.classifier]
+        return [*perturbation, *method, self.protocol]

@@ -1,17 +1,15 @@
 """Every score, derived from predictions."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Literal, NamedTuple, TypeAlias
 
-from natsort import natsorted
-
 from benchbox.core.clips import KEYS, ClipInfo
+from benchbox.core.grouping import grouped, in_natural_order
 from benchbox.results.schema import Prediction, Score, Scores, Tally
 
 Level: TypeAlias = Literal["clip", "window"]
-GAIT_PROTOCOLS = ("same-view", "cross-view")
 
 
 class Answer(NamedTuple):
@@ -35,13 +33,6 @@ def answers(clips: Sequence[ClipInfo], predictions: Iterable[Prediction], level:
     ]
 
 
-def grouped(given: Iterable[Answer], by: Callable[[Answer], str]) -> dict[str, list[Answer]]:
-    groups = defaultdict(list)
-    for answer in given:
-        groups[by(answer)].append(answer)
-    return {name: groups[name] for name in natsorted(groups)}
-
-
 def tally(given: Sequence[Answer], *, over_views: bool = False) -> Tally:
     correct = sum(answer.correct for answer in given)
     mean = fmean(tally(pair).accuracy for pair in grouped(given, view_pair).values()) if over_views else None
@@ -49,13 +40,13 @@ def tally(given: Sequence[Answer], *, over_views: bool = False) -> Tally:
 
 
 def view_pair(answer: Answer) -> str:
-    """A gait protocol has a split per gallery view, named after it."""
+    """A protocol that scores by view has a split per gallery view, named after it."""
     return f"{answer.clip.condition} {answer.clip.view} > {answer.split}".strip()
 
 
 def tally_by(given: Iterable[Answer], key: str, *, over_views: bool = False) -> dict[str, Tally]:
     """A tally for each subject, label, view, condition or take."""
-    groups = grouped(given, lambda answer: getattr(answer.clip, key))
+    groups = in_natural_order(grouped(given, lambda answer: str(getattr(answer.clip, key))))
     return {name: tally(group, over_views=over_views) for name, group in groups.items()}
 
 
@@ -70,18 +61,17 @@ def scores(clips: Sequence[ClipInfo], predictions: Sequence[Prediction]) -> Scor
 
 
 def breakdown(
-    clips: Sequence[ClipInfo], predictions: Sequence[Prediction], protocol: str
+    clips: Sequence[ClipInfo], predictions: Sequence[Prediction], *, by_view: bool
 ) -> dict[str, dict[str, Tally]]:
-    """Clip tallies by each fact that the dataset states, and for a gait protocol by pair of views."""
+    """Clip tallies by each fact that the dataset states, and perhaps by pair of views."""
     given = answers(clips, predictions, "clip")
-    gait = protocol in GAIT_PROTOCOLS
     tallies = {
-        key: tally_by(given, key, over_views=gait and key == "condition")
+        key: tally_by(given, key, over_views=by_view and key == "condition")
         for key in KEYS
         if any(getattr(answer.clip, key) for answer in given)
     }
-    if gait:
-        tallies["views"] = {pair: tally(group) for pair, group in grouped(given, view_pair).items()}
+    if by_view:
+        tallies["views"] = {pair: tally(group) for pair, group in in_natural_order(grouped(given, view_pair)).items()}
     return tallies
 
 

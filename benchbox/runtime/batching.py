@@ -1,4 +1,4 @@
-"""Handing out items in tasks of a good size, and collecting their results in order."""
+"""Handing out items in batches of a good size, and collecting their results in order."""
 
 import itertools
 import time
@@ -11,30 +11,31 @@ import numpy as np
 Item = TypeVar("Item")
 Out = TypeVar("Out")
 
-TASK_SECONDS = 0.025
-"""Quicker items go several to a task, or handing them over would cost as much as doing them."""
-TASK_ITEMS = 32
-"""The most items in a task, since slow or large ones may follow quick ones."""
+BATCH_SECONDS = 0.025
+"""Quicker items go several to a batch, or handing them over would cost as much as doing them."""
+BATCH_ITEMS = 32
+"""The most items in a batch, since slow or large ones may follow quick ones."""
 AHEAD = 8
-"""Tasks per worker that may be under way or waiting to be collected, which bounds memory."""
+"""Batches per worker that may be under way or waiting to be collected, which bounds memory."""
 
 
-def perform(function: Callable[[Item], Out], task: list[Item]) -> tuple[list[Out], float]:
+def perform(function: Callable[[Item], Out], batch: list[Item]) -> tuple[list[Out], float]:
     # Once glibc has freed a block this large, it keeps smaller ones for reuse and spares their page faults.
     np.empty(2**24, np.uint8)
     start = time.perf_counter()
-    return list(map(function, task)), time.perf_counter() - start
+    return list(map(function, batch)), time.perf_counter() - start
 
 
 def ordered(submit: Callable[[list[Item]], Any], items: Iterable[Item], held: int) -> Iterator[Any]:
-    """Each item's result, given a way to `perform` a task somewhere."""
+    """Each item's result, given a way to `perform` a batch somewhere."""
     rest, size = iter(items), 1
     futures: deque[Any] = deque()
     while True:
-        while len(futures) < held and (task := list(itertools.islice(rest, size))):
-            futures.append(submit(task))
+        while len(futures) < held and (batch := list(itertools.islice(rest, size))):
+            futures.append(submit(batch))
         if not futures:
             return
         results, seconds = futures.popleft().result()
-        size = min(int(len(results) * TASK_SECONDS / max(seconds, TASK_SECONDS / 2)), TASK_ITEMS) or 1
+        growth = BATCH_SECONDS / max(seconds, BATCH_SECONDS / 2)
+        size = min(max(int(len(results) * growth), 1), BATCH_ITEMS)
         yield from results

@@ -6,7 +6,7 @@ import platform
 import shutil
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -47,9 +47,18 @@ def entry(shelf: str, name: str) -> Path:
 
 
 def write(path: Path, content: bytes) -> None:
-    with files.atomic(path, ".tmp") as partial, partial.open("wb") as file:
-        file.write(checksum(path, content))
-        file.write(content)
+    try:
+        files.write(path, checksum(path, content) + content)
+    except InputError:
+        if bytes(read(path) or b"") != content:  # Windows cannot replace an entry that another run is reading.
+            raise
+
+
+def drop(paths: Iterable[Path]) -> None:
+    """Delete entries, but not those that are read-only, or open on Windows."""
+    for path in paths:
+        with suppress(OSError):
+            path.unlink()
 
 
 def read(path: Path) -> memoryview | None:
@@ -84,15 +93,17 @@ def trim() -> None:
     excess = sum(size for _, size, _ in found) - limit()
     for used, size, path in found:
         if excess > 0 and (path.parent.name == "features" or used < time.time() - DAY):
-            path.unlink(missing_ok=True)
+            drop([path])
             excess -= size
 
 
 def clear() -> None:
-    for shelf in SHELVES:
-        for _, _, path in entries(shelf):
-            path.unlink(missing_ok=True)
+    drop(path for shelf in SHELVES for _, _, path in entries(shelf))
+    for kernels in folder().glob("kernels/benchbox-*"):
+        shutil.rmtree(kernels, ignore_errors=True)
     sweep()
+    if left := [path for shelf in SHELVES for _, _, path in entries(shelf)]:
+        raise InputError(f"cannot delete {len(left):,} entries of {folder()}: they are read-only or in use")
 
 
 @contextmanager

@@ -1,61 +1,43 @@
 """One ordered `map` over threads, processes or a Dask cluster."""
 
 import itertools
-import os
 import statistics
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import psutil
 from threadpoolctl import threadpool_limits
 
 from benchbox.core.errors import PluginError
 from benchbox.runtime.batching import AHEAD, Item, Out, ordered, perform
-from benchbox.runtime.pickling import UnsendableError, deliver, pack
+from benchbox.runtime.pickling import UnsendableError, call_pickled, pickled
 from benchbox.runtime.processes import on_processes, spreads
+from benchbox.runtime.resources import cores
 
-JOBS: ContextVar[int | None] = ContextVar("jobs", default=None)
 WORTH_PROCESSES = 1.5
 """Seconds of remaining work above which starting processes pays."""
 FED = 8
 """The most processes for a stream. Its one reader keeps no more busy, and each takes memory."""
 
 
-def cores() -> int:
-    """How many cores to use: `--jobs`, or all that this process may run on."""
-    process = psutil.Process()
-    return JOBS.get() or (len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count()) or 1
-
-
-@contextmanager
-def limited(jobs: int | None) -> Iterator[None]:
-    token = JOBS.set(jobs)
-    try:
-        yield
-    finally:
-        JOBS.reset(token)
-
-
 @dataclass(frozen=True)
 class Workers:
-    """`count` local workers, or those of a Dask client. With a count of 0, the caller does the work itself."""
+    """`count` local workers, or those of a Dask `Cluster`. With a count of 0, the caller does the work itself."""
 
     count: int
-    client: Any = None
+    cluster: Any = None
 
     def map(self, function: Callable[[Item], Out], items: Sequence[Item], *, nogil: bool) -> Generator[Out, None, None]:
         """Results in order. BLAS keeps to one thread a task, so that they do not depend on the number of workers."""
         if not self.count or not items:
             yield from map(function, items)
-        elif self.client is not None:
-            submit = partial(self.client.submit, perform, partial(deliver, pack(function)), pure=False)
+        elif self.cluster is not None:
+            submit = partial(self.cluster.submit, perform, partial(call_pickled, pickled(function)))
             yield from ordered(submit, items, AHEAD * self.count)
         elif nogil or not spreads(self.count):
             yield from on_threads(function, items, self.count if nogil else 1)
@@ -78,7 +60,7 @@ def stream(function: Callable[[Item], Out], items: Iterable[Item]) -> Iterator[O
 
     yield from on_threads(function, opening(), count, ahead=2)
     for item in rest:
-        yield from on_processes(pack(function), itertools.chain([item], rest), min(count, FED), ahead=2)
+        yield from on_processes(pickled(function), itertools.chain([item], rest), min(count, FED), ahead=2)
 
 
 @contextmanager
@@ -101,7 +83,7 @@ def threads(count: int) -> Iterator[ThreadPoolExecutor]:
 
 def on_threads(function: Callable[[Item], Out], items: Iterable[Item], count: int, ahead: int = AHEAD) -> Iterator[Out]:
     with threads(count) as pool:
-        yield from ordered(lambda task: pool.submit(perform, function, task), items, ahead * count)
+        yield from ordered(lambda batch: pool.submit(perform, function, batch), items, ahead * count)
 
 
 def on_processes_if_slow(function: Callable[[Item], Out], items: Sequence[Item], count: int) -> Iterator[Out]:
@@ -110,11 +92,10 @@ def on_processes_if_slow(function: Callable[[Item], Out], items: Sequence[Item],
     done, tried = 0, False
     with threads(1) as pool:
         while (left := len(items) - done) > 0:
-            known = done > 1 or sum(seconds) > WORTH_PROCESSES  # The first task also pays for imports.
-            if not tried and done and known and left > 1 and statistics.median_low(seconds) * left > WORTH_PROCESSES:
+            if done and not tried and left > 1 and seconds_per_item(seconds) * left > WORTH_PROCESSES:
                 tried = True
                 try:
-                    for result in on_processes(pack(function), items[done:], min(count, left)):
+                    for result in on_processes(pickled(function), items[done:], min(count, left)):
                         done += 1
                         yield result
                 except UnsendableError:
@@ -130,3 +111,10 @@ def on_processes_if_slow(function: Callable[[Item], Out], items: Sequence[Item],
             seconds.append(time.perf_counter() - start)
             done += 1
             yield result
+
+
+def seconds_per_item(seconds: Sequence[float]) -> float:
+    """The first item also pays for imports, so it counts alone only if it was very slow."""
+    if len(seconds) > 1 or sum(seconds) > WORTH_PROCESSES:
+        return statistics.median_low(seconds)
+    return 0

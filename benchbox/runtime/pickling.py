@@ -9,14 +9,14 @@ from typing import Any
 from benchbox.core.errors import InputError
 from benchbox.runtime import plugin_files
 
-UNPACKING = threading.Lock()
+UNPICKLING = threading.Lock()
 
 
 class UnsendableError(InputError):
     """A function cannot be rebuilt in another process."""
 
 
-def pack(function: Callable[..., Any]) -> bytes:
+def pickled(function: Callable[..., Any]) -> bytes:
     import cloudpickle
 
     try:
@@ -26,16 +26,16 @@ def pack(function: Callable[..., Any]) -> bytes:
 
 
 @functools.lru_cache(maxsize=2)
-def unpack(parcel: bytes) -> Any:
+def unpickled(payload: bytes) -> Any:
     try:
-        served, function = pickle.loads(parcel)
+        served, function = pickle.loads(payload)
         served.install()
         return pickle.loads(function)
     except Exception as error:
         raise UnsendableError(f"a worker cannot load a plugin: {error}") from None
 
 
-def deliver(parcel: bytes, item: Any) -> Any:
-    with UNPACKING:
-        function = unpack(parcel)
+def call_pickled(payload: bytes, item: Any) -> Any:
+    with UNPICKLING:
+        function = unpickled(payload)
     return function(item)

@@ -17,8 +17,8 @@ from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import CodeType, ModuleType
 
-from benchbox.core import files
 from benchbox.core.errors import InputError
+from benchbox.runtime import cache
 
 
 def mentioned(text: bytes) -> Iterator[str]:
@@ -70,6 +70,20 @@ class Served(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):  # type:
     def get_code(self, name: str) -> CodeType:
         return compile(self.get_data(self.get_filename(name)), self.get_filename(name), "exec", dont_inherit=True)
 
+    def exec_module(self, module: ModuleType) -> None:
+        """Keep compiled kernels under a digest of all the text, since numba misses an edit to a kernel's callee."""
+        if not any(b"numba" in text for text in self.texts.values()):
+            return super().exec_module(module)
+        from numba import config
+
+        settings = vars(config)
+        usual = settings["CACHE_DIR"]
+        settings["CACHE_DIR"] = str(cache.folder() / "kernels" / f"benchbox-{cache.key(repr(self.texts))}")
+        try:
+            return super().exec_module(module)
+        finally:
+            settings["CACHE_DIR"] = usual
+
     def install(self) -> None:
         """Take the place of the plugin files that were loaded before."""
         before = current()
@@ -84,7 +98,6 @@ class Served(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):  # type:
         name = f"benchbox_plugin_{hashlib.sha256(bytes(file)).hexdigest()[:12]}"
         self.modules[name] = file
         texts = reachable(file, lambda module: self.beside(module, file.parent), Path.read_bytes)
-        forget_stale_kernels(file, texts)
         for path, text in texts.items():
             self.texts[path] = text
             *packages, stem = path.relative_to(file.parent).with_suffix("").parts
@@ -106,20 +119,6 @@ class Served(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):  # type:
             if path.exists() and (name in self.modules or (origin(name) or path).parent == folder):
                 return path
         return None
-
-
-def forget_stale_kernels(plugin: Path, texts: dict[Path, bytes]) -> None:
-    """numba's own cache notices neither an edit to a kernel that another file calls, nor a moved plugin."""
-    if not any(b"numba" in text for text in texts.values()):
-        return
-    marker = plugin.parent / "__pycache__" / f"{plugin.stem}.benchbox"
-    state = hashlib.sha256(repr(texts).encode()).hexdigest()
-    with suppress(OSError, InputError):  # In a read-only folder nothing is edited.
-        if not marker.exists() or marker.read_text() != state:
-            for path in texts:
-                for kernel in (path.parent / "__pycache__").glob(f"{path.stem}.*.nb[ic]"):
-                    kernel.unlink(missing_ok=True)
-            files.write(marker, state)
 
 
 def current() -> Served:

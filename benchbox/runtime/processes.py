@@ -11,11 +11,20 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+import loky
 import psutil
 
-from benchbox.core.errors import PluginError
+from benchbox.core.errors import WorkerDiedError
 from benchbox.runtime.batching import AHEAD, ordered, perform
-from benchbox.runtime.pickling import deliver
+from benchbox.runtime.pickling import call_pickled
+
+THREAD_LIMITS = [
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "OPENCV_FOR_THREADS_NUM",
+]
 
 
 def spreads(count: int) -> bool:
@@ -23,18 +32,15 @@ def spreads(count: int) -> bool:
     return count > 1 and not multiprocessing.current_process().daemon
 
 
-def on_processes(parcel: bytes, items: Iterable[Any], count: int, ahead: int = AHEAD) -> Iterator[Any]:
-    import loky
-
-    single = dict.fromkeys(
-        ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"], "1"
-    )
+def on_processes(payload: bytes, items: Iterable[Any], count: int, ahead: int = AHEAD) -> Iterator[Any]:
     # Fresh processes each time: ones kept from earlier work could hold a module that has since been reloaded.
-    pool = loky.ProcessPoolExecutor(count, env=single, initializer=serve, initargs=(os.getpid(),))
+    pool = loky.ProcessPoolExecutor(
+        count, env=dict.fromkeys(THREAD_LIMITS, "1"), initializer=serve, initargs=(os.getpid(),)
+    )
     try:
-        yield from ordered(partial(pool.submit, perform, partial(deliver, parcel)), items, ahead * count)
+        yield from ordered(partial(pool.submit, perform, partial(call_pickled, payload)), items, ahead * count)
     except BrokenExecutor as error:
-        raise PluginError(f"a worker process died: {error}") from None
+        raise WorkerDiedError(f"a worker process died: {error}") from None
     finally:
         pool.shutdown(kill_workers=True)
 

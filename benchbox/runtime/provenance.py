@@ -20,7 +20,8 @@ import psutil
 from benchbox.runtime import plugin_files
 
 DISTRIBUTION = "benchbox-shapes"
-LIBRARIES = (DISTRIBUTION, "numpy", "scipy", "numba", "opencv-python-headless", "scikit-learn")
+LIBRARIES = {"numpy": "numpy", "scipy": "scipy", "numba": "numba", "scikit-learn": "sklearn", "mahotas": "mahotas"}
+"""Distributions and their modules."""
 PACKAGES = ("benchbox", "benchbox_plugins")
 
 
@@ -30,6 +31,11 @@ class UnknowableError(Exception):
 
 def digest(parts: Iterable[bytes]) -> str:
     return hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in parts)).hexdigest()[:16]
+
+
+def with_unix_lines(text: bytes) -> bytes:
+    """Git on Windows checks the same code out with other line ends."""
+    return text.replace(b"\r\n", b"\n")
 
 
 @functools.cache
@@ -42,7 +48,7 @@ def harness_files() -> list[Path]:
 @functools.cache
 def harness_digest() -> str:
     """The code of benchbox and its built-in plugins."""
-    return digest(file.read_bytes() for file in harness_files())
+    return digest(with_unix_lines(file.read_bytes()) for file in harness_files())
 
 
 def installed() -> list[tuple[str, int]]:
@@ -50,7 +56,8 @@ def installed() -> list[tuple[str, int]]:
     return [(path.name, path.stat().st_mtime_ns) for folder in sys.path for path in sorted(Path(folder).glob("*-info"))]
 
 
-def is_built_in(function: Callable[..., Any]) -> bool:
+def in_harness(function: Callable[..., Any]) -> bool:
+    """Whether `harness_digest` covers its code."""
     return hasattr(function, "__qualname__") and str(getattr(function, "__module__", "")).partition(".")[0] in PACKAGES
 
 
@@ -59,7 +66,7 @@ def code_digest(function: Callable[..., Any], *values: Any) -> str | None:
     try:
         for file in harness_files():
             check_unedited(file)
-        return digest(contents([function.__qualname__ if is_built_in(function) else function, *values], ingredients))
+        return digest(contents([function.__qualname__ if in_harness(function) else function, *values], ingredients))
     except (UnknowableError, OSError, RecursionError):
         return None
 
@@ -147,7 +154,7 @@ def module_ingredients(module: str) -> Iterator[bytes]:
         if is_installed(root)
         else plugin_files.reachable(root, locate, read)
     )
-    yield from texts.values()
+    yield from map(with_unix_lines, texts.values())
     # Constants may have been read from a file or the environment at import.
     files = set(map(str, texts))
     for name, loaded in sorted(sys.modules.items()):
@@ -157,13 +164,18 @@ def module_ingredients(module: str) -> Iterator[bytes]:
                 yield from contents(value, lambda _: ())
 
 
-@functools.cache
 def versions() -> dict[str, str]:
-    found = {"python": platform.python_version(), "code": harness_digest()}
-    for library in LIBRARIES:
-        with suppress(metadata.PackageNotFoundError):
-            found[library] = metadata.version(library)
+    """As imported, since what is installed may differ: several wheels hold a `cv2`, and the last one wins."""
+    import cv2
+
+    found = {"python": platform.python_version(), "code": harness_digest(), "opencv": cv2.__version__}
+    found[DISTRIBUTION] = installed_version(DISTRIBUTION)
+    for library, module in LIBRARIES.items():
+        found[library] = getattr(sys.modules.get(module), "__version__", None) or installed_version(library)
     return found
+
+
+installed_version = functools.cache(metadata.version)
 
 
 @functools.cache

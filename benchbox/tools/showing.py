@@ -11,8 +11,9 @@ from benchbox.core import files
 from benchbox.core.arrays import Array, crop
 from benchbox.core.components import Picture
 from benchbox.core.errors import InputError, blame, unknown
+from benchbox.core.images import signed
 from benchbox.datasets.loading import Data
-from benchbox.extraction.describing import Recipe, clip_seed, features_of, filtered, windowed
+from benchbox.extraction.describing import Recipe, clip_seed, features_of, prepared
 
 FRAMES = 8
 FORMATS = (".png", ".pdf", ".svg", ".jpg")
@@ -31,16 +32,16 @@ def find_clip(data: Data, name: str | None) -> int:
 def pictures(recipe: Recipe, data: Data, position: int, window: int | None) -> list[Picture]:
     """The masks, the inner steps and the features of a window, counted from 1; by default the middle one."""
     name, stored, descriptor = data.clips[position].name, data.masks[position], recipe.descriptor
-    masks, numbers, _ = filtered(stored(), recipe.filters, name, clip_seed(recipe, stored))
-    if not len(masks):
+    found = prepared(recipe, name, stored(), clip_seed(recipe, stored), stored.breaks)[0]
+    if not found:
         raise InputError(f"clip {name} has no usable frame")
-    masks, numbers, spans = windowed(masks, numbers, recipe.windows)
+    spans = [(stretch, span) for stretch in found for span in stretch.spans]
     window = len(spans) // 2 + 1 if window is None else window
     if not 1 <= window <= len(spans):
         raise InputError(f"--window {window}: clip {name} has windows 1 to {len(spans)}")
-    start, stop = spans[window - 1]
-    seen = crop(masks[start:stop])
-    features = features_of(descriptor, masks, spans, name, numbers)[window - 1]
+    stretch, (start, stop) = spans[window - 1]
+    seen, numbers = crop(stretch.masks[start:stop]), stretch.numbers
+    features = features_of(descriptor, found, name)[window - 1]
     frames = np.unique(np.linspace(0, len(seen) - 1, FRAMES).round().astype(int))
     with blame(f"the steps of {descriptor}"):
         inner = descriptor.component.steps(seen, **descriptor.params) if descriptor.component.steps else []
@@ -58,8 +59,7 @@ def draw(rows: Sequence[Picture], title: str, path: Path) -> None:
     figure.suptitle(title, fontweight="bold", parse_math=False, wrap=True)
     for row, part in zip(rows, figure.subfigures(len(rows), 1, height_ratios=heights, squeeze=False).flat, strict=True):
         draw_row(row, part, wide=row is rows[-1])
-    with files.atomic(path) as partial:
-        figure.savefig(partial, dpi=100)
+    files.publish({path: signed(figure, path.suffix[1:].lower(), dpi=100)})
 
 
 def draw_row(row: Picture, part: SubFigure, *, wide: bool) -> None:

@@ -1,8 +1,6 @@
 """A look at a dataset before any run: its defects, and a contact sheet."""
 
-import io
-import warnings
-from collections import Counter, defaultdict
+from collections import Counter
 from itertools import zip_longest
 
 import cv2
@@ -10,6 +8,9 @@ import numpy as np
 
 from benchbox.core import terminal
 from benchbox.core.arrays import Array, box
+from benchbox.core.grouping import grouped
+from benchbox.core.images import signed
+from benchbox.datasets import copies
 from benchbox.datasets.loading import Data
 from benchbox.datasets.store import Stored
 
@@ -22,15 +23,16 @@ HOLES = "frames with holes"
 BORDER = "frames that touch the border"
 UNUSABLE = "clips with no silhouette"
 BRIEF = f"clips under {SHORT} frames"
-COPIES = "clips with an identical twin"
+COPIES = "clips with a copy"
 
 
 def defects(data: Data) -> list[Counter[str]]:
     """How often each clip has each defect."""
-    twins = Counter(masks.digest for masks in data.masks)
+    originals = copies.originals([masks.poses for masks in data.masks])
+    sizes = Counter(originals)
     found = [flaws(masks) for masks in terminal.progress(data.masks, len(data.masks), "checking")]
-    for counts, masks in zip(found, data.masks, strict=True):
-        counts[COPIES] = int(twins[masks.digest] > 1 and masks.usable > 0)
+    for counts, original in zip(found, originals, strict=True):
+        counts[COPIES] = int(sizes[original] > 1)
     return found
 
 
@@ -53,9 +55,7 @@ def flaws(stored: Stored) -> Counter[str]:
 
 def chosen(data: Data, found: list[Counter[str]]) -> list[tuple[int, str]]:
     """Clips of each label in turn, by varied people and views, and then the most flawed. Each has a caption."""
-    labels = defaultdict[str, list[int]](list)
-    for index, clip in enumerate(data.clips):
-        labels[clip.label].append(index)
+    labels = grouped(range(len(data.clips)), lambda index: data.clips[index].label)
     turned = [np.roll(group, -7 * turn).tolist() for turn, group in enumerate(labels.values())]
     typical = [index for turn in zip_longest(*turned) for index in turn if index is not None]
     typical = typical[: min(max(len(labels), ROWS // 2), ROWS)]
@@ -97,8 +97,6 @@ def contact_sheet(data: Data, found: list[Counter[str]]) -> bytes:
     captions = [f"{terminal.plain(data.clips[index].name)[-40:]}\n{terminal.plain(text)[:40]}" for index, text in rows]
     axes.set_yticks((np.arange(len(rows)) + 0.5) * CELL, captions, fontsize=9, parse_math=False)
     axes.set_xticks([])
-    title = f"{data.info.name}{' (synthetic)' * data.info.synthetic}: {len(rows)} of {len(data.clips):,} clips"
+    title = f"{data.info.marked(data.info.name)}: {len(rows)} of {len(data.clips):,} clips"
     axes.set_title(f"{title}, first frame to last", loc="left", parse_math=False)
-    with warnings.catch_warnings(action="ignore"):  # The font may lack a letter of someone's name.
-        figure.savefig(picture := io.BytesIO(), format="png", dpi=130, bbox_inches="tight")
-    return picture.getvalue()
+    return signed(figure, "png", dpi=130, bbox_inches="tight")

@@ -22,18 +22,18 @@ def noise(level):
 
 def test_a_gap_that_every_person_shows_is_real_and_one_persons_is_not(entry):
     results = [entry("poor", takes(1)), entry("unlucky", lambda clip: clip.subject == "p3"), entry("best")]
-    [table] = rank(results).tables
+    [table] = rank(results).rankings
     found = [(e.rank, e.name.descriptor, e.clip.tally.correct, e.clip.marked) for e in table.entries]
     assert found == [(1, "best", 90, True), (2, "unlucky", 80, True), (3, "poor", 72, False)]
 
 
 def test_equal_scores_share_a_rank(entry):
-    assert [e.rank for e in rank([entry("a"), entry("b"), entry("c", takes(1))]).tables[0].entries] == [1, 1, 3]
+    assert [e.rank for e in rank([entry("a"), entry("b"), entry("c", takes(1))]).rankings[0].entries] == [1, 1, 3]
 
 
 def test_too_few_people_are_said_to_be_so(entry):
     board = rank([entry("a", people=2), entry("b", takes(3), people=2)])
-    assert not any(e.clip.marked for e in board.tables[0].entries)
+    assert not any(e.clip.marked for e in board.rankings[0].entries)
     assert all("2 people are too few for a test" in text for text in board.texts().values())
 
 
@@ -49,14 +49,14 @@ def test_only_the_same_data_splits_and_damage_share_a_table(entry, boxes, shape)
         entry("a", perturb=noise(1), seed=1),
     ]
     board = rank(results)
-    assert sorted(len(table.entries) for table in board.tables) == [1, 1, 1, 1, 2, 2]
-    assert len({table.title for table in board.tables}) == 6
+    assert sorted(len(table.entries) for table in board.rankings) == [1, 1, 1, 1, 2, 2]
+    assert len({table.title for table in board.rankings}) == 6
     assert rank(results[::-1]).texts() == board.texts()
 
 
 def test_window_scores_are_compared_only_under_the_same_windows(entry):
     longer = Named("sliding", {"length": 14, "overlap": 7})
-    [table] = rank([entry("a"), entry("b", takes(1)), entry("c", takes(2), windows=longer)]).tables
+    [table] = rank([entry("a"), entry("b", takes(1)), entry("c", takes(2), windows=longer)]).rankings
     assert [e.window.p for e in table.entries] == [1, 1 / 256, None]
     assert [e.name.steps[0] for e in table.entries] == ["sliding:length=12"] * 2 + ["sliding:length=14"]
 
@@ -65,7 +65,7 @@ def test_times_come_from_one_machine_and_uncached_work(entry):
     here = replace(entry("a").timings, per_frame=0.001)
     timings = [here, here, replace(here, machine="other"), replace(here, per_frame=None)]
     board = rank([entry(name, timings=own) for name, own in zip("abcd", timings, strict=True)])
-    assert [e.seconds for e in board.tables[0].entries] == [0.001, 0.001, None, None]
+    assert [e.seconds for e in board.rankings[0].entries] == [0.001, 0.001, None, None]
 
 
 def test_names_show_what_tells_entries_apart(entry):
@@ -79,13 +79,13 @@ def test_names_show_what_tells_entries_apart(entry):
         replace(entry("c", takes(4)), descriptor=Named("c", {}, "1111111")),
         replace(entry("c", takes(5)), descriptor=Named("c", {}, "2222222")),
     ]
-    names = [e.name for e in rank(results).tables[0].entries]
+    names = [e.name for e in rank(results).rankings[0].entries]
     assert list(map(str, names))[:4] == ["a:size=4, nn", "a:size=8, nn", "b, nn", "b, face-right, pca, nn"]
     assert [name.label for name in names][2:] == ["b", "b + face-right + pca", "c@111111", "c@222222"]
 
 
 def test_a_result_given_twice_is_one_entry_unless_its_predictions_differ(entry):
-    [table] = rank([entry("a"), entry("a"), entry("a", takes(1))]).tables
+    [table] = rank([entry("a"), entry("a"), entry("a", takes(1))]).rankings
     assert len({e.name.label for e in table.entries}) == len(table.entries) == 2
 
 
@@ -98,7 +98,7 @@ def test_the_best_of_a_grid_and_developed_defaults_are_tagged(entry):
         entry("b", takes(3), developed_on_data=True),
     ]
     board = rank(results)
-    assert [row.tags for row in board.sheets[0].rows()] == [["grid"], [], ["tuned"], ["dev"]]
+    assert [row.tags for row in board.tables[0].rows()] == [["grid"], [], ["tuned"], ["dev"]]
     assert all("chosen on the test data" in text for text in board.texts().values())
 
 
@@ -115,19 +115,19 @@ def test_robustness_is_the_mean_over_levels_of_those_that_have_them_all(entry):
     [summary] = board.summaries
     found = [(one.rank, one.name.label, one.mean and one.mean.tally.accuracy) for one in summary.contenders]
     assert found == [(1, "b", 0.8), (2, "a", 0.6), (None, "partial", None)]
-    cells = {column.header: column.cells[1].text for column in board.sheets[0].columns}
+    cells = {column.header: column.cells[1].text for column in board.tables[0].columns}
     assert (cells["clean"], cells["noise"], cells["mirror"]) == ("100.0", "70.0", "40.0")
 
 
 def test_the_table_of_each_level_names_its_data_and_keeps_the_tags(entry):
-    minor = rank([entry("a", perturb=noise(level), developed_on_data=True) for level in (1, 2)]).sheets[1]
+    minor = rank([entry("a", perturb=noise(level), developed_on_data=True) for level in (1, 2)]).tables[1]
     assert "(synthetic), leave-subject-out" in minor.caption and [row.tags for row in minor.rows()] == [["dev"]]
 
 
 def test_of_two_results_at_one_level_the_worse_counts_and_a_note_says_so(entry):
     board = rank([entry("a", perturb=noise(1)), entry("a", takes(2), perturb=noise(1)), entry("a", perturb=noise(2))])
     assert board.summaries[0].contenders[0].mean.tally.accuracy == 0.8
-    assert any("the worst counts" in note for note in board.sheets[0].notes)
+    assert any("the worst counts" in note for note in board.tables[0].notes)
 
 
 @pytest.mark.parametrize(
@@ -146,7 +146,7 @@ def test_a_published_figure_stays_with_its_suites_benchmarks(entry, tmp_path, fl
     (suite := tmp_path / "suite.toml").write_text(
         f'{flags}\n[[published]]\nmethod = "x"\nsource = "y"\nclips = 9\n{own}'
     )
-    assert bool(rank(entry("a"), suite=suite).tables[0].published) == shown
+    assert bool(rank(entry("a"), suite=suite).rankings[0].published) == shown
 
 
 def test_each_published_figure_is_answered_in_its_own_measure(boxes, shape, tmp_path):
@@ -159,7 +159,7 @@ def test_each_published_figure_is_answered_in_its_own_measure(boxes, shape, tmp_
         '[[published]]\nmethod = "x"\nsource = "y"\nconditions = { bg = 80, nm = 90 }\nentry = "shape"'
     )
     board = rank(replace(result, breakdown=result.breakdown | {"condition": tallies}), suite=suite)
-    assert board.sheets[0].published == [("x", "y; measured here: 12.5, 25.0")]
+    assert board.tables[0].published == [("x", "y; measured here: 12.5, 25.0")]
 
 
 def test_published_figures_stand_beside_ours_and_are_not_ranked(entry, tmp_path):
@@ -184,7 +184,7 @@ def test_cross_view_conditions_are_means_over_pairs_of_views(boxes, shape):
     data = boxes(people=4, takes=4, views=("a", "b"), task="gait", edit=worn)
     [result] = benchbox.run(shape, dataset=data, protocol="cross-view", jobs=1)
     means = {name: replace(tally, mean_over_views=0.123) for name, tally in result.breakdown["condition"].items()}
-    columns = rank(replace(result, breakdown=result.breakdown | {"condition": means})).sheets[0].columns
+    columns = rank(replace(result, breakdown=result.breakdown | {"condition": means})).tables[0].columns
     assert [(column.header, column.cells[0].text) for column in columns[2:4]] == [("nm", "12.3"), ("bg", "12.3")]
 
 

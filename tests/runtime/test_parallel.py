@@ -170,7 +170,7 @@ def test_a_worker_of_another_pool_keeps_to_one_thread(monkeypatch):
 def test_processes_end_when_their_parent_is_killed():
     code = (
         "import os, time; from benchbox import parcels, processes\n"
-        "for pid in processes.on_processes(parcels.pack(lambda _: os.getpid()), [0], 1):\n"
+        "for pid in processes.on_processes(parcels.pickled(lambda _: os.getpid()), [0], 1):\n"
         "    print(pid, flush=True); time.sleep(600)"
     )
     with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as parent:

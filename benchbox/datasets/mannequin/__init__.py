@@ -14,7 +14,8 @@ from benchbox.datasets import store
 from benchbox.datasets.mannequin.actions import ACTIONS
 from benchbox.datasets.mannequin.body import Person, perform
 from benchbox.datasets.mannequin.camera import film
-from benchbox.runtime.parallel import Workers, cores
+from benchbox.runtime.parallel import Workers
+from benchbox.runtime.resources import cores
 
 Side = Annotated[int, Meta(ge=32, le=2048)]
 

@@ -1,4 +1,4 @@
-"""Sheets in the terminal, within 80 columns."""
+"""Tables in the terminal, within 80 columns."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,30 +8,30 @@ from rich.padding import Padding
 from rich.text import Text
 
 from benchbox.leaderboard.notes import MARK
-from benchbox.leaderboard.render.layout import DASH, Cell, Column, Row, Sheet, one_line
+from benchbox.leaderboard.render.layout import DASH, Cell, Column, Row, Table, one_line
 
 WIDTH = 80
 
 
-def document(notes: Sequence[str], sheets: Sequence[Sheet]) -> RenderableType:
-    parts = [list(section(sheet)) for sheet in sheets]
+def document(notes: Sequence[str], tables: Sequence[Table]) -> RenderableType:
+    parts = [list(section(table)) for table in tables]
     parts += [[Text(one_line(note), "yellow")] for note in notes]
     return Group(*[line for part in parts for line in (Text(), *part)][1:])
 
 
-def section(sheet: Sheet) -> Iterator[RenderableType]:
-    yield Text(one_line(sheet.title), "bold")
-    if not sheet.minor:
-        yield Text(one_line(sheet.caption), "dim")
-    yield from table(replace(sheet, columns=[column for column in sheet.columns if column.essential]))
-    yield from (Text(one_line(note), "yellow") for note in sheet.notes)
+def section(table: Table) -> Iterator[RenderableType]:
+    yield Text(one_line(table.title), "bold")
+    if not table.minor:
+        yield Text(one_line(table.caption), "dim")
+    yield from tabular(replace(table, columns=[column for column in table.columns if column.essential]))
+    yield from (Text(one_line(note), "yellow") for note in table.notes)
 
 
-def table(sheet: Sheet) -> Iterator[RenderableType]:
+def tabular(table: Table) -> Iterator[RenderableType]:
     """What does not fit the method's column gets a line of its own, which a rich table could not give it."""
-    ranked, published = list(sheet.rows()), list(sheet.published_rows())
-    numbers = [list(map(number, row.cells, sheet.columns)) for row in ranked + published]
-    headers = [Text(one_line(column.header).removesuffix(" interval"), "bold") for column in sheet.columns]
+    ranked, published = list(table.rows()), list(table.published_rows())
+    numbers = [list(map(number, row.cells, table.columns)) for row in ranked + published]
+    headers = [Text(one_line(column.header).removesuffix(" interval"), "bold") for column in table.columns]
     widths = [2 + max(cell.cell_len for cell in column) for column in zip(headers, *numbers, strict=True)]
     indent = 2 + len(str(len(ranked)))
     room = WIDTH - indent - sum(widths)

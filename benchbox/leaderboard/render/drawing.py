@@ -1,6 +1,5 @@
 """The few kinds of plot that a leaderboard needs, in one style, for paper and for the page."""
 
-import io
 import re
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
@@ -17,6 +16,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 from matplotlib.transforms import Bbox
 
 from benchbox.core.arrays import Array
+from benchbox.core.images import signed
 from benchbox.core.terminal import plain
 from benchbox.leaderboard.render.layout import percent
 
@@ -76,16 +76,12 @@ class Dot(NamedTuple):
 
 
 def rendered(draw: Callable[[], Figure], title: str) -> dict[str, bytes]:
-    """As SVG and PDF, without dates, so that the same figure gives the same bytes."""
-    forms = {}
+    """As SVG and PDF."""
     with matplotlib.style.context(["default", STYLE]):
         figure = draw()
         figure.suptitle(wrapped(title, round(15 * figure.get_figwidth())), x=0.008, ha="left", color=MUTED, size=8)
         LAYOUT.execute(figure)
-        for form, undated in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
-            figure.savefig(content := io.BytesIO(), format=form, metadata={"Creator": None, **undated})
-            forms[form] = content.getvalue()
-    return forms
+        return {form: signed(figure, form) for form in ("svg", "pdf")}
 
 
 def inline(svg: bytes) -> str:
@@ -93,7 +89,7 @@ def inline(svg: bytes) -> str:
     head, body = re.sub(r"(?s)<(metadata|style).*?</\1>", "", svg.decode()).partition("<svg")[2].split(">", 1)
 
     def tidy(tag: re.Match[str]) -> str:
-        text = re.sub(r'^<g id="\w+"|font-family: [^;"]+;? ?|xlink:', lambda m: "<g" * m[0].startswith("<g"), tag[0])
+        text = re.sub(r'(?<=^<g) id="\w+"|font-family: [^;"]+;? ?|xlink:', "", tag[0])
         text = re.sub(r"#[0-9a-f]{6}\b", lambda m: f"var(--{THEMED[m[0]]})" if m[0] in THEMED else m[0], text)
         return re.sub(r"(\.\d\d)\d+", r"\1", " ".join(text.split()))
 

@@ -11,15 +11,17 @@ from matplotlib.figure import Figure
 from natsort import natsorted
 
 from benchbox.core import files
+from benchbox.core.components import Filter
 from benchbox.leaderboard import notes
 from benchbox.leaderboard.comparing import family, groups
-from benchbox.leaderboard.ranking import Entry, Standing, Table, answers
+from benchbox.leaderboard.ranking import Entry, Ranking, Standing, answers
 from benchbox.leaderboard.render import drawing
 from benchbox.leaderboard.render.drawing import Dot, Panel
 from benchbox.leaderboard.render.layout import in_order
 from benchbox.leaderboard.render.report import MAX_CLASSES, RANKS
 from benchbox.leaderboard.robustness import Contender, Robustness, strength
 from benchbox.leaderboard.sweeps import Line, sweeps
+from benchbox.registry.discovery import Registry
 from benchbox.results import scores
 from benchbox.results.schema import Result
 
@@ -38,13 +40,13 @@ class Chart:
     """The page draws intervals and confusion matrices in its own tables."""
 
 
-def charts(sections: Iterable[Table | Robustness]) -> dict[Table | Robustness, list[Chart]]:
+def charts(sections: Iterable[Ranking | Robustness]) -> dict[Ranking | Robustness, list[Chart]]:
     """Each section's charts, named after it."""
     found = {}
     seen: Counter[str] = Counter()
     for section in sections:
         own = []
-        for chart in of_table(section) if isinstance(section, Table) else of_robustness(section):
+        for chart in of_ranking(section) if isinstance(section, Ranking) else of_robustness(section):
             parts = (text.lower().replace("!=", " not ").replace("_", " ") for text in (section.title, chart.name))
             name = "_".join(files.slug(part)[:80] for part in parts)
             seen[name] += 1
@@ -62,18 +64,18 @@ def dot(entry: Entry | Contender, standing: Standing, seconds: float | None = No
     return Dot(label(entry), standing.tally.accuracy, standing.interval, standing.marked, seconds)
 
 
-def of_table(table: Table) -> Iterator[Chart]:
-    top = table.entries[:MAX_ROWS]
+def of_ranking(ranking: Ranking) -> Iterator[Chart]:
+    top = ranking.entries[:MAX_ROWS]
     panels = {"clip accuracy (%)": [dot(entry, entry.clip) for entry in top]}
-    if table.windowed and table.same_windows:
+    if ranking.windowed and ranking.same_windows:
         panels["window accuracy (%)"] = [dot(entry, entry.window) for entry in top]
     yield Chart("accuracy", "Accuracy with 95% intervals", partial(drawing.intervals, panels), on_page=False)
-    for step, key, lines in islice(sweeps(table.entries, MAX_CURVES), MAX_SWEEPS):
-        yield from sweep(table, step, key, lines)
-    if table.first.dataset.task == "gait":
-        yield from match_curves(table)
-    elif few_classes(table.first):
-        repeats = [entry for figure in table.published if (entry := table.ours(figure))]
+    for step, key, lines in islice(sweeps(ranking.entries, MAX_CURVES), MAX_SWEEPS):
+        yield from sweep(ranking, step, key, lines)
+    if ranking.first.identifies_people:
+        yield from match_curves(ranking)
+    elif few_classes(ranking.first):
+        repeats = [entry for figure in ranking.published if (entry := ranking.ours(figure))]
         yield from map(confusion, dict.fromkeys(repeats or top[:1]))
     leaders = [grid[0] for grid in groups(top, lambda entry: family(entry.result))]
     shown = top if len(top) <= MAX_DOTS else leaders
@@ -95,14 +97,14 @@ def confusion(entry: Entry) -> Chart:
     return Chart(f"confusion-{entry.name.label}", f"Percent of windows, {label(entry)}", draw, on_page=False)
 
 
-def match_curves(table: Table) -> Iterator[Chart]:
+def match_curves(ranking: Ranking) -> Iterator[Chart]:
     """Of the entries whose classifier ranks beyond the first place or never needed to, for each condition."""
     ranked = [
         entry
-        for entry in table.entries
+        for entry in ranking.entries
         if entry.clip.tally.accuracy == 1 or any(p.rank not in (1, None) for p in entry.result.predictions)
     ]
-    probes = [answer.clip for answer in answers(table.first, "clip")]
+    probes = [answer.clip for answer in answers(ranking.first, "clip")]
     depth = min(max(RANKS), len({clip.label for clip in probes}))
     ticks: dict[float, str] = {rank: str(rank) for rank in (1, *range(5, depth, 5), depth)}
 
@@ -118,12 +120,12 @@ def match_curves(table: Table) -> Iterator[Chart]:
         yield Chart("match-curves", "Cumulative match curves", partial(drawing.curves, panels))
 
 
-def sweep(table: Table, step: str, key: str, lines: Mapping[str, Line]) -> Iterator[Chart]:
-    axis = "window length" if (step, key) == ("sliding", "length") else f"{step} {key}"
+def sweep(ranking: Ranking, step: str, key: str, lines: Mapping[str, Line]) -> Iterator[Chart]:
+    axis = "window length" if (step, key) == (ranking.first.windows.name, "length") else f"{step} {key}"
     measures: dict[str, Callable[[Result], float]] = {"clips": lambda result: result.scores.clip.accuracy}
-    if table.by_recall:
+    if ranking.by_recall:
         measures["windows, mean recall"] = lambda result: result.scores.window.mean_recall
-    elif table.windowed:
+    elif ranking.windowed:
         measures["windows"] = lambda result: result.scores.window.accuracy
     panels = [
         Panel(
@@ -135,8 +137,8 @@ def sweep(table: Table, step: str, key: str, lines: Mapping[str, Line]) -> Itera
         for title, of in measures.items()
     ]
     yield Chart(axis, f"Accuracy against {axis}", partial(drawing.curves, panels))
-    if axis == "window length" and few_classes(table.first):
-        repeats = [table.ours(figure) for figure in table.published] + table.entries
+    if axis == "window length" and few_classes(ranking.first):
+        repeats = [ranking.ours(figure) for figure in ranking.published] + ranking.entries
         name = next(name for entry in repeats for name, line in lines.items() if entry in line.values())
         panel = Panel(name, axis, "recall of windows (%)", recalls(lines[name]))
         yield Chart(f"{axis} by class", f"Each class against {axis}", partial(drawing.curves, [panel]))
@@ -158,11 +160,12 @@ def of_robustness(summary: Robustness) -> Iterator[Chart]:
     yield Chart("curves", "Accuracy under each perturbation", partial(drawing.curves, panels))
 
 
-def decline(kind: str, levels: Mapping[Table, str], contenders: Sequence[Contender]) -> Panel:
-    """Levels are evenly spaced after the clean probes, which for `rescale` belong at 1."""
-    steps: list[Table | None] = list(levels)
+def decline(kind: str, levels: Mapping[Ranking, str], contenders: Sequence[Contender]) -> Panel:
+    """Levels are evenly spaced after the clean probes, or in their midst if the filter is neutral there."""
+    neutral = [one.neutral for one in Registry().named(Filter).get(kind, [])]
+    steps: list[Ranking | None] = list(levels)
     if any(one.clean for one in contenders):
-        steps.insert(sum(strength(level) < [1] for level in levels) if kind == "rescale" else 0, None)
+        steps.insert(sum(bool(strength(level)) and strength(level) < neutral for level in levels), None)
     lines: dict[str, dict[float, float]] = {}
     for one in contenders:
         found = {x: one.levels.get(level) if level else one.clean for x, level in enumerate(steps)}

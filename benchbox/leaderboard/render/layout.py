@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import NamedTuple
 
-from benchbox.core.terminal import plain
+from benchbox.core.terminal import counted, plain
 from benchbox.experiments.suite_file import Published
 from benchbox.leaderboard import notes
-from benchbox.leaderboard.notes import counted
-from benchbox.leaderboard.ranking import Entry, Standing, Table
+from benchbox.leaderboard.ranking import Entry, Ranking, Standing
 from benchbox.leaderboard.robustness import Contender, Robustness
 from benchbox.registry.spec import spelled
 from benchbox.results import scores
@@ -49,7 +48,7 @@ class Row(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class Table:
     title: str
     caption: str
     entries: Sequence[Entry | Contender]
@@ -58,7 +57,7 @@ class Sheet:
     published: list[tuple[str, str]] = field(default_factory=list)
     """The method and source of each published figure."""
     minor: bool = False
-    """Whether it only details the sheet before it."""
+    """Whether it only details the table before it."""
 
     def rows(self) -> Iterator[Row]:
         for number, entry in enumerate(self.entries):
@@ -105,9 +104,7 @@ def milliseconds(seconds: float | None) -> Cell:
 def part(result: Result, key: str, name: str) -> float:
     """The clip accuracy under one condition or view; across views, as gait papers average it."""
     tally = result.breakdown[key][name]
-    if result.protocol.name == "cross-view" and tally.mean_over_views is not None:
-        return tally.mean_over_views
-    return tally.accuracy
+    return tally.accuracy if tally.mean_over_views is None else tally.mean_over_views
 
 
 def in_order(conditions: Iterable[str]) -> list[str]:
@@ -115,67 +112,69 @@ def in_order(conditions: Iterable[str]) -> list[str]:
     return sorted(conditions, key=lambda name: name != "nm")
 
 
-def parts(table: Table) -> Iterator[Column]:
+def parts(ranking: Ranking) -> Iterator[Column]:
     """A column for each condition; for gait without conditions, for each of a few views."""
-    conditions, views = (table.first.breakdown.get(key, {}) for key in ("condition", "view"))
-    if len(conditions) > 1 or any(name in figure.conditions for figure in table.published for name in conditions):
+    conditions, views = (ranking.first.breakdown.get(key, {}) for key in ("condition", "view"))
+    if len(conditions) > 1 or any(name in figure.conditions for figure in ranking.published for name in conditions):
         for name in in_order(conditions):
-            cells = [percent(part(entry.result, "condition", name)) for entry in table.entries]
-            yield Column(name, cells, [figure.conditions.get(name) for figure in table.published], len(conditions) <= 4)
-    elif table.first.dataset.task == "gait" and 1 < len(views) <= MAX_VIEWS:
+            cells = [percent(part(entry.result, "condition", name)) for entry in ranking.entries]
+            yield Column(
+                name, cells, [figure.conditions.get(name) for figure in ranking.published], len(conditions) <= 4
+            )
+    elif ranking.first.identifies_people and 1 < len(views) <= MAX_VIEWS:
         for name in views:
-            cells = [percent(part(entry.result, "view", name)) for entry in table.entries]
+            cells = [percent(part(entry.result, "view", name)) for entry in ranking.entries]
             yield Column(f"view {name}", cells, essential=False)
 
 
-def columns(table: Table) -> Iterator[Column]:
-    entries, published = table.entries, table.published
+def columns(ranking: Ranking) -> Iterator[Column]:
+    entries, published = ranking.entries, ranking.published
     yield Column("clips", [score(entry.clip) for entry in entries], [figure.clips for figure in published])
     yield Column("95% interval", [interval(entry.clip) for entry in entries])
-    yield from (extra := list(parts(table)))
+    yield from (extra := list(parts(ranking)))
     roomy = not any(column.essential for column in extra)
-    if table.windowed or any(figure.windows is not None for figure in published):
+    if ranking.windowed or any(figure.windows is not None for figure in published):
         cells = [score(entry.window) for entry in entries]
-        cells = cells if table.same_windows else [cell._replace(value=None) for cell in cells]
+        cells = cells if ranking.same_windows else [cell._replace(value=None) for cell in cells]
         yield Column("windows", cells, [f.windows for f in published], roomy)
-    if table.by_recall:
+    if ranking.by_recall:
         cells = [percent(entry.result.scores.window.mean_recall) for entry in entries]
         yield Column("mean recall", cells, [figure.mean_recall for figure in published])
     sizes = [entry.result.features.size for entry in entries]
-    yield Column("features", [Cell(f"{size:,}", size) for size in sizes], essential=roomy and not table.by_recall)
-    yield Column("ms/frame", [milliseconds(entry.seconds) for entry in entries], essential=not table.by_recall)
+    yield Column("features", [Cell(f"{size:,}", size) for size in sizes], essential=roomy and not ranking.by_recall)
+    yield Column("ms/frame", [milliseconds(entry.seconds) for entry in entries], essential=not ranking.by_recall)
 
 
-def extent(table: Table) -> str:
-    first, people = table.first, len(table.entries[0].clip.people)
+def extent(ranking: Ranking) -> str:
+    first, people = ranking.first, len(ranking.entries[0].clip.people)
     probes = len({prediction.clip for prediction in first.predictions})
     asked = len(first.predictions)
     splits = counted(first.splits.count, "split") + f" ({asked:,} answers)" * (asked > probes)
     return f"{counted(probes, 'probe clip')} of {counted(people, 'person', 'people')} in {splits}"
 
 
-def of_table(table: Table) -> Sheet:
-    shown = list(columns(table))
+def of_ranking(ranking: Ranking) -> Table:
+    shown = list(columns(ranking))
 
     def source(number: int, figure: Published) -> str:
         """With our repeat's score in each column in which the figure has one."""
         quoted = [column for column in shown if column.published and column.published[number] is not None]
-        if not (quoted and (entry := table.ours(figure))):
+        if not (quoted and (entry := ranking.ours(figure))):
             return figure.source
-        ours = [column.cells[table.entries.index(entry)].text for column in quoted]
+        ours = [column.cells[ranking.entries.index(entry)].text for column in quoted]
         return f"{figure.source}; measured here: {', '.join(ours)}"
 
-    windows = f", windows {spelled(table.first.windows)}" if table.same_windows else ""
-    caption = f"Accuracy in percent on {extent(table)}{windows}."
-    published = [(figure.method, source(number, figure)) for number, figure in enumerate(table.published)]
-    return Sheet(table.title, caption, table.entries, shown, list(notes.on_table(table)), published)
+    windows = f", windows {spelled(ranking.first.windows)}" if ranking.same_windows else ""
+    caption = f"Accuracy in percent on {extent(ranking)}{windows}."
+    published = [(figure.method, source(number, figure)) for number, figure in enumerate(ranking.published)]
+    return Table(ranking.title, caption, ranking.entries, shown, list(notes.on_ranking(ranking)), published)
 
 
-def of_robustness(summary: Robustness) -> Iterator[Sheet]:
+def of_robustness(summary: Robustness) -> Iterator[Table]:
     """The ranking, then each perturbation's levels."""
     contenders, kinds = summary.contenders, summary.perturbations
 
-    def mean(one: Contender, levels: Collection[Table]) -> float | None:
+    def mean(one: Contender, levels: Collection[Ranking]) -> float | None:
         complete = all(level in one.levels for level in levels)
         return fmean(one.levels[level].clip.tally.accuracy for level in levels) if complete else None
 
@@ -189,7 +188,7 @@ def of_robustness(summary: Robustness) -> Iterator[Sheet]:
         f"Mean clip accuracy in percent over {len(summary.levels)} perturbed levels, "
         f"each on {extent(summary.levels[0])}. Only the probes are damaged."
     )
-    yield Sheet(summary.title, caption, contenders, overall, list(notes.on_robustness(summary)))
+    yield Table(summary.title, caption, contenders, overall, list(notes.on_robustness(summary)))
     caption = f"Clip accuracy in percent on {summary.title}. The main table's notes explain the marks."
     for kind, levels in kinds.items():
         each = [
@@ -197,4 +196,4 @@ def of_robustness(summary: Robustness) -> Iterator[Sheet]:
             for level, text in levels.items()
         ]
         for start in range(0, len(each), MAX_LEVELS):
-            yield Sheet(kind, caption, contenders, each[start : start + MAX_LEVELS], [], minor=True)
+            yield Table(kind, caption, contenders, each[start : start + MAX_LEVELS], [], minor=True)

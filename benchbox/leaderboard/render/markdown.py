@@ -1,11 +1,12 @@
-"""Sheets as GitHub's Markdown."""
+"""Tables as GitHub's Markdown."""
 
 import html
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
+from benchbox.core.files import SIGNATURE
 from benchbox.leaderboard.notes import MARK
-from benchbox.leaderboard.render.layout import Cell, Row, Sheet, one_line
+from benchbox.leaderboard.render.layout import Cell, Row, Table, one_line
 
 
 def escaped(text: str) -> str:
@@ -14,25 +15,30 @@ def escaped(text: str) -> str:
     return re.sub(r"^(\d*)([-+.)])(?=[ -]|$)", r"\1\\\2", inline)
 
 
-def document(title: str, notes: Sequence[str], sheets: Sequence[Sheet]) -> str:
-    blocks = [f"# {escaped(title)}", *map(escaped, notes), *(block for sheet in sheets for block in section(sheet))]
+def document(title: str, notes: Sequence[str], tables: Sequence[Table]) -> str:
+    blocks = [
+        f"<!-- {SIGNATURE} -->",
+        f"# {escaped(title)}",
+        *map(escaped, notes),
+        *(block for table in tables for block in section(table)),
+    ]
     return "\n\n".join(blocks) + "\n"
 
 
-def section(sheet: Sheet) -> Iterator[str]:
-    yield f"{'###' if sheet.minor else '##'} {escaped(sheet.title)}"
-    yield escaped(sheet.caption)
+def section(table: Table) -> Iterator[str]:
+    yield f"{'###' if table.minor else '##'} {escaped(table.title)}"
+    yield escaped(table.caption)
     yield "\n".join(
         [
-            line(["rank", "method", *(escaped(column.header) for column in sheet.columns)]),
-            line(["--:", ":--", *["--:"] * len(sheet.columns)]),
-            *map(entry, sheet.rows()),
-            *[line(["", "*Published, not ranked*", *[""] * len(sheet.columns)])] * bool(sheet.published),
-            *map(entry, sheet.published_rows()),
+            line(["rank", "method", *(escaped(column.header) for column in table.columns)]),
+            line(["--:", ":--", *["--:"] * len(table.columns)]),
+            *map(entry, table.rows()),
+            *[line(["", "*Published, not ranked*", *[""] * len(table.columns)])] * bool(table.published),
+            *map(entry, table.published_rows()),
         ]
     )
-    if sheet.notes:
-        yield "\n".join(f"- {escaped(note)}" for note in sheet.notes)
+    if table.notes:
+        yield "\n".join(f"- {escaped(note)}" for note in table.notes)
 
 
 def line(cells: Iterable[str]) -> str:

@@ -8,12 +8,13 @@ from typing import Any
 import jinja2
 from natsort import natsorted
 
+from benchbox.core.files import SIGNATURE
 from benchbox.experiments import reproduction
 from benchbox.leaderboard import notes
-from benchbox.leaderboard.ranking import Entry, Table, answers
+from benchbox.leaderboard.ranking import Entry, Ranking, answers
 from benchbox.leaderboard.render import layout
 from benchbox.leaderboard.render.figures import Chart, few_classes
-from benchbox.leaderboard.render.layout import Sheet
+from benchbox.leaderboard.render.layout import Table
 from benchbox.leaderboard.robustness import Contender, Robustness, damage
 from benchbox.registry.spec import spelled
 from benchbox.results import scores
@@ -24,8 +25,8 @@ MAX_MISTAKES = 12
 def document(
     title: str,
     stated: Sequence[str],
-    sections: Mapping[Table | Robustness, Sequence[Sheet]],
-    charts: Mapping[Table | Robustness, Sequence[Chart]],
+    sections: Mapping[Ranking | Robustness, Sequence[Table]],
+    charts: Mapping[Ranking | Robustness, Sequence[Chart]],
     drawings: Mapping[Chart, str],
 ) -> str:
     environment = jinja2.Environment(
@@ -36,7 +37,12 @@ def document(
         undefined=jinja2.StrictUndefined,
     )
     environment.globals.update(
-        details=details, percent=layout.percent, interval=layout.interval, TAGS=notes.TAGS, MARK=notes.MARK
+        details=details,
+        SIGNATURE=SIGNATURE,
+        percent=layout.percent,
+        interval=layout.interval,
+        TAGS=notes.TAGS,
+        MARK=notes.MARK,
     )
     environment.filters["floor"] = floor
     template = environment.get_template("page.html")
@@ -58,7 +64,7 @@ def details(entry: Entry | Contender) -> dict[str, Any]:
         results = [level.result for level in entry.levels.values()]
         standings = {"clips": entry.mean} if entry.mean else {}
         command = reproduction.command(entry.result, [spelled(damage(level)) for level in entry.levels])
-    unit: scores.Level = "clip" if entry.result.dataset.task == "gait" else "window"
+    unit: scores.Level = "clip" if entry.result.identifies_people else "window"
     given = [answer for result in results for answer in answers(result, unit)]
     clips = [answer for result in results for answer in answers(result, "clip")]
     counts = scores.confusion(given)

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from benchbox.core.components import Named
 from benchbox.core.errors import some
-from benchbox.core.terminal import plain
+from benchbox.core.terminal import counted, plain
 from benchbox.registry.spec import spelled
 from benchbox.results import scores
 from benchbox.results.schema import Result, Tally
@@ -22,7 +22,7 @@ RANKS = (1, 2, 5, 10, 20)
 
 
 def report(result: Result) -> RenderableType:
-    parts = [setup(result), totals(result), *(gait(result) if result.dataset.task == "gait" else actions(result))]
+    parts = [setup(result), totals(result), *(gait(result) if result.identifies_people else actions(result))]
     return Group(
         *parts, *(Text(plain(remark), style="yellow") for remark in remarks(result)), Text(times(result), "dim")
     )
@@ -42,7 +42,7 @@ def share(tally: Tally) -> str:
 def setup(result: Result) -> Table:
     data = result.dataset
     people = len({clip.subject for clip in result.clips})
-    name = " ".join([spelled(Named(data.name, data.params)), *["(synthetic)"] * data.synthetic, *data.where])
+    name = " ".join([data.marked(spelled(Named(data.name, data.params))), *data.where])
     lines = {
         "dataset": f"{name}: {len(result.clips)} clips, {people} people",
         "perturb": spelled(result.perturb) if result.perturb else "",
@@ -51,7 +51,7 @@ def setup(result: Result) -> Table:
         "descriptor": spelled(result.descriptor),
         "transforms": " ".join(map(spelled, result.transforms)),
         "classifier": spelled(result.classifier),
-        "protocol": f"{spelled(result.protocol)}: {result.splits.count} split{'s' * (result.splits.count > 1)}",
+        "protocol": f"{spelled(result.protocol)}: {counted(result.splits.count, 'split')}",
     }
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="dim", no_wrap=True)
@@ -99,8 +99,8 @@ def breakdowns(result: Result) -> Iterator[Table]:
     for key in ("condition", "view"):
         tallies: Mapping[str, Tally] = result.breakdown.get(key, {})
         if len(tallies) > 1:
-            over_views = result.protocol.name == "cross-view" and key == "condition"
-            made = table(key, "clips", *["mean over view pairs"] * over_views)
+            over_views = result.by_view and result.splits.count > 1 and key == "condition"
+            made = table(key, "clips", "mean over view pairs") if over_views else table(key, "clips")
             for name, tally in tallies.items():
                 made.add_row(plain(name), share(tally), *([percent(tally.mean_over_views or 0)] if over_views else []))
             yield made

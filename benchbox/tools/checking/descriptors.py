@@ -39,7 +39,7 @@ class Trial:
         self.clips = [(f"synthetic {action}", store.put(figure(action))) for action in ACTIONS]
         self.untouched = b""
         with suppress(pickling.UnsendableError):
-            self.untouched = pickling.pack(partial(describe, self.recipe))
+            self.untouched = pickling.pickled(partial(describe, self.recipe))
 
     @cached_property
     def usual(self) -> list[Described]:
@@ -68,8 +68,7 @@ class Trial:
         except pickling.UnsendableError:
             again = [describe(self.recipe, clip) for clip in backwards]
         for (name, _), before, after in zip(self.clips, self.usual, again[::-1], strict=True):
-            same = before.values.shape == after.values.shape
-            if not (same and np.allclose(before.values, after.values, 1e-5, 1e-6 * np.abs(before.values).max())):
+            if not before.agrees_with(after):
                 raise PluginError(f"the features of {name} depend on the process, or on what was described before")
 
     def constant_length(self) -> None:

@@ -1,4 +1,4 @@
-"""`benchbox.predict`: learn from a dataset, then label a recording over time."""
+"""`benchbox.predict`: learn from a dataset, then label a clip over time."""
 
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 
-from benchbox.api import registry_of
 from benchbox.core import terminal
 from benchbox.core.arrays import Array, Masks, crop
 from benchbox.core.errors import PluginError
@@ -25,6 +24,7 @@ from benchbox.extraction.extractor import Extractor
 from benchbox.extraction.feature_table import joined_steps
 from benchbox.extraction.rows import write_rows
 from benchbox.extraction.windows import CLIP
+from benchbox.registry.discovery import registry_of
 from benchbox.registry.spec import Choice
 from benchbox.tools.predicting.timeline import Piece, Segment, assemble, cut, timeline
 
@@ -76,7 +76,7 @@ def predict(
             terminal.note(SYNTHETIC)
         method = only_method(experiment, loaded, registry)
         label = learn(method, loaded, place)
-        found = list(timeline(labelled(cut(counted(), method.recipe.windows), method.recipe, label, place)))
+        found = list(timeline(labelled(cut(counted(), method.recipe), method.recipe, label, place)))
     if not found:
         return [Segment(0, count - 1, None)] if count else []
     before, after = Segment(0, found[0].first - 1, None), Segment(found[-1].last + 1, count - 1, None)
@@ -86,7 +86,7 @@ def predict(
 def learn(method: Method, data: Data, place: Bench) -> Callable[[list[Array]], list[str]]:
     """Fit on all of the dataset, and return the function from windows' features to their labels."""
     extractor = Extractor(method.recipe, data, range(len(data.clips)), place.workers, cached=place.cached)
-    check_fit(method, extractor.sample()[1])
+    check_fit(method, extractor.sample[1])
     table = extractor.extract(place.folder).table
     rows = table.joined(joined_steps([table])).rows
     labels = np.array([clip.label for clip in data.clips])[table.owners]
@@ -109,7 +109,7 @@ def labelled(
     windows: Iterator[list[Piece]], recipe: Recipe, label: Callable[[list[Array]], list[str]], place: Bench
 ) -> Iterator[Segment]:
     """Each window is filtered and described as a clip of its own, since the action may change at any frame."""
-    if "length" not in recipe.windows.params:
+    if not recipe.window_length:
         recipe = replace(recipe, windows=Choice(CLIP, {}))
     while batch := list(itertools.islice(windows, BATCH)):
         described = place.workers.map(partial(describe_window, recipe), batch, nogil=recipe.nogil)

@@ -7,13 +7,11 @@ import numpy as np
 from msgspec import Struct
 
 from benchbox.core.arrays import Masks, box, crop
-from benchbox.core.components import Windows
-from benchbox.registry.spec import Choice
+from benchbox.core.clips import LONG_GAP
+from benchbox.extraction.describing import Recipe
 
 HORIZON = 100
 """The most frames in which `cycle` looks for a period, and that `clip` takes as one window."""
-GAP = 12
-"""After more blank frames than this, what follows is another visit."""
 
 
 class Segment(Struct):
@@ -43,16 +41,19 @@ def assemble(pieces: list[Piece]) -> Masks:
     return masks
 
 
-def cut(frames: Iterable[Masks], windows: Choice[Windows]) -> Iterator[list[Piece]]:
-    """Windows that cover every frame with a silhouette; the last of a visit ends on its last frame."""
-    horizon, overlap = windows.params.get("length", HORIZON), windows.params.get("overlap", 0)
+def cut(frames: Iterable[Masks], recipe: Recipe) -> Iterator[list[Piece]]:
+    """Windows that cover every frame with a silhouette; the last of a stretch ends on its last frame."""
+    windows, horizon, overlap = recipe.windows, recipe.window_length or HORIZON, 0
+    if recipe.window_length:
+        _, (hop, _), *_ = windows(crop(np.ones((3 * horizon, 1, 1), bool)))
+        overlap = max(horizon - hop, 0)
     waiting: list[Piece] = []
     previous: list[Piece] = []
 
     def drain(least: int) -> Iterator[list[Piece]]:
         nonlocal previous
         while len(waiting) >= least and not (previous and previous[-1] is waiting[-1]):
-            length = horizon if "length" in windows.params else windows(crop(assemble(waiting)))[0][1]
+            length = recipe.window_length or windows(crop(assemble(waiting)))[0][1]
             earlier = [piece for piece in previous if piece.number < waiting[0].number]
             previous = (earlier + waiting[:length])[-length:]
             del waiting[: length - overlap]
@@ -62,11 +63,12 @@ def cut(frames: Iterable[Masks], windows: Choice[Windows]) -> Iterator[list[Piec
     for number, frame in enumerate(frames):
         rows, columns = box(frame)
         if rows.stop:
-            if number - last > GAP + 1:
+            if number - last > LONG_GAP + 1:
                 yield from drain(1)
                 waiting.clear()
                 previous = []
-            waiting.append(Piece(last := number, rows.start, columns.start, frame[rows, columns].copy()))
+            last = number
+            waiting.append(Piece(number, rows.start, columns.start, frame[rows, columns].copy()))
             yield from drain(horizon)
     yield from drain(1)
 
@@ -77,7 +79,7 @@ def timeline(windows: Iterable[Segment]) -> Iterator[Segment]:
     for window in smoothed(windows):
         if current is None:
             current = window
-        elif window.first - current.last > GAP + 1:
+        elif window.first - current.last > LONG_GAP + 1:
             yield current
             yield Segment(current.last + 1, window.first - 1, None)
             current = window

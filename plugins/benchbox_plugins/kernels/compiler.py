@@ -1,11 +1,18 @@
 """The one way that kernels are compiled."""
 
+import os
 from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar, cast
 
 import numba
 
 Function = TypeVar("Function", bound=Callable[..., object])
+
+if "BENCHBOX_CACHE" in os.environ and not os.access(Path(__file__).parent, os.W_OK):
+    # In a read-only install numba would look for a home folder, and there may be none.
+    os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(os.environ["BENCHBOX_CACHE"], "kernels", "benchbox-plugins")))
+    numba.config.reload_config()  # type: ignore[attr-defined, no-untyped-call]
 
 
 def compiled(function: Function) -> Function:

@@ -1,0 +1,22 @@
+"""What is recognised, and what follows from that."""
+
+from dataclasses import dataclass
+
+from benchbox.core.clips import Task
+
+
+@dataclass(frozen=True)
+class TaskFacts:
+    identifies_people: bool
+    """Whether the label is the subject."""
+    protocol: str
+    """The default. Like the next two, it is a SPEC."""
+    windows: str
+    sequence_windows: str = "sliding"
+    """The default windows for a descriptor that gives sequences."""
+
+
+TASKS: dict[Task, TaskFacts] = {
+    "action": TaskFacts(identifies_people=False, protocol="leave-subject-out", windows="sliding"),
+    "gait": TaskFacts(identifies_people=True, protocol="same-view", windows="clip"),
+}
