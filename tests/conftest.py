@@ -1,5 +1,6 @@
 import itertools
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,17 @@ settings.register_profile("quick", derandomize=True, max_examples=25, deadline=N
 settings.load_profile("quick")
 
 DATA = Path(os.environ.get("BENCHBOX_DATA", "datasets")).absolute()
+
+
+def lacking(what):
+    """Skip the test, but not in CI, where nobody would notice."""
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs {what}")
+
+
+@pytest.fixture(scope="session")
+def program():
+    """`program("pdflatex")` is that program's path; the test is skipped where it is absent."""
+    return lambda name: shutil.which(name) or lacking(name)
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -37,7 +49,7 @@ def real_data():
 
     def find(name):
         if not (DATA / name).exists():
-            pytest.skip(f"needs the real {name} data in $BENCHBOX_DATA")
+            lacking(f"the real {name} data in $BENCHBOX_DATA")
         return DATA / name
 
     return find

@@ -71,3 +71,9 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_architecture_page_lists_every_package():
+    listed = set(re.findall(r"^ +(\w+)/ ", (ROOT / "docs/architecture.md").read_text("utf-8"), re.MULTILINE))
+    sources = [*ROOT.glob("benchbox/*/**/__init__.py"), *ROOT.glob("plugins/*/*/__init__.py")]
+    assert listed == {path.parent.name for path in sources}

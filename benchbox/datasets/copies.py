@@ -15,6 +15,8 @@ SMALLEST_POSE = 32
 """Pixels. Smaller patches recur by chance."""
 SCRAMBLED = np.frombuffer(bytes(8) + hashlib.shake_128().digest(8 * 255), np.uint64)
 """An arbitrary number for each count of pixels, and 0 for none."""
+BASE = np.uint64(0x9E3779B97F4A7C15)
+INVERSE = np.uint64(pow(int(BASE), -1, 2**64))
 
 
 def poses(masks: Masks) -> bytes:
@@ -24,7 +26,7 @@ def poses(masks: Masks) -> bytes:
     """
     pixels = masks.view(np.uint8)
     columns, rows = np.einsum("tyx->tx", pixels), np.einsum("tyx->ty", pixels)  # Counts wrap round at 256.
-    hashes = profile_hash(columns) + 3 * profile_hash(rows)
+    hashes = profile_hash(columns) + profile_hash(columns[:, ::-1]) + 3 * profile_hash(rows)
     distinct = np.unique(hashes[rows.sum(axis=1) >= SMALLEST_POSE])
     if len(distinct) >= SHARED_POSES:
         return distinct.tobytes()
@@ -33,9 +35,10 @@ def poses(masks: Masks) -> bytes:
 
 
 def profile_hash(counts: Array) -> Array:
-    """A sum over each frame's counts and pairs of neighbouring counts, which neither a shift nor a mirror changes."""
-    single = SCRAMBLED.take(counts)
-    return np.asarray(single.sum(axis=1) + np.vecdot(single[:, 1:], single[:, :-1]))
+    """A polynomial hash of each frame's counts that does not depend on how many zeros lead them."""
+    powers = BASE ** np.arange(counts.shape[1], dtype=np.uint64)
+    leading = (counts > 0).argmax(axis=1).astype(np.uint64)
+    return np.asarray(SCRAMBLED.take(counts) @ powers * INVERSE**leading)
 
 
 def originals(clips: Sequence[bytes]) -> list[int]:

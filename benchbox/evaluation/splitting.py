@@ -55,14 +55,15 @@ def checked(splits: Iterable[Split], clips: Clips, *, shares_recordings: bool) -
             raise InputError(f"split {split.name!r} has no clip to learn from outside its probes' recordings")
         if min(*training, *split.probe) < 0 or max(*training, *split.probe) >= len(clips):
             raise InputError(f"split {split.name!r} names a clip that is not in `clips`")
-        if len(set(split.probe)) < len(split.probe) or training.intersection(split.probe):
-            raise InputError(f"split {split.name!r} asks about a clip twice, or learns from it")
+        if len(set(split.probe)) < len(split.probe):
+            raise InputError(f"split {split.name!r} asks about a clip twice")
         probed = {clips[position].recording: clips[position].name for position in split.probe}
-        for clip in () if shares_recordings else map(clips.__getitem__, training):
+        suspects = training.intersection(split.probe) if shares_recordings else training
+        for clip in map(clips.__getitem__, suspects):
             if clip.recording in probed:
                 raise InputError(
-                    f"split {split.name!r} learns from {clip.name!r} and asks about {probed[clip.recording]!r}, "
-                    "which are one recording"
+                    f"split {split.name!r} learns from a recording that it asks about: "
+                    f"{clip.name!r} and {probed[clip.recording]!r} are one recording"
                 )
     return splits
 

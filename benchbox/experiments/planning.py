@@ -149,9 +149,7 @@ def chains(kind: type[Kind], given: Sequence[Any], registry: Registry) -> list[t
 def allowed(filters: list[Choice[Filter]], data: Data) -> list[Choice[Filter]]:
     for step in filters:
         if step.component.mirrors and data.info.directional:
-            raise InputError(
-                f"{step} mirrors clips, and in {data.info.name} the direction of travel tells classes apart"
-            )
+            raise InputError(f"{step} mirrors clips, and in {data.info.name} the direction of travel is a class")
     return filters
 
 

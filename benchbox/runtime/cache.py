@@ -92,7 +92,7 @@ def trim() -> None:
     found = sorted(item for shelf in SHELVES for item in entries(shelf))
     excess = sum(size for _, size, _ in found) - limit()
     for used, size, path in found:
-        if excess > 0 and (path.parent.name == "features" or used < time.time() - DAY):
+        if excess > 0 and (path.parent.name != "masks" or used < time.time() - DAY):
             drop([path])
             excess -= size
 

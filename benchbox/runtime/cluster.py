@@ -71,9 +71,9 @@ def connect(scheduler: Any, scratch: Path) -> Iterator[Workers]:
     with ExitStack() as stack:
         client: Any = scheduler
         if isinstance(scheduler, str):
-            log = logging.getLogger("distributed")
-            stack.callback(log.setLevel, log.level)
-            log.setLevel(logging.CRITICAL)  # It would tell a lost connection in many tracebacks.
+            for log in map(logging.getLogger, ("distributed", "distributed.client")):
+                stack.callback(log.setLevel, log.level)
+                log.setLevel(logging.CRITICAL)  # It would tell a lost connection in many tracebacks.
             try:
                 client = stack.enter_context(distributed.Client(scheduler, timeout=CONNECT_SECONDS))  # type: ignore[no-untyped-call]
             except (OSError, ValueError) as error:

@@ -3,11 +3,13 @@ import json
 import os
 import subprocess
 import sys
+from importlib import metadata
 
 import cv2
 import pytest
 
 from benchbox import Descriptor
+from benchbox.core import files
 from benchbox.datasets.loading import load
 from benchbox.experiments.planning import Experiment, only_method
 from benchbox.registry.discovery import Registry
@@ -24,7 +26,9 @@ def test_the_report_fits_80_columns_and_says_that_the_data_is_synthetic(cli):
 
 
 def test_json_keeps_the_contract_and_holds_nothing_private(cli, tmp_path):
-    (tmp_path / "splits.csv").write_text("clip,fold,role\np01_run_1_00,a,train\np02_run_1_00,a,test\n")
+    (tmp_path / "splits.csv").write_text(
+        "clip,fold,role\np01_run_1_00,a,train\np01_jack_1_00,a,train\np02_run_1_00,a,test\n"
+    )
     protocols = ["--protocol", "leave-subject-out", "--protocol", f"file:path={tmp_path / 'splits.csv'}"]
     printed = cli("run", "--descriptor", "rtransform:angles=8,16", *SMALL, *protocols, "--json").stdout
     results = json.loads(printed)
@@ -120,3 +124,16 @@ def test_a_new_plugin_passes_its_own_tests_and_is_never_overwritten(cli, tmp_pat
     (tmp_path / "my-idea" / "README.md").write_text("mine")
     assert "already exists" in cli("plugin", "new", "my-idea", status=2).stderr
     assert (tmp_path / "my-idea" / "README.md").read_text() == "mine"
+
+
+def test_the_version(cli):
+    assert cli("--version").stdout == f"benchbox {metadata.version('benchbox-shapes')}\n"
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.pdf", "a.svg", "a.jpg"])
+def test_a_figure_replaces_only_a_figure_of_ours(cli, tmp_path, name):
+    flags = ["show", "--descriptor", "hu", *SMALL, "--out", name]
+    cli(*flags)
+    files.check_replaceable(tmp_path / name)
+    (tmp_path / name).write_text("mine")
+    assert "did not write it" in cli(*flags, status=2).stderr

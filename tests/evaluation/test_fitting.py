@@ -1,10 +1,12 @@
-import subprocess
-import sys
 import threading
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.dummy import DummyClassifier
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.pipeline import Pipeline
+from sklearn.tree import ExtraTreeClassifier
 
 import benchbox
 from benchbox import Classifier, Transform
@@ -67,19 +69,10 @@ def test_whitened_predictions_do_not_depend_on_the_workers():
     assert one == two
 
 
-@pytest.mark.parametrize(
-    ("module", "name"),
-    [
-        ("transforms.pca", "PCA"),
-        ("transforms.lda", "LDA"),
-        ("transforms.whiten", "Whiten"),
-        ("classifiers.linear", "SupportVectors"),
-        ("classifiers.linear", "Ridge"),
-    ],
-)
-def test_a_built_in_loads_its_blas_when_made_and_fits_without_scikit_learn(module, name):
-    script = (
-        f"import sys, numpy; from benchbox_plugins.{module} import {name}; made = {name}();"
-        "assert 'scipy.linalg' in sys.modules; made.fit(numpy.eye(3), [0, 1, 1]); assert 'sklearn' not in sys.modules"
-    )
-    subprocess.run([sys.executable, "-c", script], check=True)
+def test_every_random_part_of_an_estimator_takes_the_runs_seed():
+    def said(seed):
+        grid = {"tree": [ExtraTreeClassifier(max_depth=depth) for depth in (2, 3, 4)]}
+        search = GridSearchCV(Pipeline([("tree", DummyClassifier())]), grid, cv=KFold(2, shuffle=True))
+        return benchbox.run("hu", dataset="mannequin:people=3:height=48", classifier=search, seed=seed)[0].predictions
+
+    assert said(0) == said(0) != said(1)

@@ -10,7 +10,7 @@ import benchbox
 from benchbox import InputError
 from benchbox.core.clips import ClipInfo
 from benchbox.datasets.loading import load
-from benchbox.evaluation import protocols
+from benchbox.evaluation import gait_protocols, protocols
 
 
 def catalogue(people, takes, views):
@@ -43,7 +43,7 @@ def test_every_clip_is_a_probe_once(clips, protocol):
     )
 
 
-@given(catalogues, st.sampled_from([protocols.leave_clip_out, protocols.same_view, protocols.cross_view]))
+@given(catalogues, st.sampled_from([protocols.leave_clip_out, gait_protocols.same_view, gait_protocols.cross_view]))
 def test_no_recording_is_on_both_sides(clips, protocol):
     for split in protocol(clips, "gait"):
         assert not values(clips, split.probe, "recording") & values(clips, split.fit + split.gallery, "recording")
@@ -51,7 +51,7 @@ def test_no_recording_is_on_both_sides(clips, protocol):
 
 def test_gait_fits_on_the_first_people_and_enrols_the_first_takes():
     clips = catalogue(12, 4, 3)
-    for protocol, others in ((protocols.same_view, {"0"}), (protocols.cross_view, {"1", "2"})):
+    for protocol, others in ((gait_protocols.same_view, {"0"}), (gait_protocols.cross_view, {"1", "2"})):
         split = protocol(clips, "gait")[0]
         assert values(clips, split.fit, "subject") == {f"p{p}" for p in range(6)}
         assert values(clips, split.gallery + split.probe, "subject") == {f"p{p}" for p in range(6, 12)}
@@ -138,5 +138,59 @@ def test_casia_b_agrees_with_a_literal_computation(real_data):
 def test_clips_without_takes_are_halved_by_name_in_each_view_and_condition():
     facts = enumerate(itertools.product("ab", ("bg", "nm"), "xy", (10, 2, 1, 3)))
     clips = [ClipInfo(f"{p}/{c}/{v}/{n}", p, p, v, c, "", number, "", "") for number, (p, c, v, n) in facts]
-    gallery = {clips[position].name for split in protocols.cross_view(clips, "gait") for position in split.gallery}
+    gallery = {clips[position].name for split in gait_protocols.cross_view(clips, "gait") for position in split.gallery}
     assert gallery == {f"b/{condition}/{view}/{n}" for condition in ("bg", "nm") for view in "xy" for n in (1, 2)}
+
+
+def test_a_gallery_of_one_class_is_refused(boxes, shape):
+    with pytest.raises(InputError, match="has the one class 'p1'"):
+        benchbox.run(shape, dataset=boxes(people=2, takes=2, task="gait"))
+
+
+def test_a_class_that_can_never_be_right_is_noted(boxes, shape):
+    dataset = boxes(edit=lambda clip: replace(clip, label="odd") if clip.name == "p1-tall-0" else clip)
+    assert any("never be right (odd)" in note for note in benchbox.run(shape, dataset=dataset)[0].notes)
+
+
+def test_a_protocol_that_leaks_is_refused(boxes, shape):
+    leaky = benchbox.Protocol("leaky", lambda clips, task: [benchbox.Split("all", (0, 2), (0, 2), (1,))])
+    with pytest.raises(InputError, match=r"protocol 'leaky'.*one recording"):
+        benchbox.run(shape, dataset=boxes(views=("a", "b")), protocol=leaky)
+
+
+PLUGIN = """
+import benchbox
+
+def halves(masks, *, trim: int = 0):
+    middle = len(masks) // 2
+    return [(trim, middle), (middle, len(masks) - trim)]
+
+def pairs(clips, task, *, size: int = 2):
+    people = sorted({clip.subject for clip in clips})
+    everything = range(len(clips))
+    for first in range(0, len(people), size):
+        probe = [p for p in everything if clips[p].subject in people[first : first + size]]
+        yield benchbox.Split.apart(clips, people[first], everything, everything, probe)
+
+@benchbox.hookimpl
+def benchbox_windows():
+    return [benchbox.Windows("halves", halves)]
+
+@benchbox.hookimpl
+def benchbox_protocols():
+    return [benchbox.Protocol("pairs", pairs, notes=lambda clips, splits, task: ["In pairs."], unit="recording")]
+"""
+
+
+def test_a_protocol_and_windows_from_one_plugin_file_run_tune_rank_and_verify(tmp_path, cli):
+    (tmp_path / "mine.py").write_text(PLUGIN)
+    flags = ["--dataset", "mannequin:people=6:height=48", "--plugin", "mine.py", "--protocol", "pairs"]
+    cli("run", *flags, "--descriptor", "meh:level=2", "--descriptor", "hu", "--windows", "halves:trim=0,2", "--tune")
+    [ranking] = benchbox.rank(tmp_path / "results").rankings
+    for entry in ranking.entries:
+        result = entry.result
+        assert (result.scores.window.total, set(result.tuned)) == (120, {"p01", "p03", "p05"})
+        assert "In pairs." in result.notes
+        assert result.splits.unit == "recording"
+    assert "2 of 2 verified" in cli("verify", "results").stdout
+    assert "2 of 2 verified" in cli("verify", "results", "--rerun", "--plugin", "mine.py").stdout

@@ -19,7 +19,7 @@ def test_a_grid_computes_each_set_of_features_once(boxes):
         protocol=["leave-subject-out", "leave-clip-out"],
         jobs=1,
     )
-    assert (len(results), len(calls)) == (6, 12)
+    assert (len(results), len(calls)) == (6, 12 + 2)  # One clip is described twice, as a check.
     assert results.to_frame()["classifier.k"].tolist() == [1, 2, 1] * 2
 
 
@@ -54,7 +54,7 @@ def test_a_run_that_cannot_fit_the_disk_is_refused_at_the_start(boxes, monkeypat
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=2 * 2**20))
     with pytest.raises(InputError, match=r"need about 12 MiB.* has 2 MiB free"):
         benchbox.run(lambda masks: calls.append(1) or [0.0] * 2**18, dataset=boxes(), cache=False)
-    assert len(calls) == 2
+    assert len(calls) == 2 * (3 + 1)  # The sample alone.
 
 
 def test_a_failed_write_keeps_the_earlier_result(boxes, shape, tmp_path, monkeypatch):

@@ -9,6 +9,7 @@ from benchbox.core.components import Named
 from benchbox.core.splits import Split
 from benchbox.experiments import reproduction
 from benchbox.experiments.verification import mismatches, verify
+from benchbox.registry.discovery import Registry
 from benchbox.results import result_file, scores
 
 SMALL = {"dataset": "mannequin:people=3:height=48", "jobs": 1}
@@ -30,7 +31,7 @@ def result():
 def rescored(result, predictions, **fields):
     """As a careful forger would leave it."""
     result = replace(result, predictions=predictions, **fields)
-    breakdown = scores.breakdown(result.clips, predictions, result.protocol.name)
+    breakdown = scores.breakdown(result.clips, predictions, by_view=False)
     return replace(result, scores=scores.scores(result.clips, predictions), breakdown=breakdown)
 
 
@@ -69,8 +70,8 @@ FORGERIES = {
 
 @pytest.mark.parametrize("message", FORGERIES)
 def test_a_forgery_is_caught_without_the_data(result, message):
-    assert mismatches(result) == []
-    assert message in "\n".join(mismatches(FORGERIES[message](result)))
+    assert mismatches(result, Registry()) == []
+    assert message in "\n".join(mismatches(FORGERIES[message](result), Registry()))
 
 
 @pytest.mark.parametrize("classifier", ["nn:k=3", "svm", "quadtree-nn"])
@@ -80,14 +81,14 @@ def test_honest_results_pass(classifier, protocol):
     [result] = benchbox.run(
         "meh:level=2", dataset=dataset, windows="sliding", classifier=classifier, protocol=protocol, jobs=1
     )
-    assert mismatches(result) == []
+    assert mismatches(result, Registry()) == []
 
 
 def test_a_blank_probe_passes(boxes, shape):
     data = boxes()
     blank = benchbox.Clip("blank", "p0", "tall")
     [result] = benchbox.run(shape, dataset=benchbox.Dataset([*data.clips, blank]), jobs=1)
-    assert result.skipped.empty_clips == ["blank"] and mismatches(result) == []
+    assert result.skipped.empty_clips == ["blank"] and mismatches(result, Registry()) == []
 
 
 def test_an_edited_prediction_is_caught_by_the_rerun(result, tmp_path, cli):

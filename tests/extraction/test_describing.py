@@ -14,7 +14,7 @@ def changed(name, change):
 def test_a_frame_is_described_once_cropped_and_read_only(boxes):
     seen = []
     benchbox.features(lambda mask: seen.append(mask) or [1], dataset=boxes(people=1, frames=25), jobs=1)
-    assert len(seen) == 2 * 24
+    assert len(seen) == (2 + 1) * 24  # One clip is described again, as a check.
     for mask in seen:
         assert (mask.dtype, mask.flags.writeable, sorted(mask.shape)) == (bool, False, [12, 34])
         assert mask.sum() == mask[2:-2, 2:-2].size
@@ -122,3 +122,33 @@ def test_mirrors_give_the_same_features_from_the_box_as_from_whole_frames(mirror
     found = [benchbox.features("meh", filter=chain, **flags)[0] for chain in ([mirroring], [whole, mirroring])]
     assert np.array_equal(*found)
     assert sizes == {(144, 180)}
+
+
+def windows_of(dataset, **flags):
+    table = benchbox.features(lambda masks: [1], dataset=dataset, **flags).windows
+    return table[table["clip"] == "p0-tall-0"][["first", "last"]].values.tolist()
+
+
+def test_no_sliding_window_spans_a_long_gap_of_blank_or_missing_frames(boxes):
+    def with_blanks(at, count):
+        return boxes(frames=30, edit=changed("p0-tall-0", lambda masks: np.insert(masks, [at] * count, False, axis=0)))
+
+    assert windows_of(with_blanks(15, 12)) == [[0, 11], [6, 29], [12, 35], [30, 41]]
+    assert windows_of(with_blanks(15, 13)) == [[0, 11], [28, 39]]
+    assert windows_of(with_blanks(15, 13), windows="clip") == [[0, 42]]
+    assert windows_of(with_blanks(25, 13), windows="sliding:length=26") == [[0, 24]]
+    assert windows_of(boxes(frames=30, edit=lambda clip: replace(clip, breaks=(3, 17)))) == [[3, 14], [17, 28]]
+
+
+def test_a_person_who_comes_back_is_turned_to_face_right_both_times():
+    out = np.stack([np.roll(np.tri(30, 90, dtype=bool), 3 * frame, axis=1) for frame in range(12)])
+    masks = np.concatenate([out, np.zeros((20, 30, 90), bool), out[..., ::-1]])
+    dataset = benchbox.Dataset([benchbox.Clip("a", "p", "walk", masks.copy)])
+    there, back = benchbox.features(lambda masks: masks.ravel(), dataset=dataset, filter="face-right").features
+    assert np.array_equal(there, back)
+
+
+@pytest.mark.parametrize("function", [lambda frames: [1], lambda seq: [1], lambda x: [1], lambda a, b, c: [1]])
+def test_a_function_whose_argument_does_not_settle_its_scope_is_refused(boxes, function):
+    with pytest.raises(InputError, match=r"one frame or a window.*per_frame"):
+        benchbox.run(function, dataset=boxes())

@@ -29,7 +29,7 @@ def entry(boxes, shape):
             descriptor=Named(name, params or {}),
             predictions=predictions,
             scores=scores.scores(base.clips, predictions),
-            breakdown=scores.breakdown(base.clips, predictions, base.protocol.name),
+            breakdown=scores.breakdown(base.clips, predictions, by_view=False),
             **fields,
         )
 

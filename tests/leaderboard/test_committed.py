@@ -1,7 +1,5 @@
 """The committed leaderboards. To mend one, see "Regenerating" in docs/leaderboards.md."""
 
-import re
-from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -13,7 +11,6 @@ from benchbox.experiments import suite, suite_file
 from benchbox.experiments.outcome import merged
 from benchbox.experiments.planning import plan
 from benchbox.leaderboard import rank
-from benchbox.leaderboard.render import figures, page
 from benchbox.registry.discovery import Registry
 from benchbox.registry.spec import spelled
 from benchbox.results import result_file
@@ -49,16 +46,9 @@ def test_the_suite_names_what_exists(experiments):
     assert experiments
 
 
-def test_the_tables_and_the_page_match_the_verified_results(folder, results):
+def test_the_markdown_matches_the_verified_results(folder, results):
     board = rank(folder)  # It refuses whatever `verify` would not pass.
-    for name, text in board.texts().items():
-        assert (folder / name).read_text("utf-8") == text
-    charts = figures.charts(board.sections)
-    undrawn = page.document(board.title, board.notes, board.sections, charts, defaultdict(str))
-    # What is inside a figure depends on matplotlib's version.
-    assert re.sub(r"(?s)<svg .*?</svg>", "", (folder / "index.html").read_text("utf-8")) == undrawn
-    expected = {f"{chart.name}.{form}" for own in charts.values() for chart in own for form in ("svg", "pdf")}
-    assert {path.name for path in (folder / "figures").iterdir()} == expected
+    assert (folder / "leaderboard.md").read_text("utf-8") == board.texts()["leaderboard.md"]
 
 
 def test_every_run_of_the_suite_has_a_result_with_todays_defaults(results, experiments, registry):

@@ -1,7 +1,6 @@
 import csv
 import dataclasses
 import io
-import shutil
 import subprocess
 from xml.etree import ElementTree
 
@@ -54,9 +53,8 @@ def test_names_stay_text_in_a_spreadsheet(board):
     assert [row["clip_accuracy"] for row in rows[:3]] == ["1", "0.8", "0.6"]
 
 
-@pytest.mark.skipif(not (shutil.which("pdflatex") and shutil.which("pdftotext")), reason="needs pdflatex and pdftotext")
 @pytest.mark.parametrize("main", ["leaderboard", "paper"])
-def test_the_latex_compiles_alone_and_inside_a_paper(entry, awkward, tmp_path, main):
+def test_the_latex_compiles_alone_and_inside_a_paper(entry, awkward, tmp_path, main, program):
     long = ":".join(["whiten", *(f"parameter{number}=0.003" for number in range(9))])
     results = [entry(name) for name in [*awkward, long, *(f"method-{number}" for number in range(70))]]
     board = rank([*results, *(entry("a", perturb=Named("noise", {"level": level})) for level in range(15))])
@@ -64,9 +62,9 @@ def test_the_latex_compiles_alone_and_inside_a_paper(entry, awkward, tmp_path, m
     (tmp_path / "paper.tex").write_text(
         r"\documentclass[twocolumn]{article}\usepackage{booktabs}\begin{document}\input{leaderboard}After.\end{document}"
     )
-    done = subprocess.run(["pdflatex", "-interaction=nonstopmode", main], cwd=tmp_path, capture_output=True)
+    done = subprocess.run([program("pdflatex"), "-interaction=nonstopmode", main], cwd=tmp_path, capture_output=True)
     assert done.returncode == 0 and b"Overfull" not in done.stdout and b"too large" not in done.stdout, done.stdout
-    text = subprocess.check_output(["pdftotext", f"{main}.pdf", "-"], cwd=tmp_path, encoding="utf-8")
+    text = subprocess.check_output([program("pdftotext"), f"{main}.pdf", "-"], cwd=tmp_path, encoding="utf-8")
     assert all(part in text for part in ("<b>a", "& 50%|c", "[red]x", "=1+1", "\\input{x}$", "[U+6B69]", "method-69"))
     assert ("After." in text) == (main == "paper")
 
@@ -173,3 +171,11 @@ def test_writing_twice_gives_the_same_bytes(entry, tmp_path):
         rank(results).write(tmp_path / folder)
     first, second = ({path.name: path.read_bytes() for path in (tmp_path / f).rglob("*.*")} for f in "12")
     assert first == second
+
+
+@pytest.mark.parametrize("name", ["index.html", "leaderboard.md", "leaderboard.tex", "leaderboard.csv"])
+def test_a_users_own_file_is_not_replaced_and_nothing_is_written(entry, tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(benchbox.InputError, match=f"{name} exists, and benchbox did not write it"):
+        rank([entry("a")]).write(tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]

@@ -1,7 +1,6 @@
-import shutil
-
 import pytest
 from msgspec.structs import replace
+from playwright import sync_api as playwright
 
 from benchbox.leaderboard import rank
 
@@ -15,11 +14,9 @@ QUIET = [
 
 
 @pytest.fixture
-def page(entry, awkward, tmp_path):
+def page(entry, awkward, tmp_path, program):
     """The page of awkwardly named entries, open in Chromium. It may log nothing, and fetch nothing but itself."""
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium")
+    chromium = program("chromium")
     seconds = [0.009, None, 0.0002, 0.1, 0.01, 0.003]
     timings = [replace(entry("a").timings, per_frame=own) for own in seconds]
     results = [entry(name, lambda c, n=n: int(c.take) < n, timings=timings[n]) for n, name in enumerate(awkward)]

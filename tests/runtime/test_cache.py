@@ -2,6 +2,7 @@ import importlib
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -202,7 +203,8 @@ def test_a_constant_that_a_helper_reads_at_import_recomputes(flags, project):
     assert np.array_equal(benchbox.features(**flags)[0], 2 * before)
 
 
-def test_a_compiled_kernel_sees_an_edit_to_the_one_that_it_calls(flags, project):
+def test_a_compiled_kernel_sees_an_edit_to_the_one_that_it_calls(flags, project, monkeypatch):
+    monkeypatch.setattr("numba.config.CACHE_DIR", str(project / "kernels"))
     (project / "helper.py").write_text("import numba\n@numba.njit(cache=True)\ndef factor(): return 1")
     edit(
         project / "area.py",
@@ -223,3 +225,58 @@ def test_an_edited_callable_object_does_not_overwrite_its_earlier_result(flags, 
         edit(project / "area.py", "return [1]", new)
         benchbox.run(**flags | {"descriptor": "area", "out": project / "results"})
     assert len(list((project / "results").iterdir())) == 2
+
+
+@pytest.mark.parametrize(
+    ("definition", "use"),
+    [
+        ("class Settings: gain = read()", "Settings.gain"),
+        ("import types; settings = types.SimpleNamespace(gain=read())", "settings.gain"),
+        ("", "read()"),
+    ],
+    ids=["class attribute", "module-level object", "read while running"],
+)
+def test_a_change_that_no_digest_sees_drops_the_entries_and_keeps_both_results(flags, project, boxes, definition, use):
+    reader = f"def read(): return int(Path({str(project / 'table.txt')!r}).read_text())"
+    edit(project / "area.py", "def area", f"{reader}\n{definition}\ndef area")
+    edit(project / "area.py", "+ 0]", f"+ 0, {use} * mask.shape[0]]")
+    flags |= {"descriptor": "area"}
+    for gain, people in ((0, "p0,p1"), (999, "p2,p3")):
+        (project / "table.txt").write_text(str(gain))
+        assert hits(flags | {"dataset": boxes(people=4), "where": f"subject={people}"}) == 0
+    assert benchbox.features(**flags)[0][:, 1].min() >= 999
+    for gain in "0", "999":
+        (project / "table.txt").write_text(gain)
+        benchbox.run(**flags, out=project / "results")
+    assert len(list((project / "results").iterdir())) == 2
+
+
+@pytest.mark.parametrize("term", ["__import__('random').random()", "len(FUNCTIONS.append(0) or FUNCTIONS)"])
+def test_a_random_or_stateful_descriptor_is_reported_and_not_cached(flags, project, term):
+    edit(project / "area.py", "+ 0]", f"+ {term}]")
+    for _ in range(2):
+        [result] = benchbox.run(**flags)
+        assert "descriptor 'area' is random or keeps state" in result.notes[-1]
+        assert result.timings.cached_clips == 0
+
+
+def test_entries_that_cannot_be_deleted_or_replaced_do_no_harm(flags, monkeypatch):
+    def refuse(path, *arguments, **options):
+        raise PermissionError(13, "in use")
+
+    hits(flags)
+    unlink = Path.unlink
+    monkeypatch.setattr(Path, "replace", refuse)
+    monkeypatch.setattr(
+        Path, "unlink", lambda path, **how: (refuse if path.suffix == ".entry" else unlink)(path, **how)
+    )
+    monkeypatch.setenv("BENCHBOX_CACHE_GIB", "0")
+    assert hits(flags) == 6
+    with pytest.raises(benchbox.InputError, match="read-only or in use"):
+        cache.clear()
+
+
+def test_line_ends_do_not_change_a_plugins_digest(flags, project):
+    before = benchbox.run(**flags)[0].descriptor.code
+    (project / "area.py").write_bytes(PLUGIN.replace("\n", "\r\n").encode())
+    assert benchbox.run(**flags)[0].descriptor.code == before

@@ -1,6 +1,7 @@
 import socket
 import subprocess
 import sys
+import time
 from contextlib import ExitStack
 
 import distributed
@@ -48,15 +49,17 @@ def client(tmp_path, monkeypatch):
     address = f"tcp://127.0.0.1:{free_port()}"
     quiet = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     worker = ["worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", *quiet]
+    processes = []
     with ExitStack() as stack:
         with monkeypatch.context() as patch:
             patch.setenv("DIE_ONCE", str(tmp_path / "die"))
             for arguments in (["scheduler", "--host", address, *quiet], worker, worker):
                 process = subprocess.Popen([sys.executable, "-m", "dask", *arguments], stderr=subprocess.DEVNULL)
-                stack.enter_context(process)
+                processes.append(stack.enter_context(process))
                 stack.callback(process.kill)
         connected = stack.enter_context(distributed.Client(address, timeout=60))
         connected.wait_for_workers(2, timeout=60)
+        connected.processes = processes
         yield connected
 
 
@@ -93,3 +96,19 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(InputError, match=r"\.\[cluster\]"):
         benchbox.run("rtransform", scheduler=f"tcp://127.0.0.1:{free_port()}")
+
+
+@pytest.mark.parametrize(("lost", "message"), [(slice(1), "scheduler was lost"), (slice(1, 3), "its last worker")])
+def test_losing_the_scheduler_or_the_last_worker_ends_the_run_with_one_message(client, tmp_path, lost, message):
+    began = tmp_path / "began"
+    sleep = f"open({str(began)!r}, 'w').close(); import time; time.sleep(1)"
+    (tmp_path / "outline.py").write_text(PLUGIN.replace("import beside", sleep))
+    flags = ["--plugin", "outline.py", "--descriptor", "outline", "--descriptor", "hu", "--classifier", "nn:k=1,2"]
+    command = [sys.executable, "-m", "benchbox", "run", *flags, "--scheduler", client.scheduler.address]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as run:
+        while not began.exists() and run.poll() is None:
+            time.sleep(0.05)
+        for process in client.processes[lost]:
+            process.kill()
+        said = run.communicate(timeout=60)[1]
+    assert (run.returncode, message in said, said.count("\n")) == (1, True, 1), said

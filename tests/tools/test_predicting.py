@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 
 import benchbox
 from benchbox.datasets.loading import load
-from benchbox.extraction.windows import WINDOWS
+from benchbox.extraction.describing import Recipe
+from benchbox.extraction.windows import benchbox_windows
 from benchbox.registry.spec import Choice
 from benchbox.tools.predicting.timeline import Segment, cut, timeline
 
-SLIDING, CYCLE, CLIP = WINDOWS
+SLIDING, CYCLE, CLIP = benchbox_windows()
 TALL, WIDE, BLANK = np.zeros((3, 48, 48), bool)
 TALL[4:35, 4:12] = WIDE[4:12, 4:35] = True
 
@@ -37,7 +38,7 @@ def per_frame(segments):
 )
 def test_every_frame_with_a_silhouette_gets_one_label(stretches, windows, random):
     seen = [present for present, length in stretches for _ in range(length)]
-    pieces = cut((TALL if present else BLANK for present in seen), windows)
+    pieces = cut((TALL if present else BLANK for present in seen), Recipe(None, (), windows, 0))
     segments = list(timeline(Segment(one[0].number, one[-1].number, random.choice("ab")) for one in pieces))
     assert all(a.last + 1 == b.first and a.label != b.label for a, b in itertools.pairwise(segments))
     assert all(segment.first <= segment.last for segment in segments)
@@ -73,6 +74,9 @@ def test_the_command_prints_a_timeline_and_writes_a_video(cli, tmp_path):
     assert "synthetic" in done.stderr
     assert cv2.VideoCapture(str(tmp_path / "labelled.avi")).get(cv2.CAP_PROP_FRAME_COUNT) == len(masks)
     assert "also an input" in cli("predict", "labelled.avi", *flags, "--out", "labelled.avi", status=2).stderr
+    (tmp_path / "holiday.avi").write_text("mine")
+    assert "did not write it" in cli("predict", "clip.npy", *flags, "--out", "holiday.avi", status=2).stderr
+    assert (tmp_path / "holiday.avi").read_text() == "mine"
     assert "absent.avi" in cli("predict", "absent.avi", *flags, status=2).stderr
 
 

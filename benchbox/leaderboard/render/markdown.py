@@ -16,13 +16,8 @@ def escaped(text: str) -> str:
 
 
 def document(title: str, notes: Sequence[str], tables: Sequence[Table]) -> str:
-    blocks = [
-        f"<!-- {SIGNATURE} -->",
-        f"# {escaped(title)}",
-        *map(escaped, notes),
-        *(block for table in tables for block in section(table)),
-    ]
-    return "\n\n".join(blocks) + "\n"
+    blocks = [f"# {escaped(title)}", *map(escaped, notes), *(block for table in tables for block in section(table))]
+    return "\n\n".join([*blocks, f"{SIGNATURE}."]) + "\n"
 
 
 def section(table: Table) -> Iterator[str]:

@@ -12,7 +12,7 @@ Function = TypeVar("Function", bound=Callable[..., object])
 if "BENCHBOX_CACHE" in os.environ and not os.access(Path(__file__).parent, os.W_OK):
     # In a read-only install numba would look for a home folder, and there may be none.
     os.environ.setdefault("NUMBA_CACHE_DIR", str(Path(os.environ["BENCHBOX_CACHE"], "kernels", "benchbox-plugins")))
-    numba.config.reload_config()  # type: ignore[attr-defined, no-untyped-call]
+    numba.config.reload_config()  # type: ignore[no-untyped-call]
 
 
 def compiled(function: Function) -> Function:

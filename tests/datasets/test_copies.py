@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+import benchbox
+from benchbox.datasets.loading import load
+from benchbox.tools.checking.shapes import figure
+
+WALK, JACK, BEND = (figure(action, 24) for action in ("walk", "jack", "bend"))
+BAR = np.stack([np.roll(np.tri(20, 60, dtype=bool), frame, axis=1) for frame in range(9)])
+COPIES = {
+    "mirrored": lambda masks: masks[..., ::-1],
+    "shifted": lambda masks: np.pad(masks, ((0, 0), (7, 0), (3, 0))),
+    "padded with blanks": lambda masks: np.pad(masks, ((5, 5), (0, 0), (0, 0))),
+    "padded with its last frame": lambda masks: np.pad(masks, ((0, 9), (0, 0), (0, 0)), "edge"),
+    "trimmed and mirrored": lambda masks: masks[9:15, :, ::-1],
+    "reversed at half the rate": lambda masks: masks[::-2],
+}
+
+
+def loaded(*clips):
+    return load(benchbox.Dataset([benchbox.Clip(str(n), str(n), "a", masks.copy) for n, masks in enumerate(clips)]))
+
+
+def recordings(*clips):
+    return [clip.recording for clip in loaded(*clips).clips]
+
+
+@pytest.mark.parametrize("change", COPIES)
+def test_a_copy_is_the_same_recording_and_is_noted(change):
+    data = loaded(WALK, JACK, COPIES[change](WALK))
+    assert [clip.recording for clip in data.clips] == [0, 1, 0]
+    assert "one recording (0, 2)" in data.notes[0]
+
+
+@pytest.mark.parametrize("change", ["mirrored", "shifted", "padded with blanks"])
+def test_a_rigid_shape_is_a_copy_only_with_the_same_motion(change):
+    assert recordings(BAR, BAR[:1].repeat(9, axis=0), COPIES[change](BAR)) == [0, 1, 0]
+
+
+def test_clips_that_share_a_still_pose_stay_apart():
+    still = BEND[:1].repeat(30, axis=0)
+    assert recordings(np.concatenate([still, WALK, still]), np.concatenate([still, JACK]), still) == [0, 1, 2]
+
+
+def test_the_same_motion_at_another_height_is_no_copy():
+    def reach(row):
+        masks = np.zeros((12, 40, 40), bool)
+        masks[:, :, :6] = True
+        for frame, mask in enumerate(masks):
+            mask[row : row + 3, : 8 + 2 * frame] = True
+        return masks
+
+    assert recordings(reach(5), reach(25)) == [0, 1]
+
+
+@pytest.mark.parametrize(("name", "count"), [("weizmann", 93), ("casia-a", 240), ("casia-b", 1240)])
+def test_the_public_datasets_hold_no_copies(real_data, name, count):
+    real_data(name)
+    assert len({clip.recording for clip in load(name).clips}) == count

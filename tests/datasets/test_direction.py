@@ -1,0 +1,31 @@
+from dataclasses import replace
+
+import pytest
+
+import benchbox
+from benchbox.datasets.loading import load
+
+
+def walks(label):
+    """Each synthetic person walks once to the left and once to the right."""
+    data = load("mannequin:people=4:takes=2", None, ["label=walk"])
+    clips = []
+    for clip, stored in zip(data.clips, data.masks, strict=True):
+        way = -1 if clip.take == "1" else 1
+        masks = stored()[..., :: way * benchbox.heading(stored())]
+        clips.append(benchbox.Clip(clip.name, clip.subject, label(clip.subject, way), masks.copy))
+    return benchbox.Dataset(clips, directional=None)
+
+
+def test_a_direction_that_tells_classes_apart_is_not_mirrored_away():
+    dataset = walks(lambda subject, way: "out" if way < 0 else "home")
+    [result] = benchbox.run("oriented-energy", dataset=dataset)
+    assert (result.dataset.directional, result.filters, result.scores.clip.accuracy) == (True, [], 1)
+    assert "out travels left and home right" in result.notes[0]
+    with pytest.raises(benchbox.InputError, match="direction of travel"):
+        benchbox.run("meh", dataset=dataset, filter="face-right")
+    assert not load(replace(dataset, directional=False)).info.directional
+
+
+def test_classes_that_go_both_ways_may_be_mirrored():
+    assert not load(walks(lambda subject, way: "a" if subject < "p03" else "b")).info.directional
