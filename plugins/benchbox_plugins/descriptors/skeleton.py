@@ -51,7 +51,7 @@ def skeleton(
 def crossing_numbers(lines: Masks) -> Array:
     """How many lines leave each pixel: the separate arcs of set pixels among its eight neighbours."""
     codes = cv2.filter2D(lines.view(np.uint8), -1, RING, borderType=cv2.BORDER_CONSTANT)
-    return ARCS.take(codes)
+    return np.asarray(ARCS.take(codes))
 
 
 def on_grid(image: Array, rows: int, columns: int) -> Array:
