@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
+from benchbox.core import files
 from benchbox.core.errors import InputError
 
 DELIMITERS = ",;\t|"
@@ -16,7 +17,10 @@ MAX_BYTES = 64 * 2**20
 
 def read(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[tuple[int, dict[str, str]]]:
     """Each row's line number and cells, as text. Required cells are never empty; an absent optional one is `""`."""
-    text = text_of(path)
+    return parse(path, files.read(path, "CSV file", MAX_BYTES), required, optional)
+
+
+def parse(path: Path, text: str, required: Sequence[str], optional: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
     delimiter, start, header = find_header(path, text, required)
     columns = [*required, *optional]
     if twice := [name for name in columns if header.count(name) > 1]:
@@ -39,25 +43,13 @@ def read(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> l
     return rows
 
 
-def has(path: Path, columns: Sequence[str]) -> bool:
-    """Whether the file's header names the columns, even if the rest of it cannot be read."""
+def has(content: bytes, columns: Sequence[str]) -> bool:
+    """Whether a file's header names the columns, even if it is in an encoding that `read` will refuse."""
     try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            find_header(path, file.read(csv.field_size_limit()), columns)
-    except (InputError, OSError):
+        find_header(Path(), content.replace(b"\0", b"").decode("ascii", "ignore"), columns)
+    except InputError:
         return False
     return True
-
-
-def text_of(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MiB for a CSV file")
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text; save it as 'CSV UTF-8'") from None
 
 
 def find_header(path: Path, text: str, required: Sequence[str]) -> tuple[str, int, list[str]]:
@@ -74,7 +66,7 @@ def find_header(path: Path, text: str, required: Sequence[str]) -> tuple[str, in
 
 
 def records(text: str, delimiter: str, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=strict)
     for record in reader:
         if any(cells := [cell.strip() for cell in record]):
             yield reader.line_num, cells

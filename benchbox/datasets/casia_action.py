@@ -1,6 +1,5 @@
 """The single-person videos of the CASIA action database."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -9,9 +8,10 @@ from benchbox.core.components import Loader
 from benchbox.core.errors import InputError
 from benchbox.core.hooks import hookimpl
 from benchbox.datasets import caveats, decoding, layouts, store
+from benchbox.datasets.decoding import Decoded
 from benchbox.datasets.formats import names, walk
+from benchbox.datasets.formats.sources import Source
 from benchbox.datasets.formats.subtraction import Segmentation
-from benchbox.datasets.formats.walk import Source
 
 
 def casia_action(path: Path, *, silhouettes: Literal["median", "mixture"] = "median") -> Dataset:
@@ -21,19 +21,20 @@ def casia_action(path: Path, *, silhouettes: Literal["median", "mixture"] = "med
     """
     paths = walk.scan(path)
 
-    def clip(facts: dict[str, str], source: Source) -> Clip:
+    def clip(facts: dict[str, str], source: Source) -> Decoded:
         facts = {key: value.lower() for key, value in facts.items()}
         if facts.pop("partner"):
-            return Clip(names.name_of(source.where).rpartition("/")[2], subject="", label="")
-        return replace(described(**facts), load=decoding.decode(source, Segmentation(silhouettes)))
+            return Decoded(source.where, Clip(names.name_of(source.where).rpartition("/")[2], subject="", label=""))
+        return decoding.decode(described(**facts), source, Segmentation(silhouettes))
 
     def read() -> Dataset:
         found = decoding.gather(path, paths, layouts.CASIA_ACTION, clip)
-        if not (clips := [clip for clip in found if clip.subject]):
+        clips = [one.clip for one in found if one.clip.subject]
+        if not clips:
             raise InputError(f"{path} holds only videos of two people, and a clip is one person's")
         views = sorted({clip.view for clip in clips})
         expected = (described(view, clip.subject, clip.label, clip.take) for clip in clips for view in views)
-        notes = [*caveats.partial(views=(len(views), 3)), *caveats.extracted(len(clips), silhouettes)]
+        notes = [*caveats.partial(views=(len(views), 3)), *caveats.subtracted(found, silhouettes), *caveats.gaps(found)]
         if pairs := len(found) - len(clips):
             notes.append(f"Videos of two people are left out ({pairs}), since a clip is one person's.")
         return Dataset(clips, absent=caveats.lacking(expected, clips), notes=notes)

@@ -5,17 +5,21 @@ from itertools import product
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 from msgspec import Meta
 
 from benchbox.core.clips import Clip, Dataset, Role
 from benchbox.core.components import Loader
 from benchbox.core.hooks import hookimpl
 from benchbox.datasets import caveats, decoding, layouts, store
-from benchbox.datasets.formats import walk
-from benchbox.datasets.formats.walk import Source
+from benchbox.datasets.decoding import Decoded, decode
+from benchbox.datasets.formats import names, walk
+from benchbox.datasets.formats.sources import Source
 
 TAKES = [("nm", f"0{take}") for take in range(1, 7)] + list(product(("bg", "cl"), ("01", "02")))
 GALLERY = TAKES[:4]
+SPECK = 40
+"""Pixels. OpenGait and GaitSet drop the frames of CASIA-B that have fewer."""
 
 
 def casia_a(path: Path) -> Dataset:
@@ -27,11 +31,12 @@ def casia_a(path: Path) -> Dataset:
         return Clip(f"{subject}/{view}_{take}", subject, subject, view=view, take=take)
 
     def read() -> Dataset:
-        clips = decoding.gather(path, paths, layouts.CASIA_A, lambda facts, source: loaded(clip(**facts), source))
+        found = decoding.gather(path, paths, layouts.CASIA_A, lambda facts, source: decode(clip(**facts), source))
+        clips = [one.clip for one in found]
         people, views = at_hand(clips)
         absent = caveats.lacking((clip(*facts) for facts in product(people, views, "1234")), clips)
         notes = caveats.partial(people=(len(people), 20), views=(len(views), 3), clips=(len(clips), 240))
-        return Dataset(clips, task="gait", absent=absent, notes=notes)
+        return Dataset(clips, task="gait", absent=absent, notes=notes + caveats.gaps(found))
 
     return store.remember("casia-a", paths, read)
 
@@ -49,11 +54,12 @@ def casia_b(path: Path, *, fit: Annotated[int, Meta(ge=0, le=123)] = 74) -> Data
         return Clip(f"{walked}/{view}", subject, subject, view=view, condition=condition, take=take, recording=walked)
 
     def read() -> Dataset:
-        clips = decoding.gather(path, paths, layouts.CASIA_B, lambda facts, source: loaded(clip(**facts), source))
+        found = decoding.gather(path, paths, layouts.CASIA_B, lambda facts, source: cleaned(clip(**facts), source))
+        clips = [one.clip for one in found]
         people, views = at_hand(clips)
         expected = (clip(person, view, *take) for person, view, take in product(people, views, TAKES))
         notes = caveats.partial(people=(len(people), 124), views=(len(views), 11))
-        return Dataset(clips, task="gait", absent=caveats.lacking(expected, clips), notes=notes)
+        return Dataset(clips, task="gait", absent=caveats.lacking(expected, clips), notes=notes + caveats.gaps(found))
 
     def cast(clip: Clip) -> Clip:
         role: Role = "gallery" if (clip.condition, clip.take) in GALLERY else "probe"
@@ -63,8 +69,17 @@ def casia_b(path: Path, *, fit: Annotated[int, Meta(ge=0, le=123)] = 74) -> Data
     return replace(dataset, clips=list(map(cast, dataset.clips)), absent=list(map(cast, dataset.absent)))
 
 
-def loaded(clip: Clip, source: Source) -> Clip:
-    return replace(clip, load=decoding.decode(source))
+def cleaned(clip: Clip, source: Source) -> Decoded:
+    """The clip with its specks made blank. OpenGait's pickles have none left."""
+    found = decode(clip, source)
+    if names.is_a(source.where, (".pkl",)):
+        return found
+    masks = found.clip.load()
+    specks = [index for index, mask in enumerate(masks) if 0 < np.count_nonzero(mask) < SPECK]
+    if not specks:
+        return found
+    masks[specks] = False
+    return replace(found, clip=replace(found.clip, load=store.put(masks)))
 
 
 def at_hand(clips: list[Clip]) -> tuple[list[str], list[str]]:

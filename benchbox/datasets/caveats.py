@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from benchbox.core.clips import Clip
+from benchbox.core.clips import LONG_GAP, Clip
+from benchbox.core.errors import some
+from benchbox.datasets.decoding import Decoded
 
 
 def partial(**counts: tuple[int, int]) -> list[str]:
@@ -16,7 +18,19 @@ def lacking(expected: Iterable[Clip], clips: Sequence[Clip]) -> list[Clip]:
     return list({clip.name: clip for clip in expected if clip.name not in names}.values())
 
 
-def extracted(count: int, method: str) -> list[str]:
-    """The note for masks that were not given, since scores then also measure the extraction."""
+def subtracted(found: Sequence[Decoded], method: str) -> list[str]:
+    """The note for masks that were not given, since scores then also measure the background subtraction."""
+    count = sum(one.subtracted for one in found)
     model = "a Gaussian mixture" if method == "mixture" else "a median background"
-    return [f"Clips whose silhouettes were extracted from footage, with {model}: {count:,}."] if count else []
+    return [f"Clips whose silhouettes were segmented from footage, with {model}: {count:,}."] if count else []
+
+
+def gaps(found: Sequence[Decoded]) -> list[str]:
+    names = [one.clip.name for one in found if one.missing]
+    if not names:
+        return []
+    missing, breaks = sum(one.missing for one in found), sum(len(one.clip.breaks) for one in found)
+    note = f"Clips with gaps in their frame numbers: {len(names):,} ({some(names, 3)}). Frames missing: {missing:,}."
+    if breaks:
+        note += f" Gaps of more than {LONG_GAP} frames, which no sliding window spans: {breaks:,}."
+    return [note]

@@ -1,96 +1,120 @@
 """Clips listed in a CSV file, each a whole source or a range of its frames."""
 
+import io
 import os
 import re
-import sys
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import IO
 
-from benchbox.core import csv_file
+from benchbox.core import csv_file, files
 from benchbox.core.clips import Clip, Dataset, Task
 from benchbox.core.errors import InputError
 from benchbox.core.grouping import linked
-from benchbox.datasets import caveats, decoding, store
-from benchbox.datasets.formats import names, readers
+from benchbox.datasets import caveats, decoding, ranges, store
+from benchbox.datasets.formats import archives, names, readers, walk
+from benchbox.datasets.formats.sources import File, Source
 from benchbox.datasets.formats.subtraction import Segmentation
-from benchbox.datasets.frames import Masker
+from benchbox.datasets.frames import Segmenter
+from benchbox.datasets.ranges import Cut, Numbering, Range
+from benchbox.runtime import cache
 
-OPTIONAL = ("view", "condition", "take", "recording", "first", "last", "background")
+OPTIONAL = ("label", "view", "condition", "take", "recording", "first", "last", "background")
 WHOLE_NUMBER = re.compile(r"(\d{1,9})([.,]0{1,2})?")
 """A spreadsheet may write 12 as 12.0."""
 
 
-@dataclass(frozen=True)
-class Row:
-    where: str
-    clip: Clip
-    path: Path
-    first: int | None
-    last: int | None
-    background: Path | None
+def find(path: Path) -> Path | None:
+    """The CSV file on disk that lists the clips. Others, such as splits, may lie beside it."""
+    if not path.is_dir():
+        return None if names.is_a(path.name, names.KNOWN) else path
+    children = sorted(child for child in path.iterdir() if not names.litter(child.name))
+    if len(children) == 1 and children[0].is_dir() and not children[0].is_symlink():
+        return find(children[0])
+    return only_list(path, {str(child): File(str(child)).open for child in children if child.is_file()})
 
 
-@dataclass(frozen=True)
-class Cut:
-    """A row's clip, and the frames `start:stop` that it came from."""
-
-    row: Row
-    clip: Clip
-    start: int
-    stop: int
-    filmed: bool
-
-
-def lists_clips(sheet: Path) -> bool:
-    return csv_file.has(sheet, ["path"])
+def only_list(place: Path, openers: Mapping[str, Callable[[], IO[bytes] | io.RawIOBase]]) -> Path | None:
+    found = []
+    for where in openers:
+        if names.is_a(where, names.TABLES):
+            with openers[where]() as file:
+                if Path(where).stem.lower() == "clips" or csv_file.has(file.read(2**16), ["path"]):
+                    found.append(Path(where))
+    if len(found) > 1:
+        raise InputError(f"{place} has several lists of clips ({found[0].name}, {found[1].name}); give one to --data")
+    return found[0] if found else None
 
 
-def read(sheet: Path, how: Segmentation, task: Task, numbering: str) -> Dataset:
-    required = ("path", "subject") if task == "gait" else ("path", "subject", "label")
-    lines = csv_file.read(sheet, required, ("label", *OPTIONAL))
-    rows = named(sheet, [parse(sheet, line, cells, how) for line, cells in lines])
-    # Each source is decoded once, however many clips are cut from it.
-    sources = defaultdict[tuple[Path, Path | None], list[Row]](list)
-    for row in rows:
-        sources[row.path.resolve(), row.background].append(row)
-
-    def decode() -> Dataset:
-        groups = decoding.each(lambda rows: list(cut(rows, how, numbering)), sources.values())
-        cuts = [one for group in groups for one in group]
-        return Dataset(recorded(cuts), notes=caveats.extracted(sum(one.filmed for one in cuts), how.silhouettes))
-
-    paths = [file for pair in sources for path in pair for file in files_of(path)]
-    return store.remember(("listing", repr(how), numbering), [names.absolute(sheet), *dict.fromkeys(paths)], decode)
+def read(path: Path, how: Segmentation, task: Task, numbering: Numbering) -> Dataset:
+    rows = parse(path, files.read(path, "CSV file", csv_file.MAX_BYTES), how, task, os.path.exists)
+    places = dict.fromkeys(place for row in rows for place in (row.path, row.background) if place)
+    paths = [names.absolute(path), *(file.where for place in places for file in walk.source_at(place).files)]
+    return store.remember(
+        ("clip list", repr(how), numbering), paths, lambda: decode(rows, how, numbering, walk.source_at)
+    )
 
 
-def files_of(path: Path | None) -> list[str]:
-    return [file.where for file in readers.source_at(path).files] if path else []
-
-
-def parse(sheet: Path, line: int, cells: dict[str, str], how: Segmentation) -> Row:
-    where = f"{sheet}, line {line}"
-
-    def located(column: str) -> Path:
-        path = Path(names.absolute(sheet.parent / os.path.expanduser(cells[column].replace("\\", "/"))))  # noqa: PTH111
-        if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a name that is too long)
-            raise InputError(f"{where}: the {column} {cells[column]!r} does not exist; paths start at the CSV's folder")
-        return path
-
-    def number(column: str) -> int | None:
-        if not cells[column]:
+def read_packed(archive: str, how: Segmentation, task: Task, numbering: Numbering) -> Dataset | None:
+    """The clips of an archive that has a list of them."""
+    count = partial(walk.Walk(bool).count, archive)
+    with archives.damage(archive), File(archive).open() as file, archives.opened(archive, file, count) as members:
+        path = only_list(Path(archive), {where: member.open for where, member in members.items()})
+        if path is None:
             return None
-        if not (match := WHOLE_NUMBER.fullmatch(cells[column])):
-            raise InputError(f"{where}: {column} is {cells[column]!r}; give a frame's number in plain digits")
-        return int(match[1])
+        with cache.scratch() as folder:
+            (folder / path.name).write_bytes(walk.source_in(members, path).files[0].read())
+            text = files.read(folder / path.name, "CSV file", csv_file.MAX_BYTES)
+        inside = {place for where in members for place in (Path(where), *Path(where).parents)}
+        rows = parse(path, text, how, task, inside.__contains__)
+        return decode(
+            rows,
+            how,
+            numbering,
+            lambda place: walk.source_in(members, place) if place in inside else walk.source_at(place),
+        )
 
-    first, last = number("first"), number("last")
-    if first is not None and last is not None and last < first:
-        raise InputError(f"{where}: last ({last}) comes before first ({first})")
+
+def parse(path: Path, text: str, how: Segmentation, task: Task, exists: Callable[[Path], bool]) -> list[Range]:
+    required = ("path", "subject") if task == "gait" else ("path", "subject", "label")
+    rows = []
+    for line, cells in csv_file.parse(path, text, required, OPTIONAL):
+        where = f"{path}, line {line}"
+        places = {column: located(path, cells[column]) for column in ("path", "background") if cells[column]}
+        for column, place in places.items():
+            if not exists(place):
+                raise InputError(
+                    f"{where}: the {column} {cells[column]!r} does not exist; paths start at the CSV's folder"
+                )
+        first, last = (frame_number(where, column, cells[column]) for column in ("first", "last"))
+        if first is not None and last is not None and last < first:
+            raise InputError(f"{where}: last ({last}) comes before first ({first})")
+        rows.append(
+            Range(where, described(cells), places["path"], first, last, places.get("background", how.background))
+        )
+    return named(path, rows)
+
+
+def located(path: Path, cell: str) -> Path:
+    return Path(names.absolute(path.parent / os.path.expanduser(cell.replace("\\", "/"))))  # noqa: PTH111
+
+
+def frame_number(where: str, column: str, cell: str) -> int | None:
+    if not cell:
+        return None
+    match = WHOLE_NUMBER.fullmatch(cell)
+    if not match:
+        raise InputError(f"{where}: {column} is {cell!r}; give a frame's number in plain digits")
+    return int(match[1])
+
+
+def described(cells: dict[str, str]) -> Clip:
     text = {column: unicodedata.normalize("NFC", " ".join(cell.split())) for column, cell in cells.items()}
-    clip = Clip(
+    return Clip(
         "",
         text["subject"],
         text["label"],
@@ -99,19 +123,17 @@ def parse(sheet: Path, line: int, cells: dict[str, str], how: Segmentation) -> R
         take=text["take"],
         recording=text["recording"],
     )
-    return Row(
-        where, clip, located("path"), first, last, located("background") if cells["background"] else how.background
-    )
 
 
-def named(sheet: Path, rows: Sequence[Row]) -> list[Row]:
+def named(path: Path, rows: Sequence[Range]) -> list[Range]:
     """Name each clip by its path and frames. Names are published, so they start no higher than they must."""
-    home = Path(names.absolute(sheet.parent))
-    away = [row.path.parent for row in rows if not row.path.is_relative_to(home)]
-    root = Path(os.path.commonpath(away)) if away else home
-    found: dict[str, Row] = {}
+    home = Path(names.absolute(path.parent))
+    away = [row.path.parent.parts for row in rows if not row.path.is_relative_to(home)]
+    shared = os.path.commonprefix(away)  # noqa: RUF071 (it compares whole parts here, and commonpath fails across drives)
+    found: dict[str, Range] = {}
     for row in rows:
-        name = names.text(row.path.relative_to(home if row.path.is_relative_to(home) else root).as_posix())
+        root = home.parts if row.path.is_relative_to(home) else shared
+        name = names.text(Path(*row.path.parts[len(root) :]).as_posix())
         if (row.first, row.last) != (None, None):
             name += f"[{'' if row.first is None else row.first}-{'' if row.last is None else row.last}]"
         if name in found:
@@ -120,73 +142,36 @@ def named(sheet: Path, rows: Sequence[Row]) -> list[Row]:
     return list(found.values())
 
 
-def cut(rows: Sequence[Row], how: Segmentation, numbering: str) -> Iterator[Cut]:
-    """The clips of one source, in one pass through its frames."""
-    with readers.opened(readers.source_at(rows[0].path)) as reader:
-        masker = Masker(reader, replace(how, background=rows[0].background))
-        numbers = frame_numbers(reader) if numbering == "name" and isinstance(reader, readers.Images) else None
-        waiting = sorted(((*span(row, reader, numbers), row) for row in rows), key=lambda item: -item[0])
-        position = waiting[-1][0]
-        under_way: list[tuple[int, int, Row, decoding.Collector]] = []
-        for block in masker.blocks(position):
-            after = position + len(block)
-            while waiting and waiting[-1][0] < after:
-                start, stop, row = waiting.pop()
-                expected = (reader.length if stop == sys.maxsize else stop) - start
-                under_way.append(
-                    (start, stop, row, decoding.Collector(f"{row.where}: {reader.where}", masker, expected))
-                )
-            for start, stop, row, collector in under_way:
-                collector.add(block[max(0, start - position) : stop - position])
-                if stop <= after:
-                    yield Cut(row, replace(row.clip, load=collector.put()), start, stop, masker.filmed)
-            under_way, position = [item for item in under_way if item[1] > after], after
-            if not waiting and not under_way:
-                return
-        for row in [item[2] for item in waiting] + [item[2] for item in under_way if item[2].last is not None]:
-            raise outside(row, reader)
-        for start, _, row, collector in under_way:
-            yield Cut(row, replace(row.clip, load=collector.put()), start, position, masker.filmed)
+def decode(rows: Sequence[Range], how: Segmentation, numbering: Numbering, source: Callable[[Path], Source]) -> Dataset:
+    """Each source is decoded once, however many clips are cut from it."""
+    groups = defaultdict[tuple[Path, Path | None], list[Range]](list)
+    for row in rows:
+        groups[row.path.resolve(), row.background].append(row)
 
+    def cut(job: tuple[list[Range], Source, Source | None]) -> list[Cut]:
+        group, frames, background = job
+        with readers.opened(frames) as reader:
+            return ranges.cut(group, Segmenter(reader, how, background), numbering)
 
-def frame_numbers(reader: readers.Images) -> list[int]:
-    digits = [re.findall(r"\d+", Path(file.where).stem) for file in reader.files]
-    if not all(digits):
-        raise InputError(f"{reader.files[digits.index([])].where} has no number in its name; use numbering=position")
-    return [int(found[-1]) for found in digits]
-
-
-def span(row: Row, reader: readers.Reader, numbers: list[int] | None) -> tuple[int, int]:
-    """The row's frames as `start:stop`. A video's length is sure only once it has been read."""
-    known = numbers or range(1, 1 + (sys.maxsize - 1 if isinstance(reader, readers.Video) else reader.length))
-    try:
-        return (
-            0 if row.first is None else known.index(row.first),
-            sys.maxsize if row.last is None else known.index(row.last) + 1,
-        )
-    except ValueError:
-        if numbers:
-            raise InputError(f"{row.where}: {reader.where} has no image with the number of first or last") from None
-        raise outside(row, reader) from None
-
-
-def outside(row: Row, reader: readers.Reader) -> InputError:
-    hint = "; for the numbers in the images' names, use folder:numbering=name" * isinstance(reader, readers.Images)
-    return InputError(
-        f"{row.where}: first and last must lie within frames 1 to {reader.length} of {reader.where}{hint}"
-    )
+    jobs = ((group, source(group[0].path), source(scene) if scene else None) for (_, scene), group in groups.items())
+    cuts = [one for group in decoding.each(cut, jobs) for one in group]
+    found = [one.decoded for one in cuts]
+    return Dataset(recorded(cuts), notes=caveats.subtracted(found, how.silhouettes) + caveats.gaps(found))
 
 
 def recorded(cuts: Sequence[Cut]) -> list[Clip]:
     """The clips, with one recording for those that share frames or that the file gives one."""
-    furthest: dict[Path, Cut] = {}
-    keys = {one.clip.name: [("named", one.clip.recording)] * bool(one.clip.recording) for one in cuts}
-    for one in sorted(cuts, key=lambda one: one.start):
-        before = furthest.setdefault(source := one.row.path.resolve(), one)
-        keys[one.clip.name] += [("frames", other.clip.name) for other in (one, before) if one.start < other.stop]
-        furthest[source] = max(before, one, key=lambda one: one.stop)
-    groups = linked(keys.values())
+    clips = [one.decoded.clip for one in cuts]
+    keys: list[list[str | int]] = [[clip.recording] if clip.recording else [] for clip in clips]
+    furthest: dict[Path, int] = {}
+    for index, one in sorted(enumerate(cuts), key=lambda pair: pair[1].start):
+        source = one.path.resolve()
+        before = furthest.setdefault(source, index)
+        keys[index] += [other for other in (index, before) if one.start < cuts[other].stop]
+        furthest[source] = max(before, index, key=lambda other: cuts[other].stop)
+    groups = linked(keys)
     sizes = Counter(groups)
     return [
-        replace(one.clip, recording=str(group) * (sizes[group] > 1)) for one, group in zip(cuts, groups, strict=True)
+        replace(clip, recording=str(group) if sizes[group] > 1 else "")
+        for clip, group in zip(clips, groups, strict=True)
     ]

@@ -1,6 +1,7 @@
 """From sources to stored clips, on all cores, with only a few clips in memory at a time."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -8,15 +9,14 @@ import numpy as np
 
 from benchbox.core import terminal
 from benchbox.core.arrays import Array, Masks
-from benchbox.core.clips import Clip
+from benchbox.core.clips import LONG_GAP, Clip
 from benchbox.core.errors import InputError
 from benchbox.datasets import store
-from benchbox.datasets.formats import limits, readers, walk
+from benchbox.datasets.formats import limits, numbering, readers, subtraction, walk
+from benchbox.datasets.formats.sources import Source
 from benchbox.datasets.formats.subtraction import Segmentation
-from benchbox.datasets.formats.walk import Source
-from benchbox.datasets.frames import MASKS, Masker
+from benchbox.datasets.frames import MASKS, Segmenter
 from benchbox.datasets.layouts import Layout
-from benchbox.datasets.store import Stored
 from benchbox.runtime import parallel
 
 Item = TypeVar("Item")
@@ -28,53 +28,77 @@ def each(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[
     return terminal.progress(parallel.stream(function, items), None, "decoding")
 
 
-class Collector:
-    """Gathers a clip's masks at a bit a pixel until they are stored."""
+@dataclass(frozen=True)
+class Decoded:
+    """A clip with its masks, and what reports must say of them."""
 
-    def __init__(self, where: str, masker: Masker, expected: int) -> None:
-        self.where, self.size, self.length = where, (masker.height, masker.width), 0
+    where: str
+    clip: Clip
+    subtracted: bool = False
+    missing: int = 0
+    """The frames that gaps in the numbering stand for."""
+
+
+class Collector:
+    """Gathers a clip's masks, the frames `start:stop` of a source, at a bit a pixel until they are stored."""
+
+    def __init__(self, where: str, segmenter: Segmenter, start: int = 0, stop: int | None = None) -> None:
+        self.where, self.segmenter, self.size = where, segmenter, segmenter.reader.size
+        self.start, self.stop, self.length = start, stop, 0
         self.packed: list[Array] = []
-        limits.check_clip(where, expected, *self.size)
+        limits.check_clip(where, (stop or segmenter.reader.length) - start, *self.size)
 
     def add(self, block: Masks) -> None:
         self.length += len(block)
         limits.check_clip(self.where, self.length, *self.size)
         self.packed.append(np.packbits(block.reshape(len(block), -1), axis=1))
 
-    def put(self) -> Stored:
+    def decoded(self, clip: Clip) -> Decoded:
         masks = np.unpackbits(np.concatenate(self.packed), axis=1, count=self.size[0] * self.size[1])
-        return store.put(masks.view(bool).reshape(self.length, *self.size))
+        stored = store.put(masks.view(bool).reshape(self.length, *self.size))
+        gaps = numbering.gaps(self.segmenter.reader.numbers)
+        within = {at - self.start: count for at, count in gaps.items() if 0 < at - self.start < self.length}
+        clip = replace(clip, load=stored, breaks=tuple(at for at, count in within.items() if count > LONG_GAP))
+        return Decoded(self.where, clip, self.segmenter.subtracts, sum(within.values()))
 
 
-def whole(masker: Masker) -> Stored:
-    collector = Collector(masker.reader.where, masker, masker.reader.length)
-    for block in masker.blocks():
-        collector.add(block)
-    return collector.put()
-
-
-def decode(source: Source, how: Segmentation = MASKS) -> Stored:
+def decode(clip: Clip, source: Source, how: Segmentation = MASKS, background: Array | None = None) -> Decoded:
     with readers.opened(source) as reader:
-        return whole(Masker(reader, how))
+        segmenter = Segmenter(reader, how, background)
+        collector = Collector(source.where, segmenter)
+        for block in segmenter.blocks():
+            collector.add(block)
+        return collector.decoded(clip)
+
+
+def check_whole(found: Sequence[Decoded]) -> None:
+    """Refuse the clips of one source if subtracting its own median left none of them a whole person."""
+    if all(one.subtracted and subtraction.fragments(one.clip.load()) for one in found):
+        raise InputError(
+            f"{found[0].where} looks like footage, but subtracting its median leaves only fragments, as of a person "
+            "who stays in place. Give a background: the empty scene, as folder:background=PATH or in a CSV file's "
+            "column. If its frames are masks, say folder:silhouettes=masks"
+        )
 
 
 def gather(
-    path: Path, paths: Sequence[str], layout: Layout, clip: Callable[[dict[str, str], Source], Clip]
-) -> list[Clip]:
-    """Make a clip of each source in the layout, given the facts in its path."""
+    path: Path, paths: Sequence[str], layout: Layout, read: Callable[[dict[str, str], Source], Decoded]
+) -> list[Decoded]:
+    """Read each source in the layout, given the facts in its path."""
     tree = walk.Walk(layout.match)
     sources = (source for source in tree.sources(paths) if source.files)
-    found = each(lambda source: (source.where, clip(layout.facts(source.where), source)), sources)
-    if clips := distinct(found):
-        return clips
+    if found := distinct(each(lambda source: read(layout.facts(source.where), source), sources)):
+        return found
     raise layout.not_found(path, tree.passed)
 
 
-def distinct(found: Iterable[tuple[str, Clip]]) -> list[Clip]:
+def distinct(found: Iterable[Decoded]) -> list[Decoded]:
     """One clip of each name. An archive may lie beside its unpacked copy, as long as they agree."""
-    first: dict[str, tuple[str, Clip]] = {}
-    for where, clip in found:
-        other, same = first.setdefault(clip.name, (where, clip))
-        if same != clip:
-            raise InputError(f"{other} and {where} are both the clip {clip.name}, but differ; keep one of them")
-    return [clip for _, clip in first.values()]
+    first: dict[str, Decoded] = {}
+    for one in found:
+        other = first.setdefault(one.clip.name, one)
+        if replace(other.clip, breaks=()) != replace(one.clip, breaks=()):
+            raise InputError(
+                f"{other.where} and {one.where} are both the clip {one.clip.name}, but differ; keep one of them"
+            )
+    return list(first.values())

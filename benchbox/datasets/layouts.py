@@ -38,9 +38,9 @@ def holding(path: Path, passed: list[str]) -> str:
     if passed and passed[0] != names.absolute(path):
         return f"It has {passed[0]} instead"
     if not path.is_dir():
-        return (
-            "It is one clip at most" if passed else "Finish any download, and unpack any other kind of archive, first"
-        )
+        if passed:
+            return "It is one clip at most"
+        return "Finish any download, and unpack any other kind of archive, first"
     children = sorted(child.name for child in path.iterdir() if not names.litter(child.name))
     return f"It holds {some(children, 3)}" if children else "It is empty"
 
@@ -66,7 +66,8 @@ CASIA_B = Layout(
 )
 CASIA_ACTION = Layout(
     "CASIA action",
-    r"(?P<view>horizontal|angle|topdown)view_(?P<subject>p\d+)(?P<partner>p\d+)?_(?P<label>[^/]+)_a(?P<take>\d+)",
+    r"([^/]*[-_ ])?(?P<view>horizontal|angle|topdown)view_"
+    r"(?P<subject>p\d+)(?P<partner>p\d+)?_(?P<label>[^/]+)_a(?P<take>\d+)",
     "videos such as horizontalview_p01_walk_a1.avi",
     "use --dataset casia-action",
 )

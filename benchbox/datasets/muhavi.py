@@ -9,7 +9,6 @@ from benchbox.core.errors import InputError
 from benchbox.core.hooks import hookimpl
 from benchbox.datasets import caveats, decoding, layouts, store
 from benchbox.datasets.formats import walk
-from benchbox.datasets.formats.walk import Source
 
 MERGED = {
     "CollapseLeft": "Collapse",
@@ -35,17 +34,19 @@ def muhavi_14(path: Path) -> Dataset:
     """Two actors perform 14 actions, told apart also by direction (Singh, Velastin and Ragheb 2010)."""
     paths = walk.scan(path)
 
-    def clip(facts: dict[str, str], source: Source) -> Clip:
-        return replace(described(**facts), load=decoding.decode(source))
-
     def read() -> Dataset:
-        clips = decoding.gather(path, paths, layouts.MUHAVI, clip)
+        found = decoding.gather(
+            path, paths, layouts.MUHAVI, lambda facts, source: decoding.decode(described(**facts), source)
+        )
+        clips = [one.clip for one in found]
         views = sorted({clip.view for clip in clips})
         expected = (described(clip.label, clip.subject, view, clip.take) for clip in clips for view in views)
         notes = caveats.partial(
             actors=(len({clip.subject for clip in clips}), 2), cameras=(len(views), 2), clips=(len(clips), 136)
         )
-        return Dataset(clips, directional=True, absent=caveats.lacking(expected, clips), notes=notes)
+        return Dataset(
+            clips, directional=True, absent=caveats.lacking(expected, clips), notes=notes + caveats.gaps(found)
+        )
 
     return store.remember("muhavi", paths, read)
 

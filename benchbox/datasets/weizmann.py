@@ -1,6 +1,5 @@
 """The Weizmann action dataset, from the publisher's masks or its videos."""
 
-import io
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,8 +15,10 @@ from benchbox.core.components import Loader
 from benchbox.core.errors import InputError
 from benchbox.core.hooks import hookimpl
 from benchbox.datasets import caveats, decoding, frames, store
-from benchbox.datasets.formats import names, readers, subtraction, walk
-from benchbox.datasets.formats.walk import Source
+from benchbox.datasets.decoding import Decoded
+from benchbox.datasets.formats import arrays, limits, names, readers, subtraction, walk
+from benchbox.datasets.formats.sources import Source
+from benchbox.datasets.formats.subtraction import Segmentation
 from benchbox.datasets.layouts import WEIZMANN
 
 PEOPLE = ("daria", "denis", "eli", "ido", "ira", "lena", "lyova", "moshe", "shahar")
@@ -39,7 +40,7 @@ OTHER_SCENE = 0.25
 def weizmann(path: Path, *, source: Literal["auto", "masks", "videos"] = "auto") -> Dataset:
     """Nine people perform ten actions (Gorelick, Blank, Shechtman, Irani and Basri 2007).
 
-    source: the publisher's masks in a .mat file, or silhouettes extracted from the videos; auto prefers the masks
+    source: the publisher's masks in a .mat file, or silhouettes segmented from the videos; auto prefers the masks
     """
     paths = walk.scan(path)
     mats = [file for file in paths if names.is_a(file, (".mat",))]
@@ -49,12 +50,13 @@ def weizmann(path: Path, *, source: Literal["auto", "masks", "videos"] = "auto")
         paths = mats
 
     def read() -> Dataset:
-        clips, notes = [] if source == "videos" else from_masks(paths), []
-        if not clips and source == "masks":
+        found, notes = [] if source == "videos" else from_masks(paths), []
+        if not found and source == "masks":
             raise InputError(f"found no .mat file in {path}; expected classification_masks.mat")
-        if not clips:
-            clips = from_videos(path, paths)
-            notes = [*caveats.extracted(len(clips), "median"), "These are not the publisher's masks."]
+        if not found:
+            found = from_videos(path, paths)
+            notes = [*caveats.subtracted(found, "median"), "These are not the publisher's masks.", *caveats.gaps(found)]
+        clips = [one.clip for one in found]
         people = {clip.subject for clip in clips}
         absent = caveats.lacking((clip for clip in map(described, PUBLISHED) if clip.subject in people), clips)
         partial = caveats.partial(people=(len(people), len(PEOPLE)), clips=(len(clips), len(PUBLISHED)))
@@ -69,7 +71,7 @@ def described(name: str) -> Clip:
     return Clip(name, facts["subject"], facts["label"], take=facts["take"] or "1")
 
 
-def from_masks(paths: Sequence[str]) -> list[Clip]:
+def from_masks(paths: Sequence[str]) -> list[Decoded]:
     """The clips of each .mat file that has the struct. Other .mat files may lie beside those."""
     found, others = [], []
     for source in walk.Walk(lambda where: names.is_a(where, (".mat",))).sources(paths):
@@ -77,30 +79,20 @@ def from_masks(paths: Sequence[str]) -> list[Clip]:
         if fields is None:
             others.append(source.where)
         else:
-            found += [(source.where, from_field(source.where, *field)) for field in fields.items()]
+            found += [from_field(source.where, *field) for field in fields.items()]
     if others and not found:
         raise InputError(f"{others[0]} has no struct {STRUCT!r} of clips; expected Weizmann's classification_masks.mat")
     return decoding.distinct(found)
 
 
 def struct(source: Source) -> dict[str, Any] | None:
-    from scipy.io import loadmat
-
-    content = source.files[0].read()
-    if content.startswith(b"MATLAB 7.3") or content[124:128] == b"\0\2IM":
-        raise InputError(f"{source.where} is a MATLAB v7.3 file; use the publisher's, or save it again with save -v7")
-    try:
-        value = loadmat(io.BytesIO(content), variable_names=[STRUCT]).get(STRUCT)
-    except Exception as error:
-        raise InputError(
-            f"{source.where} is truncated, damaged or not a .mat file ({error}); download it again"
-        ) from None
+    value = arrays.mat(source.files[0], [STRUCT]).get(STRUCT)
     if value is None or not value.dtype.names or value.size != 1:
         return None
     return dict(zip(value.dtype.names, value.item(), strict=True))
 
 
-def from_field(where: str, name: str, masks: Any) -> Clip:
+def from_field(where: str, name: str, masks: Any) -> Decoded:
     where = f"{where}, field {name}"
     if not WEIZMANN.match(f"/{name}"):
         raise InputError(f"{where}: expected the name of a Weizmann clip, such as daria_walk")
@@ -108,11 +100,11 @@ def from_field(where: str, name: str, masks: Any) -> Clip:
         raise InputError(f"{where}: expected masks of the shape (H, W, T)")
     # MATLAB drops a last axis of length one.
     stack = np.atleast_3d(masks).transpose(2, 0, 1)
-    reader = readers.Stack(where, readers.constant(stack))
-    return replace(described(name), load=decoding.whole(frames.Masker(reader, frames.MASKS)))
+    limits.check_clip(where, *stack.shape)
+    return Decoded(where, replace(described(name), load=store.put(stack > 0)))
 
 
-def from_videos(path: Path, paths: Sequence[str]) -> list[Clip]:
+def from_videos(path: Path, paths: Sequence[str]) -> list[Decoded]:
     """A person who stays in place is in their video's median, so each video takes the nearest empty scene."""
 
     def empties(where: str) -> bool:
@@ -125,7 +117,7 @@ def from_videos(path: Path, paths: Sequence[str]) -> list[Clip]:
 
     scenes = list(decoding.each(median, (source for source in walk.Walk(empties).sources(paths) if source.files)))
 
-    def clip(_: dict[str, str], source: Source) -> Clip:
+    def clip(_: dict[str, str], source: Source) -> Decoded:
         own = median(source)
         fitting = [scene for scene in scenes if scene.shape == own.shape]
         scene = min(fitting, key=lambda scene: cv2.norm(scene, own, cv2.NORM_L1), default=None)
@@ -134,9 +126,8 @@ def from_videos(path: Path, paths: Sequence[str]) -> list[Clip]:
                 f"{source.where} shows an action done in place, so it needs its scene empty: "
                 "add background videos in a folder named backgrounds, or the videos of a travelling action"
             )
-        with readers.opened(source) as reader:
-            masks = decoding.whole(frames.Masker(reader, frames.AUTO, [scene]))
-        return replace(described(names.name_of(source.where).rpartition("/")[2]), load=masks)
+        name = names.name_of(source.where).rpartition("/")[2]
+        return decoding.decode(described(name), source, Segmentation("median"), scene)
 
     return decoding.gather(path, paths, WEIZMANN, clip)
 

@@ -32,7 +32,7 @@ def test_spreadsheets_give_the_same_text(tmp_path, text, line):
         ("clip,fold,Clip\na,b,c", "'clip' appears twice"),
         ("clip,fold\na,1\nb", "line 3: 'fold' is empty"),
         ('clip,fold\na,"1\nb,2', "stray quotation mark"),
-        ("clip,fold\né,1".encode("cp1252"), "CSV UTF-8"),
+        ("clip,fold\né,1".encode("cp1252"), "UTF-8"),
     ],
 )
 def test_bad_files_are_named(tmp_path, content, message):

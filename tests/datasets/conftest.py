@@ -3,9 +3,14 @@ import tarfile
 import zipfile
 from types import SimpleNamespace
 
+import av
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
+
+from benchbox.datasets import frames
+from benchbox.datasets.formats.subtraction import Segmentation
 
 
 def walker(seed=0, frames=6, height=48, width=64, step=3):
@@ -56,6 +61,33 @@ def filmed(masks, seed=0):
     return frames.clip(0, 255).astype(np.uint8)
 
 
+def encoded(frames, container="mp4", codec="libx264", pixels="yuv420p", times=None, prepare=None, options=None):
+    """A video of masks or of RGB frames. `times` are in 25ths of a second, and `prepare` gets the stream."""
+    with av.open(file := io.BytesIO(), "w", container) as video:
+        stream = video.add_stream(codec, 25, options=options)
+        stream.height, stream.width, stream.pix_fmt = *frames.shape[1:3], pixels
+        if prepare:
+            prepare(stream)
+        for frame, time in zip(frames, times or range(len(frames)), strict=True):
+            frame = frame * np.uint8(255) if frame.dtype == bool else frame
+            kind = "rgb24" if frame.ndim == 3 else {1: "gray", 2: "gray16le"}[frame.itemsize]
+            picture = av.VideoFrame.from_ndarray(np.ascontiguousarray(frame), kind)
+            picture.pts = time
+            video.mux(stream.encode(picture))
+        video.mux(stream.encode())
+    return file.getvalue()
+
+
+def saved(image, kind="png", **options):
+    image = image if isinstance(image, Image.Image) else Image.fromarray(image)
+    image.save(file := io.BytesIO(), kind, **options)
+    return file.getvalue()
+
+
+def read(path, **how):
+    return np.array(list(frames.masks(path, Segmentation(**how))))
+
+
 def overlap(one, other):
     return (one & other).sum() / (one | other).sum()
 
@@ -78,5 +110,5 @@ def make(tmp_path):
         writer.release()
         return path.read_bytes()
 
-    makers = walker, pngs, npy, zipped, tarred, filmed, overlap, write, video
+    makers = walker, pngs, npy, zipped, tarred, filmed, overlap, write, video, encoded, saved, read
     return SimpleNamespace(**{maker.__name__: maker for maker in makers})

@@ -14,11 +14,12 @@ from typing import IO, NamedTuple, TypeAlias
 
 from benchbox.core.errors import InputError
 from benchbox.datasets.formats import limits
-from benchbox.datasets.formats.names import KNOWN, is_a, litter
+from benchbox.datasets.formats.names import KNOWN, TABLES, is_a, litter
 from benchbox.runtime import cache
 
 DAMAGE = (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError)
 SPOOL_IN_MEMORY = 64 * 2**20
+ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA)
 
 
 class Member(NamedTuple):
@@ -38,15 +39,20 @@ def opened(name: str, archive: IO[bytes], count: Callable[[int], None]) -> Itera
     """The members by their paths, as `walk.scan` would list them once unpacked. `count` hears each one's size first."""
     if is_a(name, (".zip",)):
         with zipfile.ZipFile(archive) as zipped:
-            yield index(name, unzip(zipped, count))
+            yield index(name, unzip(name, zipped, count))
     else:
         with spool() as aside:
             yield index(name, untar(name, archive, aside, count))
 
 
-def unzip(zipped: zipfile.ZipFile, count: Callable[[int], None]) -> Listing:
+def unzip(name: str, zipped: zipfile.ZipFile, count: Callable[[int], None]) -> Listing:
     for info in zipped.infolist():
         count(info.file_size)
+        if is_a(info.filename, KNOWN) and info.flag_bits & 1:
+            raise InputError(f"{name} needs a password; unpack it first")
+        if is_a(info.filename, KNOWN) and info.compress_type not in ZIP_METHODS:
+            method = "Deflate64" if info.compress_type == 9 else f"method {info.compress_type}"
+            raise InputError(f"{name} is compressed with {method}, which Python cannot read; unpack it first")
         yield info.filename, Member(info.file_size, partial(zipped.open, info))
 
 
@@ -59,9 +65,10 @@ def untar(name: str, archive: IO[bytes], aside: IO[bytes], count: Callable[[int]
             if is_a(info.name, KNOWN) and not info.isdir() and not (info.isfile() and not info.issparse()):
                 raise InputError(f"{name}/{info.name} is a link or a special file; unpack the archive first")
             start = aside.tell()
-            if is_a(info.name, KNOWN):
+            if is_a(info.name, KNOWN + TABLES):
                 shutil.copyfileobj(Part(stream, info.offset_data, info.size), aside)
-            yield info.name + "/" * info.isdir(), Member(info.size, partial(Part, aside, start, info.size))
+            path = f"{info.name}/" if info.isdir() else info.name
+            yield path, Member(info.size, partial(Part, aside, start, info.size))
         # tarfile takes a damaged header for the end. A whole file ends in zeros; reading them checks gzip's sum.
         if set(stream.read(2**20)) != {0}:
             raise EOFError("it ends early")
@@ -87,11 +94,9 @@ def index(name: str, listed: Listing) -> dict[str, Member]:
             raise InputError(f"{name} is over the limit of {limits.ARCHIVE_FILES:,} files in an archive")
         parts = [part for part in inner.replace("\\", "/").split("/") if part not in ("", ".", "..")]
         if parts and not any(map(litter, parts)):
-            if is_a(inner, KNOWN):
-                members["/".join([name, *parts])] = member
-            elif inner.endswith("/"):
-                members["/".join([name, *parts, ""])] = member
-    parents = {path.rstrip("/").rpartition("/")[0] + "/" for path in members}
+            path = "/".join([name, *parts])
+            members[f"{path}/" if inner.endswith(("/", "\\")) else path] = member
+    parents = {path.rstrip("/").rpartition("/")[0] + "/" for path in members if is_a(path, (*KNOWN, "/"))}
     return {path: member for path, member in members.items() if path not in parents}
 
 

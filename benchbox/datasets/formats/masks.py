@@ -1,70 +1,204 @@
-"""Telling the person from the background in pictures of masks, however they were saved."""
+"""Telling the person from the background in pictures of masks, however they were saved.
 
-from collections.abc import Sequence
+Each clip gets one `Threshold`. The background is the usual value of the frames' border, and the person is whatever is
+far enough from it. How far depends on whether the values in between are parts of the person or a soft edge.
+"""
+
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import cv2
 import numpy as np
 
-from benchbox.core.arrays import Array, Masks
+from benchbox.core.arrays import Array, Masks, box
 
 FAINT = 16
-"""Grey levels. Less contrast is compression noise in a lossy file, and labels such as 0, 1, 2 in any other."""
+"""Whole numbers closer together than this are labels or noise, and never a soft edge."""
+MOST_LABELS = 64
+SHADOW = 127
+"""OpenCV's background subtractors paint shadows in this grey, and the person in 255."""
+FAR = 1e9
 
 
 @dataclass(frozen=True)
-class Shades:
-    """How one clip's masks are painted."""
+class Threshold:
+    """The background is what lies from `low` to `high` in every channel."""
 
-    dark: bool
-    """Whether the person is darker than the background."""
-    noise: float
-    """A frame with no more contrast than this is blank."""
-    plain: bool
-    """Whether the frames look like masks, and not like a filmed scene."""
-
-    @classmethod
-    def of(cls, sample: Sequence[Array], *, lossy: bool) -> Self:
-        greys = np.stack([grey(frame) for frame in sample])
-        contrasts = greys.max(axis=(1, 2)).astype(float) - greys.min(axis=(1, 2))
-        contrast = contrasts.max()
-        noise = FAINT if lossy and contrast != 1 else contrast / 4 if greys.dtype.kind == "f" else 0
-        if contrast <= noise:
-            return cls(dark=bool(greys.min() > 127 or greys.min() == 1), noise=noise, plain=True)
-        frame = greys[contrasts.argmax()]
-        low, high = float(frame.min()), float(frame.max())
-        telling = greys[contrasts > contrast / 2]
-        border = np.concatenate([telling[:, 0], telling[:, -1], telling[:, :, 0], telling[:, :, -1]], axis=1)
-        inner = frame[:: 1 + len(frame) // 64, :: 1 + len(frame) // 64].astype(float)
-        between = np.minimum(inner - low, high - inner) / contrast
-        plain = np.mean(between < 1 / 32) >= 0.5 and np.mean(between < 1 / 8) >= 0.7
-        return cls(dark=bool(np.mean(border > (low + high) / 2) > 2 / 3), noise=noise, plain=bool(plain))
+    low: Array
+    high: Array
+    alpha: bool
+    """Whether the mask is in the alpha channel."""
+    footage: bool = False
+    """Whether the frames look like a filmed scene, and not like masks."""
 
     def masks(self, frames: Array) -> Masks:
-        """Each frame cut halfway between its darkest and lightest, which is where a soft edge lies."""
-        greys = frames if frames.ndim == 3 and frames.dtype != bool else np.stack([grey(frame) for frame in frames])
-        low, high = greys.min(axis=(1, 2)), greys.max(axis=(1, 2))
-        contrast = high.astype(float) - low
-        cut = low + contrast / 2
-        if greys.dtype.kind != "f":
-            cut = np.where(contrast < FAINT, high - 1.0 if self.dark else low, np.floor(cut))
-        level = cut.clip(low, high).astype(greys.dtype)[:, None, None]
-        masks: Masks = greys <= level if self.dark else greys > level
-        masks[contrast <= self.noise] = False
+        pixels = channels(frames, self.alpha, len(self.low))
+        count, height, width, depth = pixels.shape
+        low, high = (np.ceil(self.low), np.floor(self.high)) if pixels.dtype.kind == "u" else (self.low, self.high)
+        background = cv2.inRange(pixels.reshape(-1, width, depth), np.resize(low, depth), np.resize(high, depth))
+        masks: Masks = background.reshape(count, height, width) == 0
+        masks[masks.all(axis=(1, 2))] = False  # A frame without any background shows no shape.
         return masks
 
 
-def grey(frame: Array) -> Array:
-    if frame.dtype == bool:
-        frame = frame.view(np.uint8)
-    if frame.ndim == 2:
-        return frame
-    if frame.shape[2] == 4 and (alpha := frame[..., 3]).min() < alpha.max():
-        return alpha
-    return cv2.cvtColor(frame if frame.dtype == np.uint8 else frame.astype(np.float32), cv2.COLOR_BGR2GRAY)
+def threshold(sample: Sequence[Array], *, lossy: bool) -> Threshold:
+    """The threshold for a clip, given some of its frames. At least one must show the person, if any does."""
+    alpha = any(has_alpha(frame) and contrast(frame[..., 3:]) > 0 for frame in sample)
+    depth = 3 if any(frame.ndim == 3 for frame in sample) else 1
+    frames = np.concatenate([channels(frame[np.newaxis], alpha, depth) for frame in sample])
+    contrasts = np.array([contrast(frame) for frame in frames])
+    frames = frames[contrasts >= contrasts.max() * 0.6]  # Without those that hold only noise or a shadow.
+    background = np.array([quantile(channel, 1 / 3) for channel in border(frames).T])
+    whole = frames.dtype.kind == "u" or np.array_equal(frames, frames.round())
+
+    if len(background) == 1 and np.mean(border(frames) < 0) > 2 / 3 and not (whole and background == -1):
+        return Threshold(np.array([-FAR]), np.array([0.0]), alpha)  # Logits.
+    distance = distances(frames, background)
+    peak = quantile(distance[distance >= distance.max() / 2], 0.9)
+    even = np.mean(border(distance) == 0) > 1 / 2
+    footage = False
+    if whole and peak < FAINT:
+        reach = 0.0 if even else FAINT  # Small labels, or nothing but noise.
+    elif peak == 255 and not lossy and shadowed(distance):
+        reach = (SHADOW + 255) / 2
+    elif even and not lossy and labelled(distance, peak):
+        reach = 0.0
+    elif not whole and not even and probabilities(frames):
+        low, high = (-FAR, 0.5) if background < 0.5 else (0.5, FAR)
+        return Threshold(np.array([low]), np.array([high]), alpha)
+    else:
+        footage = not (alpha or on_backdrop(distance, peak) or in_two_greys(frames, distance, peak))
+        if lossy:
+            reach = lossy_reach(distance, peak, grey=not colourful(frames))
+        else:
+            reach = 0.0 if even and cut_out(distance, peak) else peak / 2
+    return Threshold(background - reach, background + reach, alpha, footage)
 
 
-def colourful(sample: Sequence[Array]) -> bool:
+def shadowed(distance: Array) -> bool:
+    """Whether the only value between the background's and the person's is that of a shadow."""
+    return 0 < np.count_nonzero(distance == SHADOW) == np.count_nonzero((distance > 0) & (distance < 255))
+
+
+def labelled(distance: Array, peak: float) -> bool:
+    """Whether the fainter half of the values are few, and painted in flat patches."""
+    faint = (distance > 0) & (distance <= peak / 2)
+    if not faint.any() or np.count_nonzero(faint & (variation(distance, 2) == 0)) < np.count_nonzero(faint) / 3:
+        return False
+    return len(np.unique(distance)) <= MOST_LABELS
+
+
+def cut_out(distance: Array, peak: float) -> bool:
+    """Whether faint values meet the background in a step, as dark clothes do. A soft edge goes on rising inwards."""
+    lowest, highest = neighbours(distance, 3)
+    rim = (lowest == 0) & (distance > 0) & (distance <= peak / 2)
+    step = distance[rim] > np.maximum(0.6 * highest[rim], peak / 32)
+    return 2 * np.count_nonzero(step) > len(step)
+
+
+def lossy_reach(distance: Array, peak: float, *, grey: bool) -> float:
+    """Halfway to the person's faintest flat patch, since compression blurs each part's edge on its own scale."""
+    flat = variation(distance, 3 + 2 * (distance.shape[1] // 240)) < peak / 12
+    levels = distance[flat & (distance > peak / 8)].astype(float)
+    if not len(levels):
+        return peak / 2
+    shadow, white = np.mean(abs(levels - SHADOW) < FAINT), np.mean(levels > 255 - FAINT)
+    if grey and min(shadow, white) > 0.02 and shadow + white > 0.95:
+        return (SHADOW + 255) / 2
+    return quantile(levels, 0.05) / 2
+
+
+def probabilities(frames: Array) -> bool:
+    """Whether the values lie from 0 to 1, and few of them in the middle."""
+    within = frames.shape[3] == 1 and frames.min() >= 0 and frames.max() <= 1
+    return bool(within and np.mean(abs(frames - 0.5) < 0.1) < 0.05)
+
+
+def on_backdrop(distance: Array, peak: float) -> bool:
+    """Whether one value, more even than any filmed wall, surrounds the person and fills most of the frame."""
+    tolerance = peak / 100
+    return bool(np.mean(border(distance) <= tolerance) > 0.85 and np.mean(distance[:, ::2, ::2] <= peak / 8) > 0.5)
+
+
+def in_two_greys(frames: Array, distance: Array, peak: float) -> bool:
+    """Whether nearly all is close to the background's value or the person's. Colours must be those exactly."""
+    inside = distance[(..., *box(distance > peak / 16))]
+    if np.mean(inside > peak / 16) > 0.9:  # A picture between black bars.
+        return False
+    off = np.minimum(distance, abs(distance - np.float32(peak)))
+    if colourful(frames):
+        return bool(np.mean(off == 0) > 0.9)
+    return bool(np.mean(off <= peak / 32) >= 0.5 and np.mean(off <= peak / 8) >= 0.7)
+
+
+def colourful(frames: Array) -> bool:
     """Whether anything but a few stray pixels has a hue."""
-    return any(np.mean(np.ptp(frame[::4, ::4], axis=2) > 48) > 0.002 for frame in sample)
+    return bool(np.mean(np.ptp(frames[:, ::4, ::4], axis=3) > frames.max() / 5) > 0.002)
+
+
+def conclusive(sample: Sequence[Array]) -> bool:
+    """Whether a frame spans most of black to white, so that no other can make it look like noise or a shadow."""
+    return any(
+        frame.dtype == np.uint8 and contrast(frame[..., 3:] if has_alpha(frame) else frame) > 191 for frame in sample
+    )
+
+
+def boldest(frames: Iterable[Array]) -> Array:
+    """The frame that varies most, and so has the person in it."""
+
+    def deviation(frame: Array) -> list[float]:
+        *colours, alpha = cv2.meanStdDev(numbers(frame))[1].ravel()
+        return [alpha, sum(colours)] if has_alpha(frame) else [0, alpha + sum(colours)]
+
+    return max(frames, key=deviation)
+
+
+def channels(frames: Array, alpha: bool, depth: int) -> Array:
+    """The `(T, H, W, C)` values that hold the masks. One clip may mix grey, colour and transparent frames."""
+    frames = numbers(frames)
+    if alpha:
+        return frames[..., 3:] if has_alpha(frames[0]) else np.zeros((*frames.shape[:3], 1), frames.dtype)
+    if frames.ndim == 4:
+        return frames[..., :3]
+    return frames[..., np.newaxis] if depth == 1 else np.stack([frames] * depth, axis=3)
+
+
+def numbers(frames: Array) -> Array:
+    """The values in a type that OpenCV takes."""
+    return frames if frames.dtype in (np.uint8, np.uint16) else frames.astype(np.float32, copy=False)
+
+
+def has_alpha(frame: Array) -> bool:
+    return frame.shape[2:] == (4,)
+
+
+def contrast(frame: Array) -> float:
+    """The range of the channel that has the widest."""
+    return max(float(channel.max()) - float(channel.min()) for channel in np.atleast_3d(frame).transpose(2, 0, 1))
+
+
+def border(frames: Array) -> Array:
+    sides = frames[:, 0], frames[:, -1], frames[:, :, 0], frames[:, :, -1]
+    return np.concatenate(sides, axis=1).reshape(-1, *frames.shape[3:])
+
+
+def distances(frames: Array, background: Array) -> Array:
+    """How far each pixel is from the background, in the channel that differs most."""
+    pairs = zip(np.moveaxis(frames, 3, 0), background.astype(frames.dtype), strict=True)
+    distance: Array = np.max([np.maximum(channel, usual) - np.minimum(channel, usual) for channel, usual in pairs], 0)
+    return distance
+
+
+def neighbours(frames: Array, size: int) -> tuple[Array, Array]:
+    """The least and the greatest value in the square around each pixel."""
+    tall, square = frames.reshape(-1, frames.shape[2]), np.ones((size, size), np.uint8)
+    return cv2.erode(tall, square).reshape(frames.shape), cv2.dilate(tall, square).reshape(frames.shape)
+
+
+def variation(frames: Array, size: int) -> Array:
+    lowest, highest = neighbours(frames, size)
+    return highest - lowest
+
+
+def quantile(values: Array, share: float) -> float:
+    return float(np.sort(values, kind="stable")[int(share * len(values))])

@@ -4,9 +4,12 @@ import re
 import unicodedata
 from pathlib import Path
 
-IMAGES = (".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".pbm", ".pgm", ".ppm", ".webp", ".gif")
-VIDEOS = (".avi", ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts", ".ogv")
-ARRAYS = (".npy", ".pkl", ".mat")
+ANIMATIONS = (".png", ".apng", ".tif", ".tiff", ".webp", ".gif")
+"""Images that may hold a whole clip."""
+IMAGES = (*ANIMATIONS, ".jpg", ".jpeg", ".bmp", ".pbm", ".pgm", ".ppm")
+VIDEOS = (".avi", ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts", ".m2ts", ".ts", ".ogv")
+ARRAYS = (".npy", ".npz", ".pkl", ".mat")
+TABLES = (".csv", ".tsv")
 ARCHIVES = (".zip", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".tar")
 KNOWN = IMAGES + VIDEOS + ARRAYS + ARCHIVES
 EXTENSION = re.compile(f"({'|'.join(map(re.escape, KNOWN))})$", re.IGNORECASE)
@@ -17,7 +20,7 @@ def is_a(name: str, extensions: tuple[str, ...]) -> bool:
 
 
 def litter(name: str) -> bool:
-    return name.startswith(".") or name in ("__MACOSX", "@eaDir")
+    return name.startswith(".") or name in ("__MACOSX", "@eaDir", "Thumbs.db", "desktop.ini")
 
 
 def text(where: str) -> str:

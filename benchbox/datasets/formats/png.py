@@ -18,6 +18,13 @@ from benchbox.core.arrays import Array
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
 GREY = bytes([8, 0, 0, 0, 0])
 """The end of the header: 8 bits, grey, not interlaced."""
+SPECIAL = (b"acTL", b"eXIf")
+"""The chunks of an animation, and of an orientation tag."""
+
+
+def plain(file: bytes) -> bool:
+    """Whether it is a PNG file with one picture, stored upright."""
+    return file.startswith(SIGNATURE) and not any(kind in file for kind in SPECIAL)
 
 
 def decode(files: Sequence[bytes], height: int, width: int) -> Array | None:
@@ -52,6 +59,8 @@ def scanlines(file: bytes, size: int) -> bytes:
             raise ValueError("a chunk is damaged")
         if kind == b"IDAT":
             data.append(file[start + 8 : end])
+        elif kind in SPECIAL:
+            raise ValueError("it is not plain")
         start = end + 4
     inflater = zlib_ng.decompressobj()
     rows = inflater.decompress(b"".join(data), size + 1)

@@ -41,9 +41,15 @@ class Segmentation:
 def colour(frame: Array) -> Array:
     """The frame as 8-bit blue, green and red."""
     if frame.dtype != np.uint8:
-        top = 65535 if frame.dtype == np.uint16 else 1 if frame.max() <= 1 else 255
+        top = full_scale(frame)
         frame = (frame * (255 / top)).round().clip(0, 255).astype(np.uint8)
     return cv2.cvtColor(frame, cv2.COLOR_GRAY2BGR) if frame.ndim == 2 else np.ascontiguousarray(frame[..., :3])
+
+
+def full_scale(frame: Array) -> int:
+    if frame.dtype == np.uint16:
+        return 65535
+    return 1 if frame.max() <= 1 else 255
 
 
 def median(frames: Sequence[Array]) -> Array:
@@ -105,3 +111,22 @@ def person(moving: Array, how: Segmentation) -> Masks:
     if largest is not None and cv2.contourArea(largest) >= SMALLEST * closed.size:
         cv2.drawContours(within, [largest], 0, 1, cv2.FILLED)
     return cv2.bitwise_and(within, closed).view(bool)
+
+
+def fragments(masks: Masks) -> bool:
+    """Whether the masks are what is left of a person who stays in place, and so is part of the median background.
+
+    They then neither travel, nor keep the size and height of a whole person.
+    """
+    seen = np.flatnonzero(masks.any(axis=(1, 2)))
+    if not len(seen):
+        return True
+    boxes = np.array([cv2.boundingRect(masks[index].view(np.uint8)) for index in seen])
+    corners, sizes = boxes[:, :2], boxes[:, 2:]
+    steps = np.diff(corners + sizes / 2, axis=0, prepend=corners[:1] + sizes[:1] / 2)
+    steps[(abs(steps) > sizes).any(axis=1)] = 0  # A leap from one patch to another is not travel.
+    usual = np.median(sizes, axis=0)
+    travels = (np.ptp(steps.cumsum(axis=0), axis=0) > 2 * usual).any() and np.ptp(corners, axis=0).max() > usual.max()
+    small, large = np.percentile(masks[seen[0] : seen[-1] + 1].sum(axis=(1, 2)), [20, 80])
+    whole = small > 0.6 * large and usual[1] > 0.75 * np.count_nonzero(masks.any(axis=(0, 2)))
+    return not (travels or whole)

@@ -3,43 +3,20 @@
 import os
 import shutil
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO
 
 from benchbox.core.errors import InputError
-from benchbox.datasets.formats import archives, limits
+from benchbox.datasets.formats import archives, images, limits
 from benchbox.datasets.formats.names import ARCHIVES, IMAGES, KNOWN, absolute, is_a, litter
-
-
-class File(NamedTuple):
-    where: str
-    """Its path, which for a member of an archive goes on through the archive."""
-    content: bytes | None = None
-    """None for a file on disk."""
-
-    def read(self) -> bytes:
-        if self.content is not None:
-            return self.content
-        try:
-            with open(self.where, "rb", buffering=0) as file:  # noqa: PTH123 (a million files may pass here)
-                return file.read()
-        except OSError as error:
-            raise InputError(f"cannot read {self.where}: {error.strerror}") from None
-
-
-@dataclass(frozen=True)
-class Source:
-    """What may be one clip: a folder's images, a video or an array. A folder with nothing to read has no files."""
-
-    where: str
-    files: Sequence[File]
+from benchbox.datasets.formats.sources import File, Source
 
 
 def scan(path: Path) -> list[str]:
-    """The files on disk that may hold clips, and the folders that hold none, ending in a slash."""
+    """The files on disk, and the folders with nothing to read in them, ending in a slash."""
     if not path.is_dir():
         return [absolute(path)] if is_a(path.name, KNOWN) else []
     try:
@@ -64,19 +41,55 @@ def below(folder: str, trail: tuple[str, ...]) -> Iterator[str]:
                 raise InputError(f"cannot read {entry.path}: it is a broken link, or not an ordinary file")
             empty = False
             yield f"{folder}/{entry.name}"
+        elif entry.is_file():
+            yield f"{folder}/{entry.name}"
     if empty:
         yield folder + "/"
 
 
-def group(paths: Iterable[str]) -> list[tuple[str, list[str]]]:
-    """Each source's path and files. Images go together by their folder."""
+def group(paths: Iterable[str], file: Callable[[str], File] = File) -> list[tuple[str, list[str]]]:
+    """Each source's path and files. Images go together by their folder, unless the first is a clip in itself."""
     groups = defaultdict[str, list[str]](list)
     for path in paths:
         if path.endswith("/"):
             groups.setdefault(path[:-1], [])
         else:
             groups[path.rpartition("/")[0] if is_a(path, IMAGES) else path].append(path)
+    for where, files in list(groups.items()):
+        if files and is_a(files[0], IMAGES) and images.animated(file(min(files))):
+            groups.update({path: [path] for path in groups.pop(where)})
     return sorted(groups.items())
+
+
+def source_at(path: Path) -> Source:
+    """The one clip at a path on disk."""
+    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a name that is too long)
+        raise InputError(f"{path} does not exist")
+    where = absolute(path)
+    return Source(where, [File(file) for file in frames_in(where, scan(path))] if path.is_dir() else [File(where)])
+
+
+def source_in(members: Mapping[str, archives.Member], path: Path) -> Source:
+    """The one clip at a path that leads into an archive."""
+    where = path.as_posix()
+    if where in members:
+        return unpacked(where, [where], members)
+    return unpacked(where, frames_in(where, (name for name in members if name.startswith(f"{where}/"))), members)
+
+
+def frames_in(folder: str, paths: Iterable[str]) -> list[str]:
+    found = [path for path in paths if is_a(path, IMAGES)]
+    folders = {path.rpartition("/")[0] for path in found}
+    if len(folders) != 1:
+        holds = f"images in {len(folders)} folders" if folders else "no images"
+        raise InputError(f"{folder} holds {holds}; a clip is one folder of images, a video or an array")
+    return found
+
+
+def unpacked(where: str, paths: Sequence[str], members: Mapping[str, archives.Member]) -> Source:
+    if sum(members[path].size for path in paths) > limits.PACKED_CLIP_BYTES:
+        raise InputError(f"{where} is over the limit of 1 GiB for a clip in an archive; unpack it")
+    return Source(where, [File(path, members[path].read()) for path in paths])
 
 
 @dataclass
@@ -86,7 +99,10 @@ class Walk:
     wanted: Callable[[str], object]
     passed: list[str] = field(default_factory=list)
     """The sources with files that were not wanted."""
-    unpacked: int = 0
+    unread: list[str] = field(default_factory=list)
+    """The files of kinds that no reader knows."""
+    size: int = 0
+    """Of all that was unpacked."""
 
     def sources(self, paths: Iterable[str]) -> Iterator[Source]:
         for where, files in group(paths):
@@ -97,6 +113,9 @@ class Walk:
                 yield Source(where, [File(path) for path in files])
 
     def takes(self, where: str, files: Sequence[str]) -> bool:
+        if files and not is_a(files[0], KNOWN):
+            self.unread.append(where)
+            return False
         wanted = bool(self.wanted(where))
         if files and not wanted:
             self.passed.append(where)
@@ -106,18 +125,16 @@ class Walk:
         if depth > limits.ARCHIVE_DEPTH:
             raise InputError(f"{name} is over the limit of {limits.ARCHIVE_DEPTH} archives within each other")
         with archives.opened(name, archive, partial(self.count, name)) as members:
-            for where, files in group(members):
+            for where, files in group(members, lambda path: unpacked(path, [path], members).files[0]):
                 if files == [where] and is_a(where, ARCHIVES):
                     with archives.damage(where), archives.spool() as inner, members[where].open() as packed:
                         shutil.copyfileobj(packed, inner)
                         inner.seek(0)
                         yield from self.inside(where, inner, depth + 1)
                 elif self.takes(where, files):
-                    if sum(members[path].size for path in files) > limits.PACKED_CLIP_BYTES:
-                        raise InputError(f"{where} is over the limit of 1 GiB for a clip in an archive; unpack it")
-                    yield Source(where, [File(path, members[path].read()) for path in files])
+                    yield unpacked(where, files, members)
 
     def count(self, name: str, size: int) -> None:
-        self.unpacked += size
-        if self.unpacked > limits.UNPACKED_BYTES:
+        self.size += size
+        if self.size > limits.UNPACKED_BYTES:
             raise InputError(f"{name} unpacks to over the limit of {limits.UNPACKED_BYTES >> 30} GiB; unpack it first")

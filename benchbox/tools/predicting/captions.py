@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from pathlib import Path
 
 import cv2
@@ -11,7 +12,7 @@ from benchbox.core.arrays import Array
 from benchbox.core.errors import InputError
 from benchbox.tools.predicting.timeline import Segment
 
-CODECS = {".avi": "MJPG", ".mp4": "mp4v"}
+CODECS = {".avi": "mjpeg", ".mp4": "mpeg4"}
 
 
 def check_target(target: Path, *inputs: Path | None) -> None:
@@ -23,20 +24,27 @@ def check_target(target: Path, *inputs: Path | None) -> None:
 
 
 def write(frames: Iterable[Array], segments: Sequence[Segment], fps: float, target: Path) -> None:
+    import av
+
     labels = (segment.label for segment in segments for _ in range(segment.first, segment.last + 1))
     frames = iter(frames)
     first = next(frames)
     height, width = first.shape[:2]
-    scale, codec = max(height / 360, 0.45), cv2.VideoWriter.fourcc(*CODECS[target.suffix.lower()])
+    scale, codec = max(height / 360, 0.45), CODECS[target.suffix.lower()]
     with files.atomic(target) as partial:
-        writer = cv2.VideoWriter(str(partial), codec, fps, (width, height))
-        if not writer.isOpened():
-            raise InputError(f"OpenCV cannot write {target}")
         try:
-            for frame, label in zip(itertools.chain([first], frames), labels, strict=True):
-                writer.write(captioned(frame.copy(), label, scale) if label else frame)
-        finally:
-            writer.release()
+            with av.open(str(partial), "w") as video:
+                video.metadata["comment"] = files.SIGNATURE
+                stream = video.add_stream(codec, Fraction(fps).limit_denominator(1001), options={"qmax": "4"})
+                assert isinstance(stream, av.VideoStream)
+                stream.width, stream.height = width, height
+                stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+                for frame, label in zip(itertools.chain([first], frames), labels, strict=True):
+                    picture = captioned(frame.copy(), label, scale) if label else frame
+                    video.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "bgr24")))
+                video.mux(stream.encode())
+        except av.FFmpegError as error:
+            raise InputError(f"cannot write {target}: {error.strerror}") from None
 
 
 def captioned(frame: Array, label: str, scale: float) -> Array:

@@ -1,0 +1,40 @@
+"""The files that one clip is read from, on disk or out of an archive."""
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import BinaryIO, NamedTuple
+
+from benchbox.core.errors import InputError
+
+
+class File(NamedTuple):
+    where: str
+    """Its path, which for a member of an archive goes on through the archive."""
+    content: bytes | None = None
+    """None for a file on disk."""
+
+    def open(self) -> BinaryIO:
+        if self.content is not None:
+            return io.BytesIO(self.content)
+        try:
+            return open(self.where, "rb", buffering=0)  # noqa: PTH123 (a million files may pass here)
+        except OSError as error:
+            raise InputError(f"cannot read {self.where}: {error.strerror}") from None
+
+    def read(self) -> bytes:
+        if self.content is not None:
+            return self.content
+        with self.open() as file:
+            return file.read()
+
+    def loaded(self) -> "File":
+        return self if self.content is not None else File(self.where, self.read())
+
+
+@dataclass(frozen=True)
+class Source:
+    """What may be one clip: a folder's images, a video or an array. A folder with nothing to read has no files."""
+
+    where: str
+    files: Sequence[File]
