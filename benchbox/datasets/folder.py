@@ -19,7 +19,7 @@ def folder(
     path: Path,
     *,
     task: Task = "action",
-    directional: bool = False,
+    directional: bool | None = None,
     numbering: Numbering = "position",
     silhouettes: Method = "auto",
     background: Path | None = None,
@@ -32,7 +32,7 @@ def folder(
     """Your own clips, in a tree SUBJECT/LABEL/CLIP or listed in a CSV file.
 
     task: for gait, the person is what is recognised, and LABEL is the condition
-    directional: whether the direction of travel tells classes apart, so that clips must not be mirrored
+    directional: whether direction of travel tells classes apart, so no clip may be mirrored; unstated, benchbox looks
     numbering: whether first and last count a clip's frames from 1, or are the numbers in its images' names
     silhouettes: use frames as masks, or subtract a median or Gaussian mixture; auto tells masks from footage
     background: a video or image of the empty scene, for clips that name none; else each clip's own median serves

@@ -48,9 +48,9 @@ def opened(name: str, archive: IO[bytes], count: Callable[[int], None]) -> Itera
 def unzip(name: str, zipped: zipfile.ZipFile, count: Callable[[int], None]) -> Listing:
     for info in zipped.infolist():
         count(info.file_size)
-        if is_a(info.filename, KNOWN) and info.flag_bits & 1:
+        if info.flag_bits & 1:
             raise InputError(f"{name} needs a password; unpack it first")
-        if is_a(info.filename, KNOWN) and info.compress_type not in ZIP_METHODS:
+        if info.compress_type not in ZIP_METHODS:
             method = "Deflate64" if info.compress_type == 9 else f"method {info.compress_type}"
             raise InputError(f"{name} is compressed with {method}, which Python cannot read; unpack it first")
         yield info.filename, Member(info.file_size, partial(zipped.open, info))
@@ -96,7 +96,7 @@ def index(name: str, listed: Listing) -> dict[str, Member]:
         if parts and not any(map(litter, parts)):
             path = "/".join([name, *parts])
             members[f"{path}/" if inner.endswith(("/", "\\")) else path] = member
-    parents = {path.rstrip("/").rpartition("/")[0] + "/" for path in members if is_a(path, (*KNOWN, "/"))}
+    parents = {path.rstrip("/").rpartition("/")[0] + "/" for path in members if path[-1] == "/" or is_a(path, KNOWN)}
     return {path: member for path, member in members.items() if path not in parents}
 
 

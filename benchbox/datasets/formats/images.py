@@ -27,7 +27,7 @@ class Images:
         self.files = [source.files[index] for index in order]
         first = self.files[0].loaded()
         self.lossy = lossy(first) or any(names.is_a(file.where, (".jpg", ".jpeg")) for file in self.files)
-        self.size: tuple[int, int] = still(first).shape[:2]
+        self.size: tuple[int, int] = png_size(first) if png.plain(first.read()) else still(first).shape[:2]
 
     def sample(self, count: int) -> list[Array]:
         return [frame for block in self.decoded(arrays.spread(self.length, count)) for frame in block]
@@ -57,8 +57,7 @@ def still(file: File) -> Array:
     with decoding(file):
         if png.plain(content):
             # OpenCV, since Pillow would reduce 16-bit colour to 8 bits.
-            width, height = struct.unpack_from(">II", content, 16)
-            limits.check_frame(file.where, height, width)
+            png_size(file)
             frame = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
             if frame is None:
                 raise ValueError("not an image")
@@ -66,6 +65,14 @@ def still(file: File) -> Array:
         if animated(file):
             raise InputError(f"{file.where} holds several frames, but lies among single ones; move it or them")
         return arrays.as_frames(file.where, next(pages(file))[np.newaxis])[0]
+
+
+def png_size(file: File) -> tuple[int, int]:
+    """Height and width by the header, so that a huge image is refused before it is decoded."""
+    with decoding(file):
+        width, height = struct.unpack_from(">II", file.read(), 16)
+    limits.check_frame(file.where, height, width)
+    return height, width
 
 
 def animation(file: File) -> arrays.Stack:

@@ -6,6 +6,7 @@ far enough from it. How far depends on whether the values in between are parts o
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -35,33 +36,39 @@ class Threshold:
         pixels = channels(frames, self.alpha, len(self.low))
         count, height, width, depth = pixels.shape
         low, high = (np.ceil(self.low), np.floor(self.high)) if pixels.dtype.kind == "u" else (self.low, self.high)
-        background = cv2.inRange(pixels.reshape(-1, width, depth), np.resize(low, depth), np.resize(high, depth))
-        masks: Masks = background.reshape(count, height, width) == 0
+        masks: Masks
+        if depth == 1 and pixels.dtype.kind == "u" and low[0] <= 0:  # Light on black needs one comparison.
+            masks = pixels[..., 0] > int(high[0])
+        else:
+            background = cv2.inRange(pixels.reshape(-1, width, depth), np.resize(low, depth), np.resize(high, depth))
+            masks = background.reshape(count, height, width) == 0
         masks[masks.all(axis=(1, 2))] = False  # A frame without any background shows no shape.
         return masks
 
 
 def threshold(sample: Sequence[Array], *, lossy: bool) -> Threshold:
     """The threshold for a clip, given some of its frames. At least one must show the person, if any does."""
-    alpha = any(has_alpha(frame) and contrast(frame[..., 3:]) > 0 for frame in sample)
+    alpha = any(has_alpha(frame) and np.ptp(frame[..., 3]) > 0 for frame in sample)
     depth = 3 if any(frame.ndim == 3 for frame in sample) else 1
     frames = np.concatenate([channels(frame[np.newaxis], alpha, depth) for frame in sample])
-    contrasts = np.array([contrast(frame) for frame in frames])
-    frames = frames[contrasts >= contrasts.max() * 0.6]  # Without those that hold only noise or a shadow.
-    background = np.array([quantile(channel, 1 / 3) for channel in border(frames).T])
+    spans = contrasts(frames)
+    frames = frames[spans >= spans.max() * 0.6]  # Without those that hold only noise or a shadow.
+    edge = border(frames)
+    background = np.array([quantile(channel, 1 / 3) for channel in edge.T])
     whole = frames.dtype.kind == "u" or np.array_equal(frames, frames.round())
+    if len(background) == 1 and share(edge < 0) > 2 / 3 and not (whole and background == -1):
+        return Threshold(np.array([-FAR]), np.array([0.0]), alpha)  # Logits, unless -1 is a label.
 
-    if len(background) == 1 and np.mean(border(frames) < 0) > 2 / 3 and not (whole and background == -1):
-        return Threshold(np.array([-FAR]), np.array([0.0]), alpha)  # Logits.
     distance = distances(frames, background)
-    peak = quantile(distance[distance >= distance.max() / 2], 0.9)
-    even = np.mean(border(distance) == 0) > 1 / 2
+    peak = quantile(distance[upper_half(distance, distance.max())], 0.9)
+    even = share(border(distance) == 0) > 1 / 2
+    faint = (distance > 0) & ~upper_half(distance, peak)
     footage = False
     if whole and peak < FAINT:
         reach = 0.0 if even else FAINT  # Small labels, or nothing but noise.
     elif peak == 255 and not lossy and shadowed(distance):
         reach = (SHADOW + 255) / 2
-    elif even and not lossy and labelled(distance, peak):
+    elif even and not lossy and labelled(distance, faint):
         reach = 0.0
     elif not whole and not even and probabilities(frames):
         low, high = (-FAR, 0.5) if background < 0.5 else (0.5, FAR)
@@ -71,7 +78,7 @@ def threshold(sample: Sequence[Array], *, lossy: bool) -> Threshold:
         if lossy:
             reach = lossy_reach(distance, peak, grey=not colourful(frames))
         else:
-            reach = 0.0 if even and cut_out(distance, peak) else peak / 2
+            reach = 0.0 if even and cut_out(distance, faint, peak) else peak / 2
     return Threshold(background - reach, background + reach, alpha, footage)
 
 
@@ -80,20 +87,19 @@ def shadowed(distance: Array) -> bool:
     return 0 < np.count_nonzero(distance == SHADOW) == np.count_nonzero((distance > 0) & (distance < 255))
 
 
-def labelled(distance: Array, peak: float) -> bool:
-    """Whether the fainter half of the values are few, and painted in flat patches."""
-    faint = (distance > 0) & (distance <= peak / 2)
-    if not faint.any() or np.count_nonzero(faint & (variation(distance, 2) == 0)) < np.count_nonzero(faint) / 3:
-        return False
-    return len(np.unique(distance)) <= MOST_LABELS
+def labelled(distance: Array, faint: Masks) -> bool:
+    """Whether the faint values are few, and painted in flat patches."""
+    flat = faint.any() and share(variation(distance, 2)[faint] == 0) >= 1 / 3
+    return bool(flat and len(np.unique(distance)) <= MOST_LABELS)
 
 
-def cut_out(distance: Array, peak: float) -> bool:
+def cut_out(distance: Array, faint: Masks, peak: float) -> bool:
     """Whether faint values meet the background in a step, as dark clothes do. A soft edge goes on rising inwards."""
+    if not faint.any():
+        return False
     lowest, highest = neighbours(distance, 3)
-    rim = (lowest == 0) & (distance > 0) & (distance <= peak / 2)
-    step = distance[rim] > np.maximum(0.6 * highest[rim], peak / 32)
-    return 2 * np.count_nonzero(step) > len(step)
+    rim = np.flatnonzero(faint & (lowest == 0))
+    return share(distance.take(rim) > np.maximum(0.6 * highest.take(rim), peak / 32)) > 1 / 2
 
 
 def lossy_reach(distance: Array, peak: float, *, grey: bool) -> float:
@@ -102,7 +108,7 @@ def lossy_reach(distance: Array, peak: float, *, grey: bool) -> float:
     levels = distance[flat & (distance > peak / 8)].astype(float)
     if not len(levels):
         return peak / 2
-    shadow, white = np.mean(abs(levels - SHADOW) < FAINT), np.mean(levels > 255 - FAINT)
+    shadow, white = share(abs(levels - SHADOW) < FAINT), share(levels > 255 - FAINT)
     if grey and min(shadow, white) > 0.02 and shadow + white > 0.95:
         return (SHADOW + 255) / 2
     return quantile(levels, 0.05) / 2
@@ -111,36 +117,34 @@ def lossy_reach(distance: Array, peak: float, *, grey: bool) -> float:
 def probabilities(frames: Array) -> bool:
     """Whether the values lie from 0 to 1, and few of them in the middle."""
     within = frames.shape[3] == 1 and frames.min() >= 0 and frames.max() <= 1
-    return bool(within and np.mean(abs(frames - 0.5) < 0.1) < 0.05)
+    return bool(within and share(abs(frames - 0.5) < 0.1) < 0.05)
 
 
 def on_backdrop(distance: Array, peak: float) -> bool:
     """Whether one value, more even than any filmed wall, surrounds the person and fills most of the frame."""
-    tolerance = peak / 100
-    return bool(np.mean(border(distance) <= tolerance) > 0.85 and np.mean(distance[:, ::2, ::2] <= peak / 8) > 0.5)
+    return share(border(distance) <= peak / 100) > 0.85 and share(distance[:, ::4, ::4] <= peak / 8) > 0.5
 
 
 def in_two_greys(frames: Array, distance: Array, peak: float) -> bool:
     """Whether nearly all is close to the background's value or the person's. Colours must be those exactly."""
     inside = distance[(..., *box(distance > peak / 16))]
-    if np.mean(inside > peak / 16) > 0.9:  # A picture between black bars.
+    if share(inside > peak / 16) > 0.9:  # A picture between black bars.
         return False
     off = np.minimum(distance, abs(distance - np.float32(peak)))
     if colourful(frames):
-        return bool(np.mean(off == 0) > 0.9)
-    return bool(np.mean(off <= peak / 32) >= 0.5 and np.mean(off <= peak / 8) >= 0.7)
+        return share(off == 0) > 0.9
+    return share(off <= peak / 32) >= 0.5 and share(off <= peak / 8) >= 0.7
 
 
 def colourful(frames: Array) -> bool:
     """Whether anything but a few stray pixels has a hue."""
-    return bool(np.mean(np.ptp(frames[:, ::4, ::4], axis=3) > frames.max() / 5) > 0.002)
+    return share(np.ptp(frames[:, ::4, ::4], axis=3) > frames.max() / 5) > 0.002
 
 
 def conclusive(sample: Sequence[Array]) -> bool:
     """Whether a frame spans most of black to white, so that no other can make it look like noise or a shadow."""
-    return any(
-        frame.dtype == np.uint8 and contrast(frame[..., 3:] if has_alpha(frame) else frame) > 191 for frame in sample
-    )
+    frames = (channels(frame[np.newaxis], has_alpha(frame), 1) for frame in sample)
+    return any(frame.dtype == np.uint8 and contrasts(frame) > 191 for frame in frames)
 
 
 def boldest(frames: Iterable[Array]) -> Array:
@@ -172,9 +176,10 @@ def has_alpha(frame: Array) -> bool:
     return frame.shape[2:] == (4,)
 
 
-def contrast(frame: Array) -> float:
-    """The range of the channel that has the widest."""
-    return max(float(channel.max()) - float(channel.min()) for channel in np.atleast_3d(frame).transpose(2, 0, 1))
+def contrasts(frames: Array) -> Array:
+    """Each frame's range, in the channel that has the widest."""
+    spans: Array = np.max([np.ptp(channel, axis=(1, 2)) for channel in np.moveaxis(frames, 3, 0)], axis=0)
+    return spans
 
 
 def border(frames: Array) -> Array:
@@ -184,9 +189,18 @@ def border(frames: Array) -> Array:
 
 def distances(frames: Array, background: Array) -> Array:
     """How far each pixel is from the background, in the channel that differs most."""
-    pairs = zip(np.moveaxis(frames, 3, 0), background.astype(frames.dtype), strict=True)
-    distance: Array = np.max([np.maximum(channel, usual) - np.minimum(channel, usual) for channel, usual in pairs], 0)
+    usual = background.astype(frames.dtype)
+    tall = frames.reshape(-1, *frames.shape[2:])
+    planes = (
+        cv2.absdiff(plane, np.full_like(plane, value)) for plane, value in zip(cv2.split(tall), usual, strict=True)
+    )
+    distance: Array = reduce(np.maximum, planes).reshape(frames.shape[:3])
     return distance
+
+
+def upper_half(values: Array, top: float) -> Masks:
+    """Whole numbers are compared as such, which is several times as fast."""
+    return values > (int(top // 2) if values.dtype.kind == "u" else top / 2)
 
 
 def neighbours(frames: Array, size: int) -> tuple[Array, Array]:
@@ -200,5 +214,9 @@ def variation(frames: Array, size: int) -> Array:
     return highest - lowest
 
 
-def quantile(values: Array, share: float) -> float:
-    return float(np.sort(values, kind="stable")[int(share * len(values))])
+def quantile(values: Array, fraction: float) -> float:
+    return float(np.sort(values, kind="stable")[int(fraction * len(values))]) if len(values) else 0.0
+
+
+def share(chosen: Masks) -> float:
+    return int(np.count_nonzero(chosen)) / max(chosen.size, 1)

@@ -122,11 +122,12 @@ def fragments(masks: Masks) -> bool:
     if not len(seen):
         return True
     boxes = np.array([cv2.boundingRect(masks[index].view(np.uint8)) for index in seen])
-    corners, sizes = boxes[:, :2], boxes[:, 2:]
-    steps = np.diff(corners + sizes / 2, axis=0, prepend=corners[:1] + sizes[:1] / 2)
+    sizes = boxes[:, 2:]
+    centres = boxes[:, :2] + sizes / 2
+    steps = np.diff(centres, axis=0, prepend=centres[:1])
     steps[(abs(steps) > sizes).any(axis=1)] = 0  # A leap from one patch to another is not travel.
-    usual = np.median(sizes, axis=0)
-    travels = (np.ptp(steps.cumsum(axis=0), axis=0) > 2 * usual).any() and np.ptp(corners, axis=0).max() > usual.max()
+    journey = np.minimum(np.ptp(steps.cumsum(axis=0), axis=0), np.ptp(centres, axis=0))
+    travels = (journey > 2 * np.percentile(sizes, 90, axis=0)).any()
     small, large = np.percentile(masks[seen[0] : seen[-1] + 1].sum(axis=(1, 2)), [20, 80])
-    whole = small > 0.6 * large and usual[1] > 0.75 * np.count_nonzero(masks.any(axis=(0, 2)))
+    whole = small > 0.6 * large and np.median(sizes[:, 1]) > 0.75 * np.count_nonzero(masks.any(axis=(0, 2)))
     return not (travels or whole)

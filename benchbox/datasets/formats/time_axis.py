@@ -23,7 +23,7 @@ def check(where: str, frames: Array, *, matlab: bool = False) -> None:
     person = distance > distance.max() / 4
     if not person.any():
         return
-    if matlab and not ends_in_time(person) and (ends_in_time(person.T) or overlap(person) < 0.5):
+    if matlab and not ends_in_time(person) and (ends_in_time(person.T) or overlap(person) < 2 / 3):
         advice = "MATLAB's order is (H, W, T), but time seems to come first; save it that way, or as .npy"
     elif not matlab and (ends_in_time(person) or stored.shape[2] <= 4):
         advice = "a clip is (T, H, W), but time seems to come last; use np.moveaxis(masks, -1, 0), or save images"
@@ -34,7 +34,7 @@ def check(where: str, frames: Array, *, matlab: bool = False) -> None:
 
 def ends_in_time(person: Masks) -> bool:
     first, last = person.sum(axis=(1, 2)), person.sum(axis=(0, 1))
-    return bool(overlap(person) > 0.7 and np.mean(last > 0) > 0.25 and unsteadiness(last) < unsteadiness(first) / 2)
+    return bool(overlap(person) > 2 / 3 and np.mean(last > 0) > 0.25 and unsteadiness(last) < 0.7 * unsteadiness(first))
 
 
 def overlap(person: Masks) -> float:
