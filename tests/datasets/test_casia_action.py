@@ -5,9 +5,14 @@ from benchbox.datasets.casia_action import casia_action
 
 
 @pytest.mark.parametrize("silhouettes", ["median", "mixture"])
-def test_single_people_are_extracted_and_pairs_are_counted(make, silhouettes):
+def test_single_people_are_segmented_and_pairs_are_counted(make, silhouettes):
     masks = make.walker(frames=30)
-    names = "angleview_p01_walk_a1", "topdownview_p01_walk_a1", "angleview_p02_wonder_a2", "angleview_p01p02_fight_a1"
+    names = (
+        "angleview_p01_walk_a1",
+        "casia_topdownview_p01_walk_a1",
+        "angleview_p02_wonder_a2",
+        "angleview_p01p02_fight_a1",
+    )
     video = make.video(make.filmed(masks))
     root = make.write({"a.zip": make.zipped({f"single/{name}.avi": video for name in names})})
     dataset = casia_action(root, silhouettes=silhouettes)

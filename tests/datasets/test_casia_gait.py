@@ -60,6 +60,16 @@ def test_roles_recordings_and_what_is_missing(make, clips):
     assert "fit" not in {clip.role for clip in casia_b(root, fit=73).clips}
 
 
+def test_specks_are_blank_and_long_gaps_are_breaks(make):
+    masks = make.walker()
+    masks[:2] = False
+    masks[0, 9, :39] = masks[1, 9, :40] = True
+    dataset = casia_b(make.write(make.pngs("001/nm-01/090", masks[:4]) | make.pngs("001/nm-01/090", masks[4:], 50)))
+    [clip] = dataset.clips
+    assert not clip.load()[0].any() and np.array_equal(clip.load()[1:], masks[1:])
+    assert clip.breaks == (4,) and "Frames missing: 45" in dataset.notes[-1]
+
+
 def test_copies_that_disagree_are_refused(make):
     files = make.pngs("001/nm-01/090", make.walker(0)) | {
         "a.zip": make.zipped(make.pngs("001/nm-01/090", make.walker(1)))

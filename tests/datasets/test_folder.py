@@ -1,9 +1,11 @@
 import shutil
 
+import cv2
 import numpy as np
 import pytest
 
 from benchbox import InputError
+from benchbox.core.clips import LONG_GAP
 from benchbox.datasets import decoding, loading
 from benchbox.datasets.folder import folder
 from benchbox.datasets.formats import limits
@@ -80,6 +82,8 @@ def test_what_is_not_a_clip_is_reported(make, files):
     [
         (["a/b.npy"], "expected SUBJECT/LABEL/CLIP"),
         (["a/walk/side/1.npy", "b/walk/side/1.npy"], "do not lie in one tree"),
+        (["train/walk/1.npy", "Test/walk/1.npy"], "'Test' and 'train' would be taken for people"),
+        (["gallery/001/1.npy", "probe/001/1.npy"], "'gallery' and 'probe' would be taken for people"),
         (["ann/walk/1.npy", "Ann/run/1.npy"], "'Ann' and 'ann' look like one"),
     ],
 )
@@ -157,6 +161,60 @@ def test_bad_rows_are_named_by_line(make, row, message):
     sources = {"a.npy": make.npy(make.walker()), "a.avi": make.video(make.walker())}
     with pytest.raises(InputError, match=f"a.csv, line 4: .*{message}"):
         folder(make.write(sources | {"a.csv": f"{HEADER}a.npy,ann,walk,1,2\n\n{row}"}))
+
+
+@pytest.mark.parametrize("pack", ["zip", "tgz"])
+def test_a_list_inside_an_archive(make, files, pack):
+    rows = "007/walk/a,ann,stroll,2,5\nNA/walk/c.AVI,bob,stroll,,\n"
+    inside = {f"mine/{name}": data for name, data in (files | {"list.csv": (HEADER + rows).encode()}).items()}
+    root = make.write({f"a.{pack}": make.zipped(inside) if pack == "zip" else make.tarred(inside)})
+    one, other = folder(root).clips
+    assert (one.name, one.subject, other.name, other.label) == ("007/walk/a[2-5]", "ann", "NA/walk/c.AVI", "stroll")
+    assert np.array_equal(one.load(), make.walker(0, frames=12)[1:5])
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [("a.csv", HEADER.encode("utf-16"), "UTF-8"), ("clips.csv", "file,subject,label", "no column 'path'")],
+)
+def test_a_faulty_list_is_not_passed_over(make, files, name, content, message):
+    with pytest.raises(InputError, match=f"{name}.*{message}"):
+        folder(make.write(files | {name: content}))
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_files_among_the_clips_that_were_not_read_are_reported(make, files, packed):
+    files |= dict.fromkeys(["README.txt", "NA/jump/1.h5", "007/walk/a/13.exr", "007/walk/a/Thumbs.db"], b"")
+    [note] = folder(make.write({"a.zip": make.zipped(files)} if packed else files)).notes
+    assert note == "Files among the clips that were not read: 2 (007/walk/a/13.exr, NA/jump/1.h5)."
+
+
+def test_gaps_are_reported_and_long_ones_are_breaks(make):
+    masks = make.walker(frames=12)
+    parts = (masks[:4], 1), (masks[4:8], 5 + LONG_GAP), (masks[8:], 10 + 2 * LONG_GAP)
+    root = make.write({name: data for part in parts for name, data in make.pngs("ann/walk/a", *part).items()})
+    dataset = folder(root)
+    assert dataset.clips[0].breaks == (8,) and np.array_equal(dataset.clips[0].load(), masks)
+    assert f"1 (ann/walk/a). Frames missing: {2 * LONG_GAP + 1}." in dataset.notes[0]
+    rows = "".join(f"ann/walk/a,ann,walk,{cells}\n" for cells in ("3,10", "9,", ",8"))
+    assert [clip.breaks for clip in by_name(folder(make.write({"a.csv": HEADER + rows}))).values()] == [(), (6,), ()]
+
+
+@pytest.mark.parametrize("listed", [False, True])
+def test_fragments_of_a_person_in_place_are_refused(make, listed):
+    masks = make.walker(frames=30, step=0).repeat(2, 1).repeat(2, 2)
+    for t, mask in enumerate(masks.view(np.uint8)):
+        cv2.line(mask, (24, 36), (50, 36 + round(22 * np.sin(t / 2))), 1, 5)
+    files = {"ann/wave/a.avi": make.video(make.filmed(masks)), "empty.avi": make.video(make.filmed(masks & False))}
+    root = make.write(files | ({"a.csv": HEADER + "ann/wave/a.avi,ann,wave,,"} if listed else {}))
+    with pytest.raises(InputError, match=r"a\.avi.*only fragments.*Give a background"):
+        folder(root)
+    assert make.overlap(folder(root, background=root / "empty.avi").clips[0].load(), masks) > 0.9
+
+
+def test_direction_is_not_stated_unless_given(make, files):
+    root = make.write(files)
+    assert (folder(root).directional, folder(root, directional=False).directional) == (None, False)
 
 
 def test_a_long_clip_is_refused_but_may_be_cut(make, monkeypatch):

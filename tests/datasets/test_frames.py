@@ -1,4 +1,3 @@
-import io
 import struct
 import tracemalloc
 
@@ -11,15 +10,6 @@ from benchbox import InputError
 from benchbox.datasets import frames
 from benchbox.datasets.formats import png, subtraction
 from benchbox.datasets.formats.subtraction import Segmentation
-
-
-def read(path, **how):
-    return np.array(list(frames.masks(path, Segmentation(**how))))
-
-
-def saved(image, kind="png"):
-    (image if isinstance(image, Image.Image) else Image.fromarray(image)).save(file := io.BytesIO(), kind)
-    return file.getvalue()
 
 
 def painted(mask, person, ground=0):
@@ -66,22 +56,22 @@ def masks(make):
 
 @pytest.mark.parametrize("style", STYLES)
 def test_ordinary_images_give_the_same_masks(make, masks, style):
-    root = make.write({f"é f {t}.PNG": saved(STYLES[style](mask)) for t, mask in enumerate(masks)})
-    assert np.array_equal(read(root), masks)
+    root = make.write({f"é f {t}.PNG": make.saved(STYLES[style](mask)) for t, mask in enumerate(masks)})
+    assert np.array_equal(make.read(root), masks)
 
 
 @pytest.mark.parametrize("kind", ["jpeg", "bmp", "tiff", "gif", "ppm", "webp"])
 @pytest.mark.parametrize("style", ["0/255", "dark on white"])
 def test_other_formats(make, masks, kind, style):
-    root = make.write({f"{t}.{kind}": saved(STYLES[style](mask), kind) for t, mask in enumerate(masks)})
-    assert np.array_equal(read(root), masks)
+    root = make.write({f"{t}.{kind}": make.saved(STYLES[style](mask), kind) for t, mask in enumerate(masks)})
+    assert np.array_equal(make.read(root), masks)
 
 
 @pytest.mark.parametrize("style", ["boolean", "0/1", "16-bit", "RGB", "soft", "dark on white"])
 def test_stacks(make, masks, style):
     stack = np.array([STYLES[style](mask) for mask in masks])
     for array in (stack, np.asfortranarray(stack), stack.astype(">f4"), stack.astype(np.int64), stack / 255):
-        assert np.array_equal(read(make.write({"a.npy": make.npy(array)}) / "a.npy"), masks)
+        assert np.array_equal(make.read(make.write({"a.npy": make.npy(array)}) / "a.npy"), masks)
 
 
 @pytest.mark.parametrize("codec", ["FFV1", "MJPG", "mp4v"])
@@ -90,7 +80,7 @@ def test_a_video_of_masks_is_used_as_it_is(make, codec):
     masks[:, 40:46, 50:60] = True
     masks[4] = False
     path = make.write({"a.avi": make.video(masks, codec)}) / "a.avi"
-    assert np.array_equal(read(path), masks)
+    assert np.array_equal(make.read(path), masks)
     assert (frames.fps(path), frames.length(path)) == (25, 12)
 
 
@@ -101,7 +91,7 @@ def test_footage_gives_tight_silhouettes_from_the_first_frame(make, silhouettes)
     footage = make.filmed(masks)
     footage[:6] = cv2.convertScaleAbs(footage[:6], alpha=0.6)
     path = make.write({"a.avi": make.video(footage)}) / "a.avi"
-    found = read(path, silhouettes=silhouettes)
+    found = make.read(path, silhouettes=silhouettes)
     assert not found[20].any()
     assert min(make.overlap(one, other) for one, other in zip(found, masks, strict=True) if other.any()) > 0.9
     assert np.array_equal(list(frames.colours(path)), footage)
@@ -109,9 +99,11 @@ def test_footage_gives_tight_silhouettes_from_the_first_frame(make, silhouettes)
 
 def test_footage_as_images_or_a_stack(make):
     footage = make.filmed(masks := make.walker(frames=30))[..., ::-1]
-    root = make.write({f"a/{t}.png": saved(frame) for t, frame in enumerate(footage)} | {"b.npy": make.npy(footage)})
-    assert make.overlap(read(root / "a"), masks) > 0.9
-    assert np.array_equal(read(root / "a"), read(root / "b.npy"))
+    root = make.write(
+        {f"a/{t}.png": make.saved(frame) for t, frame in enumerate(footage)} | {"b.npy": make.npy(footage)}
+    )
+    assert make.overlap(make.read(root / "a"), masks) > 0.9
+    assert np.array_equal(make.read(root / "a"), make.read(root / "b.npy"))
 
 
 def test_a_person_in_place_needs_the_background(make):
@@ -120,10 +112,10 @@ def test_a_person_in_place_needs_the_background(make):
     root = make.write(
         {"a.avi": make.video(make.filmed(masks)), "b.avi": make.video(make.filmed(masks & False)), "c.avi": small}
     )
-    assert not read(root / "a.avi").any()
-    assert make.overlap(read(root / "a.avi", background=root / "b.avi"), masks) > 0.9
+    assert not make.read(root / "a.avi").any()
+    assert make.overlap(make.read(root / "a.avi", background=root / "b.avi"), masks) > 0.9
     with pytest.raises(InputError, match=r"c\.avi is 64 x 32"):
-        read(root / "a.avi", background=root / "c.avi")
+        make.read(root / "a.avi", background=root / "c.avi")
 
 
 def test_each_channel_has_its_own_threshold():
@@ -141,7 +133,7 @@ def test_the_median_is_numpys():
 
 @pytest.mark.parametrize("silhouettes", ["auto", "mixture"])
 def test_the_dog_walker_is_whole_and_free_of_leaves(real_data, silhouettes):
-    masks = read(real_data("video") / "dog_walker.avi", silhouettes=silhouettes)
+    masks = make.read(real_data("video") / "dog_walker.avi", silhouettes=silhouettes)
     assert len(masks) == 54
     for mask in masks:
         rows = mask.any(axis=1).nonzero()[0]
@@ -152,8 +144,8 @@ def test_the_dog_walker_is_whole_and_free_of_leaves(real_data, silhouettes):
 
 def test_real_muhavi_frames(real_data):
     folder = real_data("muhavi")
-    light = np.array([cv2.imread(str(file)) > 127 for file in sorted(folder.glob("*.PNG"))])
-    masks = read(folder)
+    light = np.array([cv2.immake.read(str(file)) > 127 for file in sorted(folder.glob("*.PNG"))])
+    masks = make.read(folder)
     assert masks[light.all(axis=3)].all() and not masks[~light.any(axis=3)].any()
 
 
@@ -173,23 +165,23 @@ def test_memory_does_not_follow_length(make, name):
 
 @pytest.mark.parametrize("kind", ["png", "jpeg", "bmp", "tiff"])
 def test_bad_images_are_named(make, masks, kind):
-    good = saved(painted(masks[1], 255), kind)
+    good = make.saved(painted(masks[1], 255), kind)
     cases = {
         b"": "empty",
         good[:-40]: "cut off",
         good[:20]: "cut off",
-        saved(painted(masks[1, :9], 255), kind): "64 x 9",
+        make.saved(painted(masks[1, :9], 255), kind): "64 x 9",
     }
     for content, cause in cases.items():
         root = make.write({f"{t}.{kind}": content if t == 7 else good for t in range(12)})
         with pytest.raises(InputError, match=rf"7\.{kind}.*{cause}"):
-            read(root)
+            make.read(root)
 
 
 def test_a_huge_image_is_refused_by_its_header(make):
     content = png.SIGNATURE + png.chunk(b"IHDR" + struct.pack(">II", 30000, 30000) + png.GREY)
     with pytest.raises(InputError, match="30000 x 30000 is outside the limit"):
-        read(make.write({"1.png": content}))
+        make.read(make.write({"1.png": content}))
 
 
 def test_bad_stacks_and_videos_are_named(make, masks):
@@ -206,4 +198,4 @@ def test_bad_stacks_and_videos_are_named(make, masks):
     }
     for name, (content, cause) in cases.items():
         with pytest.raises(InputError, match=f"{name}.*{cause}"):
-            read(make.write({name: content}) / name)
+            make.read(make.write({name: content}) / name)

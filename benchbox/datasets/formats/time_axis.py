@@ -23,7 +23,7 @@ def check(where: str, frames: Array, *, matlab: bool = False) -> None:
     person = distance > distance.max() / 4
     if not person.any():
         return
-    if matlab and not ends_in_time(person) and (ends_in_time(person.T) or overlap(person) < 2 / 3):
+    if matlab and starts_with_time(person):
         advice = "MATLAB's order is (H, W, T), but time seems to come first; save it that way, or as .npy"
     elif not matlab and (ends_in_time(person) or stored.shape[2] <= 4):
         advice = "a clip is (T, H, W), but time seems to come last; use np.moveaxis(masks, -1, 0), or save images"
@@ -33,8 +33,17 @@ def check(where: str, frames: Array, *, matlab: bool = False) -> None:
 
 
 def ends_in_time(person: Masks) -> bool:
-    first, last = person.sum(axis=(1, 2)), person.sum(axis=(0, 1))
-    return bool(overlap(person) > 2 / 3 and np.mean(last > 0) > 0.25 and unsteadiness(last) < 0.7 * unsteadiness(first))
+    lasts = np.mean(person.any(axis=(0, 1))) > 0.25
+    return bool(lasts and overlap(person) > 2 / 3 and steadier_last(person))
+
+
+def starts_with_time(person: Masks) -> bool:
+    return steadier_last(person.T) or overlap(person) < 1 / 3
+
+
+def steadier_last(person: Masks) -> bool:
+    """Whether the area changes clearly less along the last axis than along the first."""
+    return unsteadiness(person.sum(axis=(0, 1))) < 0.7 * unsteadiness(person.sum(axis=(1, 2)))
 
 
 def overlap(person: Masks) -> float:

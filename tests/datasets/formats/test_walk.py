@@ -43,6 +43,14 @@ def test_cut_off_archives_and_web_pages_are_named(make, name):
             contents(make.write({name: content}))
 
 
+@pytest.mark.parametrize(("offset", "value", "cause"), [(10, 9, "Deflate64"), (8, 1, "password")])
+def test_zips_that_python_cannot_read_are_named(make, offset, value, cause):
+    content = bytearray(make.zipped(FILES))
+    content[content.index(b"PK\1\2") + offset] = value
+    with pytest.raises(InputError, match=rf"d\.zip.*{cause}.*unpack it first"):
+        contents(make.write({"d.zip": content}))
+
+
 def test_links_are_followed_but_not_in_circles(make, tmp_path):
     root = make.write(FILES)
     (root / "a" / "back").symlink_to(root)
