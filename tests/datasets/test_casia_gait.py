@@ -9,7 +9,7 @@ import pytest
 from benchbox import InputError
 from benchbox.datasets import loading
 from benchbox.datasets.casia_gait import casia_a, casia_b
-from benchbox.runtime import parallel
+from benchbox.runtime import parallel, resources
 
 NAMES = [
     f"{who}/{walk}/{view}" for who in ("074", "075") for walk in ("nm-04", "nm-05", "bg-01") for view in ("054", "090")
@@ -112,7 +112,7 @@ def test_processes_decode_what_threads_do_and_name_a_bad_file(make, monkeypatch)
     monkeypatch.setattr(parallel, "WORTH_PROCESSES", -1)
     clips = {f"{who:03}/nm-01/090": make.walker(who, frames=2) for who in range(1, 40)}
     files = images(make, clips)
-    with parallel.limited(2):
+    with resources.limited(2):
         dataset = casia_b(make.write({"a.zip": make.zipped(files)}))
         assert [clip.name for clip in dataset.clips] == list(clips)
         assert all(np.array_equal(clip.load(), clips[clip.name]) for clip in dataset.clips)

@@ -132,7 +132,7 @@ def test_the_median_is_numpys():
 
 
 @pytest.mark.parametrize("silhouettes", ["auto", "mixture"])
-def test_the_dog_walker_is_whole_and_free_of_leaves(real_data, silhouettes):
+def test_the_dog_walker_is_whole_and_free_of_leaves(make, real_data, silhouettes):
     masks = make.read(real_data("video") / "dog_walker.avi", silhouettes=silhouettes)
     assert len(masks) == 54
     for mask in masks:
@@ -142,9 +142,9 @@ def test_the_dog_walker_is_whole_and_free_of_leaves(real_data, silhouettes):
         assert 45 < rows[0] <= 56 and rows[-1] > 120
 
 
-def test_real_muhavi_frames(real_data):
+def test_real_muhavi_frames(make, real_data):
     folder = real_data("muhavi")
-    light = np.array([cv2.immake.read(str(file)) > 127 for file in sorted(folder.glob("*.PNG"))])
+    light = np.array([cv2.imread(str(file)) > 127 for file in sorted(folder.glob("*.PNG"))])
     masks = make.read(folder)
     assert masks[light.all(axis=3)].all() and not masks[~light.any(axis=3)].any()
 

@@ -58,13 +58,14 @@ def still(file: File) -> Array:
         if png.plain(content):
             # OpenCV, since Pillow would reduce 16-bit colour to 8 bits.
             png_size(file)
-            frame = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
-            if frame is None:
+            decoded = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
+            if decoded is None:
                 raise ValueError("not an image")
-            return frame
+            return decoded
         if animated(file):
             raise InputError(f"{file.where} holds several frames, but lies among single ones; move it or them")
-        return arrays.as_frames(file.where, next(pages(file))[np.newaxis])[0]
+        frame: Array = arrays.as_frames(file.where, next(pages(file))[np.newaxis])[0]
+        return frame
 
 
 def png_size(file: File) -> tuple[int, int]:
@@ -107,11 +108,11 @@ def animated(file: File) -> bool:
 
 def pages(file: File) -> Iterator[Array]:
     """Each picture, upright: grey, or red, green, blue and perhaps alpha. A huge one is refused by its header."""
-    from PIL import Image, ImageOps, ImageSequence
+    from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
     try:
         image = Image.open(io.BytesIO(file.read()), formats=FORMATS)
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         yield from scientific_pages(file)
         return
     # A GIF's later frames may be transparent though its first is not.

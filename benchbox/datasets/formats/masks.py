@@ -60,63 +60,81 @@ def threshold(sample: Sequence[Array], *, lossy: bool) -> Threshold:
         return Threshold(np.array([-FAR]), np.array([0.0]), alpha)  # Logits, unless -1 is a label.
 
     distance = distances(frames, background)
-    peak = quantile(distance[upper_half(distance, distance.max())], 0.9)
     even = share(border(distance) == 0) > 1 / 2
-    faint = (distance > 0) & ~upper_half(distance, peak)
-    footage = False
-    if whole and peak < FAINT:
-        reach = 0.0 if even else FAINT  # Small labels, or nothing but noise.
-    elif peak == 255 and not lossy and shadowed(distance):
-        reach = (SHADOW + 255) / 2
-    elif even and not lossy and labelled(distance, faint):
-        reach = 0.0
-    elif not whole and not even and probabilities(frames):
+    if not whole and not even and probabilities(frames):
         low, high = (-FAR, 0.5) if background < 0.5 else (0.5, FAR)
         return Threshold(np.array([low]), np.array([high]), alpha)
-    else:
-        footage = not (alpha or on_backdrop(distance, peak) or in_two_greys(frames, distance, peak))
-        if lossy:
-            reach = lossy_reach(distance, peak, grey=not colourful(frames))
-        else:
-            reach = 0.0 if even and cut_out(distance, faint, peak) else peak / 2
-    return Threshold(background - reach, background + reach, alpha, footage)
+
+    peak = quantile(distance[upper_half(distance, distance.max())], 0.9)
+    if whole and peak < FAINT:  # Small labels, or nothing but noise.
+        noise = 0 if even else FAINT
+        return Threshold(background - noise, background + noise, alpha)
+    scores = not whole and len(background) == 1
+    margin = reach(distance, peak, exact=even and not lossy, lossy=lossy, scores=scores)
+    if abs(peak - 255) < FAINT and shadowed(frames, distance, exact=even and not lossy):
+        margin = (SHADOW + 255) / 2
+    drawn = alpha or on_backdrop(distance, peak) or in_two_shades(frames, distance, peak)
+    footage = not (drawn or (even and flat_share(distance, distance > 0) >= 1 / 3 and few_values(distance)))
+    return Threshold(background - margin, background + margin, alpha, footage)
 
 
-def shadowed(distance: Array) -> bool:
+def reach(distance: Array, peak: float, *, exact: bool, lossy: bool, scores: bool) -> float:
+    """How far from the background the person begins. An `exact` background has one value, without noise."""
+    if lossy:
+        return faintest_part(distance, peak) / 2
+    faint = (distance > 0) & ~upper_half(distance, peak)
+    if not exact or not faint.any():
+        return peak / 2
+    patches = flat_share(distance, faint)
+    if patches >= 1 / 3 and few_values(distance):
+        return FAINT / 2 if distance[faint].min() >= FAINT else 0  # Empty frames may still be noisy.
+    if scores:
+        return peak / 2
+    if cut_out(distance, faint, peak):
+        return 0
+    return faintest_part(distance, peak) / 2 if patches >= 1 / 8 else peak / 2
+
+
+def shadowed(frames: Array, distance: Array, *, exact: bool) -> bool:
     """Whether the only value between the background's and the person's is that of a shadow."""
-    return 0 < np.count_nonzero(distance == SHADOW) == np.count_nonzero((distance > 0) & (distance < 255))
+    if exact:
+        return 0 < share(distance == SHADOW) == share((distance > 0) & (distance < 255))
+    levels = flat_levels(distance, 255)
+    shadow, white = share(abs(levels - SHADOW) < FAINT), share(levels > 255 - FAINT)
+    return min(shadow, white) > 0.02 and shadow + white > 0.95 and not colourful(frames)
 
 
-def labelled(distance: Array, faint: Masks) -> bool:
-    """Whether the faint values are few, and painted in flat patches."""
-    flat = faint.any() and share(variation(distance, 2)[faint] == 0) >= 1 / 3
-    return bool(flat and len(np.unique(distance)) <= MOST_LABELS)
+def flat_share(distance: Array, chosen: Masks) -> float:
+    """How many of the chosen pixels lie in patches of one value, as those of a label do and those of an edge do not."""
+    return share(variation(distance, 2)[chosen] == 0)
+
+
+def few_values(distance: Array) -> bool:
+    return len(np.unique(distance)) <= MOST_LABELS
 
 
 def cut_out(distance: Array, faint: Masks, peak: float) -> bool:
-    """Whether faint values meet the background in a step, as dark clothes do. A soft edge goes on rising inwards."""
-    if not faint.any():
-        return False
+    """Whether faint areas meet the background in a step, as dark clothes do. A soft edge goes on rising inwards."""
     lowest, highest = neighbours(distance, 3)
     rim = np.flatnonzero(faint & (lowest == 0))
-    return share(distance.take(rim) > np.maximum(0.6 * highest.take(rim), peak / 32)) > 1 / 2
+    step = distance.take(rim) > np.maximum(0.6 * highest.take(rim), peak / 32)
+    return share(step) > 1 / 2 and share(lowest[faint] > 0) > 1 / 4  # Specks of noise are all rim.
 
 
-def lossy_reach(distance: Array, peak: float, *, grey: bool) -> float:
-    """Halfway to the person's faintest flat patch, since compression blurs each part's edge on its own scale."""
+def faintest_part(distance: Array, peak: float) -> float:
+    levels = flat_levels(distance, peak)
+    return quantile(levels, 0.05) if len(levels) else peak
+
+
+def flat_levels(distance: Array, peak: float) -> Array:
+    """The values of the person's pixels that lie on no edge, however blurred."""
     flat = variation(distance, 3 + 2 * (distance.shape[1] // 240)) < peak / 12
-    levels = distance[flat & (distance > peak / 8)].astype(float)
-    if not len(levels):
-        return peak / 2
-    shadow, white = share(abs(levels - SHADOW) < FAINT), share(levels > 255 - FAINT)
-    if grey and min(shadow, white) > 0.02 and shadow + white > 0.95:
-        return (SHADOW + 255) / 2
-    return quantile(levels, 0.05) / 2
+    return distance[flat & (distance > peak / 8)].astype(float)
 
 
 def probabilities(frames: Array) -> bool:
-    """Whether the values lie from 0 to 1, and few of them in the middle."""
-    within = frames.shape[3] == 1 and frames.min() >= 0 and frames.max() <= 1
+    """Whether the values lie from about 0 to 1, and few of them in the middle."""
+    within = frames.shape[3] == 1 and abs(frames - 0.5).max() < 1
     return bool(within and share(abs(frames - 0.5) < 0.1) < 0.05)
 
 
@@ -125,7 +143,7 @@ def on_backdrop(distance: Array, peak: float) -> bool:
     return share(border(distance) <= peak / 100) > 0.85 and share(distance[:, ::4, ::4] <= peak / 8) > 0.5
 
 
-def in_two_greys(frames: Array, distance: Array, peak: float) -> bool:
+def in_two_shades(frames: Array, distance: Array, peak: float) -> bool:
     """Whether nearly all is close to the background's value or the person's. Colours must be those exactly."""
     inside = distance[(..., *box(distance > peak / 16))]
     if share(inside > peak / 16) > 0.9:  # A picture between black bars.
@@ -151,7 +169,7 @@ def boldest(frames: Iterable[Array]) -> Array:
     """The frame that varies most, and so has the person in it."""
 
     def deviation(frame: Array) -> list[float]:
-        *colours, alpha = cv2.meanStdDev(numbers(frame))[1].ravel()
+        *colours, alpha = map(float, cv2.meanStdDev(numbers(frame))[1].flat)
         return [alpha, sum(colours)] if has_alpha(frame) else [0, alpha + sum(colours)]
 
     return max(frames, key=deviation)

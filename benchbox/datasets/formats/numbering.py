@@ -27,8 +27,10 @@ def ordered(where: str, names: Sequence[str]) -> tuple[list[int], list[float]]:
     parts = split(in_seconds(lowered) if clocked else lowered)
     keys = [(part[0], *map(float, part[1::2])) for part in parts]
     order = sorted(range(len(names)), key=keys.__getitem__)
-    if len({key[0] for key in keys}) == len(keys):
-        return order, [key[-1] for key in keys if len(keys) == 1 and len(key) > 1]
+    if len(names) == 1:
+        return order, [float(number) for number in INTEGER.findall(names[0])[-1:]]
+    if len({key[0] for key in keys}) == len(keys):  # Named by letters.
+        return order, []
     for one, other in pairwise(order):
         if keys[one] == keys[other] or keys[one][0] != keys[other][0] or len(keys[one]) != len(keys[other]):
             raise two_sets(where, names[one], names[other])

@@ -4,6 +4,8 @@ A person takes up the same rows all the time, and keeps their area, though their
 along the wrong axis, a clip shows it: each "frame" is one row's history, and runs from side to side.
 """
 
+from typing import Any
+
 import numpy as np
 
 from benchbox.core.arrays import Array, Masks
@@ -33,8 +35,7 @@ def check(where: str, frames: Array, *, matlab: bool = False) -> None:
 
 
 def ends_in_time(person: Masks) -> bool:
-    lasts = np.mean(person.any(axis=(0, 1))) > 0.25
-    return bool(lasts and overlap(person) > 2 / 3 and steadier_last(person))
+    return overlap(person) > 2 / 3 and steadier_last(person)
 
 
 def starts_with_time(person: Masks) -> bool:
@@ -42,13 +43,14 @@ def starts_with_time(person: Masks) -> bool:
 
 
 def steadier_last(person: Masks) -> bool:
-    """Whether the area changes clearly less along the last axis than along the first."""
-    return unsteadiness(person.sum(axis=(0, 1))) < 0.7 * unsteadiness(person.sum(axis=(1, 2)))
+    """Whether the person is there for most of the last axis, and changes less in area along it than along the first."""
+    first, last = person.sum(axis=(1, 2)), person.sum(axis=(0, 1))
+    return bool(np.mean(last > 0) > 0.6 and unsteadiness(last) < 0.7 * unsteadiness(first))
 
 
 def overlap(person: Masks) -> float:
     """How much of their common span on the last axis the slices along the first take up. It is small for a walker."""
-    seen = person.any(axis=1)
+    seen: Any = person.any(axis=1)
     return float(seen[seen.any(axis=1)][:, seen.any(axis=0)].mean())
 
 

@@ -16,7 +16,7 @@ from benchbox.core.errors import InputError
 from benchbox.datasets.formats import arrays, containers, limits
 from benchbox.datasets.formats.sources import File
 
-Part = TypeVar("Part", av.Packet, av.VideoFrame)
+Part = TypeVar("Part", "av.Packet[av.VideoStream]", av.VideoFrame)
 
 UPRIGHT = (1, 0, 0, 0, 1)
 """The start of a display matrix, which takes x and y to `x * m[0] + y * m[3]` and `x * m[1] + y * m[4]`."""
@@ -71,8 +71,9 @@ class Video:
                 yield from map(self.intact, stream.decode(packet))
             yield from map(self.intact, stream.decode(None))
 
-    def packets(self, stream: av.VideoStream) -> Iterator[av.Packet]:
+    def packets(self, stream: av.VideoStream) -> "Iterator[av.Packet[av.VideoStream]]":
         """From the first key frame on, since a recording may begin between two."""
+        assert isinstance(stream.container, av.container.InputContainer)
         packets = (packet for packet in stream.container.demux(stream) if packet.size)
         return map(self.intact, dropwhile(lambda packet: not packet.is_keyframe, packets))
 
@@ -82,7 +83,7 @@ class Video:
         return part
 
     def shown(self, frame: av.VideoFrame) -> Array:
-        pixels = self.reformatter.reformat(frame, format=self.format).to_ndarray()
+        pixels: Array = self.reformatter.reformat(frame, format=self.format).to_ndarray()
         if pixels.shape[1::-1] != self.stretched:
             pixels = cv2.resize(pixels, self.stretched, interpolation=cv2.INTER_NEAREST_EXACT)
         across, x_down, _, y_across, down = self.matrix

@@ -80,6 +80,13 @@ def test_a_textured_cut_out_keeps_its_faint_clothes(make, parts, background):
     assert np.array_equal(through_images(make, frames), parts > 0)
 
 
+def test_parts_with_soft_edges(make, parts):
+    large = parts.repeat(2, 1).repeat(2, 2)
+    frames = blurred(np.uint8([0, 250, 150, 60])[large], 1).round().astype(np.uint8)
+    found = through_images(make, frames)
+    assert found[blurred(large > 0, 1) > 0.7].all() and not found[blurred(large > 0, 1) < 0.1].any()
+
+
 @pytest.mark.parametrize("sigma", [0.5, 1, 3])
 @pytest.mark.parametrize("dtype", [np.uint8, np.uint16, np.float32])
 def test_soft_edges_are_cut_halfway(make, sigma, dtype):
@@ -104,16 +111,30 @@ def test_probabilities_are_cut_at_a_half(make, parts, low, high):
 
 
 @pytest.mark.parametrize("shown", [slice(2, 40), slice(4, 6), slice(0, 0)])
-@pytest.mark.parametrize("kind", ["noise", "16-bit noise", "jpeg", "shadow", "transparent", "grey among colour"])
+@pytest.mark.parametrize(
+    "kind",
+    ["noise", "16-bit noise", "specks", "jpeg", "shadow", "noisy shadow", "parts", "transparent", "grey among colour"],
+)
 def test_frames_with_nobody_are_blank(make, kind, shown):
     masks = np.zeros((60, 48, 64), bool)
     masks[shown] = make.walker(frames=60)[shown]
     frames = np.maximum(masks * 255, noise(masks.shape, 9)).astype(np.uint8)
     if kind == "16-bit noise":
         frames = frames * np.uint16(257)
+    elif kind == "specks":
+        frames = np.maximum(masks * 255, (noise(masks.shape, 1) > 0.98) * 40 * masks.any()).astype(np.uint8)
     elif kind == "shadow":
         frames = masks * np.uint8(255)
         frames[:, 42:46, 10:50] = 127 if masks.any() else 0
+    elif kind == "noisy shadow":
+        frames[:, 42:47, 10:50] += np.uint8(123 * masks.any())
+    elif kind == "parts":
+        frames = np.array(
+            [
+                mask * np.uint8([60, 200]).repeat(24)[:, None] if mask.any() else frame
+                for mask, frame in zip(masks, frames, strict=True)
+            ]
+        )
     elif kind == "transparent":
         frames = np.concatenate([make.filmed(masks), masks[..., None] * np.uint8(255)], axis=3)
         frames[..., :3] *= masks.any()

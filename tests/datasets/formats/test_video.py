@@ -9,8 +9,11 @@ import numpy as np
 import pytest
 
 from benchbox import InputError
+from benchbox.core import files
 from benchbox.datasets import frames
 from benchbox.datasets.folder import folder
+from benchbox.tools.predicting import captions
+from benchbox.tools.predicting.timeline import Segment
 
 FORMS = {
     "h264.mp4": ("mp4", "libx264"),
@@ -110,6 +113,26 @@ def test_a_playlist_is_not_followed(make, masks):
     root = make.write({"a.mp4": make.encoded(masks), "b.avi": "ffconcat version 1.0\nfile a.mp4\n"})
     with pytest.raises(InputError, match=r"b\.avi"):
         make.read(root / "b.avi")
+
+
+@pytest.mark.parametrize("name", ["é.avi", "a.mp4"])
+def test_a_labelled_video_is_signed_and_whole_or_absent(make, masks, tmp_path, name):
+    footage, target = make.filmed(masks)[:, :47, :63], tmp_path / name
+    captions.write(footage, [Segment(0, 19, None), Segment(20, 39, "walk")], 29.97, target)
+    written, before = np.array(list(frames.colours(target))), target.read_bytes()
+    errors = abs(written.astype(int) - footage)[:, :12, :30].mean(axis=(1, 2, 3))
+    assert 4 * errors[:20].max() < errors[20:].min()
+    assert files.SIGNATURE.encode() in before and frames.fps(target) == pytest.approx(29.97, abs=0.01)
+
+    resource = pytest.importorskip("resource")
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (2000, limits[1]))
+    try:
+        with pytest.raises(InputError, match=f"cannot write .*{name}"):
+            captions.write(footage, [Segment(0, 39, "run")], 25, target)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert target.read_bytes() == before and not list(tmp_path.glob(".partial*"))
 
 
 def test_images_need_no_pyav(make, masks):
