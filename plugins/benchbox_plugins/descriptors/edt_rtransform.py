@@ -13,7 +13,7 @@ from benchbox import Array, Masks, Picture, Span
 from benchbox_plugins.descriptors.panels import over_time
 from benchbox_plugins.descriptors.rtransform import Angles, Levels
 from benchbox_plugins.geometry.runs import runs_of
-from benchbox_plugins.geometry.scale import shrink
+from benchbox_plugins.geometry.scale import to_size
 
 BORDER = 3
 """Background that the second derivatives reach into."""
@@ -50,11 +50,11 @@ def edt_rtransform(
     spacing: between levels, in standard deviations
     each: scale each R-transform by its own area, and not all of a window's by one factor
     translation: the weight of the R-translation vectors
-    size: a person much larger than this many pixels is scaled down to it
+    size: a person much larger or smaller than this many pixels is scaled to it
     """
     from benchbox_plugins.kernels.radon import energies
 
-    for distances in space_time_shapes(shrink(masks, size), spans, dilate, aspect):
+    for distances in space_time_shapes(to_size(masks, size), spans, dilate, aspect):
         segmented = segment(*gradient(distances, k, squared, traces), levels, spacing)
         [(y, x)] = runs_of(distances[:1] > 0).centroids()
         r_set, by_distance = energies(segmented, levels, angles, (round(y), round(x)))
@@ -125,7 +125,7 @@ def normalised(values: Array, axis: int | None) -> Array:
 def pictures(masks: Masks, **params: Any) -> list[Picture]:
     """The thesis's Figs. 4.5 to 4.9."""
     spans, levels, angles = [(0, len(masks))], params["levels"], params["angles"]
-    [distances] = space_time_shapes(shrink(masks, params["size"]), spans, params["dilate"], params["aspect"])
+    [distances] = space_time_shapes(to_size(masks, params["size"]), spans, params["dilate"], params["aspect"])
     phi, positive = gradient(distances, params["k"], params["squared"], params["traces"])
     segmented = segment(phi, positive, levels, params["spacing"])
     [features] = edt_rtransform(masks, spans, **params)

@@ -10,7 +10,7 @@ import benchbox
 from benchbox import Array, Masks, Picture, Span
 from benchbox_plugins.descriptors.panels import over_time
 from benchbox_plugins.geometry.alignment import steady
-from benchbox_plugins.geometry.scale import shrink
+from benchbox_plugins.geometry.scale import to_size
 
 WEIGHTS = ("saliency", *(f"{kind} {axis}" for kind in ("plate facing", "stick along") for axis in "xyt"))
 
@@ -31,9 +31,9 @@ def poisson(
     sharpness: how fast plateness and stickness fall with the ratios of the Hessian's eigenvalues
     space_order: the highest order of the moments in x and y together
     time_order: the highest order of the moments in t
-    size: a person much larger than this many pixels is scaled down to it
+    size: a person much larger or smaller than this many pixels is scaled to it
     """
-    shape = shrink(steady(masks, degree=2), size)
+    shape = to_size(steady(masks, degree=2), size)
     weights = local_features(shape, solve(shape, time_step), time_step, sharpness)
     return moments(shape, weights, spans, space_order, time_order)
 
@@ -88,7 +88,7 @@ def moments(shape: Masks, weights: Array, spans: Sequence[Span], space_order: in
 
 
 def pictures(masks: Masks, *, time_step: float, sharpness: float, size: int, **orders: int) -> list[Picture]:
-    shape = shrink(steady(masks, degree=2), size)
+    shape = to_size(steady(masks, degree=2), size)
     u = solve(shape, time_step)
     volumes = np.zeros((len(WEIGHTS), *shape.shape))
     volumes[:, shape] = local_features(shape, u, time_step, sharpness)

@@ -1,4 +1,4 @@
-"""A person's size, and bringing it down to the one that a method's constants are meant for."""
+"""A person's size, and bringing it to the one that a method's constants are meant for."""
 
 import cv2
 import numpy as np
@@ -7,7 +7,9 @@ import benchbox
 from benchbox import Array, Masks
 
 TOLERANCE = 1.3
-"""How many times the intended size a person may be before being scaled."""
+"""How many times larger or smaller than the intended size a person may be before being scaled."""
+MAGNIFICATION = 4
+"""The most by which a person is scaled up, so that a stray speck in a wide scene does not fill the memory."""
 SPECK = 3
 """A thin part on its own that is shorter than this many pixels, once scaled, is noise and not a limb."""
 
@@ -21,6 +23,24 @@ def stature(masks: Masks) -> float:
 def longest_side(boxes: Array) -> int:
     """The longest side of any box `(top, bottom, left, right)`: a square of it holds every frame's silhouette."""
     return int((boxes[:, 1::2] - boxes[:, ::2]).max())
+
+
+def resized(masks: Masks, across: float, down: float) -> Masks:
+    """Scale the width and the height by these factors, keeping the pixels that are at least half covered."""
+    size = max(round(masks.shape[2] * across), 1), max(round(masks.shape[1] * down), 1)
+    how = cv2.INTER_AREA if min(across, down) < 1 else cv2.INTER_LINEAR
+    return np.stack([cv2.resize(mask * np.uint8(255), size, interpolation=how) >= 128 for mask in masks])
+
+
+def to_size(masks: Masks, size: float) -> Masks:
+    """Scale a clip by one factor, if its person is much larger or smaller than `size`. No frame becomes blank."""
+    factor = min(size / stature(masks), MAGNIFICATION)
+    if factor <= TOLERANCE:
+        return shrink(masks, size)
+    large = resized(masks, factor, factor)
+    for lost in np.flatnonzero(~large.any(axis=(1, 2))):  # Lone pixels may fall between the samples.
+        large[lost] = cv2.resize(masks[lost].view(np.uint8), large.shape[:0:-1], interpolation=cv2.INTER_NEAREST)
+    return benchbox.crop(large)
 
 
 def shrink(masks: Masks, size: float) -> Masks:
