@@ -10,10 +10,17 @@ from numpy.random import Generator
 import benchbox
 from benchbox import Array, Masks
 from benchbox_plugins.filters.morphology import each_frame
-from benchbox_plugins.geometry.runs import runs_of
-from benchbox_plugins.geometry.scale import longest_side
+from benchbox_plugins.geometry.scale import resized, stature
 
 Percent = Annotated[float, Meta(ge=0, le=100)]
+
+FORESHORTENING = 0.35
+"""How much shorter a length on the ground looks toward the camera, which looks down by about 20 degrees."""
+DEPTH = 0.12
+"""A body's thickness from front to back, in statures."""
+SPECK_RADII = 0.015, 0.045
+SURROUNDINGS = 0.25
+"""How far beyond the person's box specks fall. Like their radii, it is in statures."""
 
 
 def noise(masks: Masks, rng: Generator, *, level: Percent = 3.0) -> Masks:
@@ -50,28 +57,71 @@ def rescale(masks: Masks, *, level: Annotated[float, Meta(ge=0.05, le=4)] = 0.5)
 
     level: the factor
     """
-    masks = benchbox.crop(masks)
-    size = max(round(masks.shape[2] * level), 1), max(round(masks.shape[1] * level), 1)
-    how = cv2.INTER_AREA if level < 1 else cv2.INTER_LINEAR
-    return np.stack([cv2.resize(mask * np.uint8(255), size, interpolation=how) >= 128 for mask in masks])
+    return resized(benchbox.crop(masks), level, level)
 
 
-def rotate(masks: Masks, rng: Generator, *, level: Annotated[float, Meta(ge=0, le=180)] = 10.0) -> Masks:
-    """Tilt the person about the centre of their box, to one random side for the whole clip.
+def narrow(masks: Masks, *, level: Annotated[float, Meta(ge=0, le=95)] = 30.0) -> Masks:
+    """Squeeze the scene's width, and so the person's and their path's, as a more oblique view would.
 
-    level: degrees
+    level: percent of the width that is lost
     """
-    angle = level * rng.choice([-1, 1])
-    longest = longest_side(runs_of(benchbox.crop(masks)).boxes())
-    reach = 2 + int(longest * np.sin(np.radians(level / 2)) * 1.5)  # The farthest that a corner of the box moves.
+    return resized(benchbox.crop(masks), 1 - level / 100, 1)
 
-    def tilt(shape: Array) -> Array:
-        rows, columns = benchbox.box(shape.view(bool))
-        centre = (columns.start + columns.stop - 1) / 2, (rows.start + rows.stop - 1) / 2
-        turn = cv2.getRotationMatrix2D(centre, angle, 1)
-        return cv2.warpAffine(shape * np.uint8(255), turn, shape.shape[::-1]) >= 128
 
-    return each_frame(benchbox.crop(masks, reach), tilt, reach)
+def pole(masks: Masks, rng: Generator, *, level: Percent = 8.0) -> Masks:
+    """Put an upright pole in front of the person, fixed in the scene at a random place that they pass.
+
+    level: its width, in percent of the person's stature
+    """
+    masks = benchbox.crop(masks)
+    width, cover = round(stature(masks) * level / 100), masks.sum(axis=(0, 1))
+    left = rng.choice(len(cover), p=cover / cover.sum()) - width // 2
+    out = masks.copy()
+    out[:, :, max(left, 0) : left + width] = False
+    return out
+
+
+def shadow(masks: Masks, rng: Generator, *, level: Percent = 40.0) -> Masks:
+    """Cast the person's shadow on the ground from their feet, in one random direction for the whole clip.
+
+    level: its length on the ground, in percent of the person's height
+    """
+    if not level:
+        return masks
+    # To one side and toward the camera, where the person does not hide it.
+    azimuth, side = np.radians(rng.uniform(15, 60)), rng.choice([-1, 1])
+    across, down = side * np.cos(azimuth) * level / 100, FORESHORTENING * np.sin(azimuth) * level / 100
+    inside = benchbox.crop(masks, 0)
+    thickness = round(stature(inside) * DEPTH * FORESHORTENING / 2)
+    reach = round(inside.shape[1] * level / 100) + thickness + 1
+
+    def cast(shape: Array) -> Array:
+        y, x = shape.nonzero()
+        above = y.max() - y
+        ground = np.zeros_like(shape)
+        ground[y.max() + np.rint(above * down).astype(int), x + np.rint(above * across).astype(int)] = 1
+        return np.asarray(shape | cv2.dilate(ground, np.ones((2 * thickness + 1, 1), np.uint8)))
+
+    return each_frame(benchbox.crop(inside, reach), cast, reach)
+
+
+def specks(masks: Masks, rng: Generator, *, level: Annotated[int, Meta(ge=0, le=1000)] = 5) -> Masks:
+    """Scatter blobs in and around the person, anew in each frame. One that falls on the person is a hole.
+
+    level: blobs per frame
+    """
+    size = stature(benchbox.crop(masks))
+    reach = round(SURROUNDINGS * size)
+
+    def scatter(shape: Array) -> Array:
+        out = shape.copy()
+        centres = rng.integers(shape.shape, size=(level, 2)).tolist()
+        radii = np.rint(size * rng.uniform(*SPECK_RADII, (level, 2))).astype(int).tolist()
+        for (y, x), axes, angle in zip(centres, radii, rng.uniform(0, 180, level), strict=True):
+            cv2.ellipse(out, (x, y), axes, angle, 0, 360, (1 - int(shape[y, x]),), cv2.FILLED)
+        return out
+
+    return each_frame(benchbox.crop(masks, reach), scatter, reach)
 
 
 def drop_frames(masks: Masks, rng: Generator, *, level: Percent = 30.0) -> Masks:
@@ -89,7 +139,10 @@ def benchbox_filters() -> list[benchbox.Filter]:
     return [
         benchbox.Filter("noise", noise, seeded=True, cache=True, nogil=True),
         benchbox.Filter("occlude", occlude, seeded=True, cache=True, nogil=True),
-        benchbox.Filter("rescale", rescale, cache=True, nogil=True),
-        benchbox.Filter("rotate", rotate, seeded=True, cache=True, nogil=True),
+        benchbox.Filter("rescale", rescale, cache=True, nogil=True, neutral=1),
+        benchbox.Filter("narrow", narrow, cache=True, nogil=True),
+        benchbox.Filter("pole", pole, seeded=True, cache=True, nogil=True),
+        benchbox.Filter("shadow", shadow, seeded=True, cache=True, nogil=True),
+        benchbox.Filter("specks", specks, seeded=True, cache=True, nogil=True),
         benchbox.Filter("drop-frames", drop_frames, seeded=True, cache=True, nogil=True),
     ]

@@ -5,10 +5,6 @@ import numpy as np
 
 import benchbox
 from benchbox import Masks
-from benchbox_plugins.geometry.runs import runs_of
-
-TRAVEL = 0.005
-"""The speed, in heights per frame, below which a person counts as staying in place."""
 
 
 def mirror(masks: Masks) -> Masks:
@@ -19,15 +15,7 @@ def mirror(masks: Masks) -> Masks:
 
 def face_right(masks: Masks) -> Masks:
     """Mirror a clip that travels left. One that stays in place is left as it is."""
-    if len(masks) == 1:
-        return masks
-    cropped, lag = benchbox.crop(masks), len(masks) // 2
-    x = runs_of(cropped).centroids()[:, 1]
-    speed = np.median(x[lag:] - x[:-lag]) / lag
-    # A height is at least 1, so the first comparison spares most clips the second.
-    if speed < -TRAVEL and speed < -TRAVEL * np.median(cropped.any(axis=2).sum(axis=1)):
-        return mirror(masks)
-    return masks
+    return mirror(masks) if benchbox.heading(masks) < 0 else masks
 
 
 @benchbox.hookimpl

@@ -65,10 +65,17 @@ def bordered(frames: Array) -> Array:
     return frames
 
 
+def long_axis(image: Array) -> tuple[float, float]:
+    """Its lean from the vertical in degrees, anticlockwise; and the elongation, 0 for a disc and 1 for a line."""
+    moments = cv2.moments(image)
+    sine, cosine = 2 * moments["mu11"], moments["mu02"] - moments["mu20"]
+    spread = moments["mu02"] + moments["mu20"]
+    return float(np.degrees(np.arctan2(sine, cosine)) / 2), float(np.hypot(sine, cosine) / (spread or 1))
+
+
 def tilt(image: Array) -> float:
     """The lean of the long axis in degrees, up to TILT. It fades to 0 for a shape that lies down."""
-    moments = cv2.moments(image)
-    lean = np.degrees(np.arctan2(2 * moments["mu11"], moments["mu02"] - moments["mu20"])) / 2
+    lean, _ = long_axis(image)
     return float(np.clip(lean, -TILT, TILT) * min(1, (90 - abs(lean)) / 45))
 
 
