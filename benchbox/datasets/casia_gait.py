@@ -13,7 +13,7 @@ from benchbox.core.components import Loader
 from benchbox.core.hooks import hookimpl
 from benchbox.datasets import caveats, decoding, layouts, store
 from benchbox.datasets.decoding import Decoded, decode
-from benchbox.datasets.formats import names, walk
+from benchbox.datasets.formats import limits, names, readers, walk
 from benchbox.datasets.formats.sources import Source
 
 TAKES = [("nm", f"0{take}") for take in range(1, 7)] + list(product(("bg", "cl"), ("01", "02")))
@@ -54,7 +54,7 @@ def casia_b(path: Path, *, fit: Annotated[int, Meta(ge=0, le=123)] = 74) -> Data
         return Clip(f"{walked}/{view}", subject, subject, view=view, condition=condition, take=take, recording=walked)
 
     def read() -> Dataset:
-        found = decoding.gather(path, paths, layouts.CASIA_B, lambda facts, source: cleaned(clip(**facts), source))
+        found = decoding.gather(path, paths, layouts.CASIA_B, lambda facts, source: decode_b(clip(**facts), source))
         clips = [one.clip for one in found]
         people, views = at_hand(clips)
         expected = (clip(person, view, *take) for person, view, take in product(people, views, TAKES))
@@ -69,11 +69,21 @@ def casia_b(path: Path, *, fit: Annotated[int, Meta(ge=0, le=123)] = 74) -> Data
     return replace(dataset, clips=list(map(cast, dataset.clips)), absent=list(map(cast, dataset.absent)))
 
 
-def cleaned(clip: Clip, source: Source) -> Decoded:
-    """The clip with its specks made blank. OpenGait's pickles have none left."""
-    found = decode(clip, source)
-    if names.is_a(source.where, (".pkl",)):
-        return found
+def decode_b(clip: Clip, source: Source) -> Decoded:
+    return from_pickle(clip, source) if names.is_a(source.where, (".pkl",)) else without_specks(decode(clip, source))
+
+
+def from_pickle(clip: Clip, source: Source) -> Decoded:
+    """OpenGait's frames are light on black with soft edges. They are so small that finding this out would take long."""
+    with readers.opened(source) as reader:
+        limits.check_clip(source.where, reader.length, *reader.size)
+        frames = np.concatenate(list(reader.blocks()))
+    if frames.dtype != np.uint8 or frames.ndim != 3:
+        return decode(clip, source)
+    return Decoded(source.where, replace(clip, load=store.put(frames > frames.max() // 2)))
+
+
+def without_specks(found: Decoded) -> Decoded:
     masks = found.clip.load()
     specks = [index for index, mask in enumerate(masks) if 0 < np.count_nonzero(mask) < SPECK]
     if not specks:

@@ -1,11 +1,12 @@
 """A user's own clips: in a tree, or listed in a CSV file."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from benchbox.core.clips import Clip, Dataset, Task
+from benchbox.core.clips import KEYS, Clip, Dataset, Task
 from benchbox.core.components import Loader
 from benchbox.core.errors import InputError
 from benchbox.core.hooks import hookimpl
@@ -13,6 +14,9 @@ from benchbox.datasets import clip_list, clip_tree, store
 from benchbox.datasets.formats import names, walk
 from benchbox.datasets.formats.subtraction import PASSES, THRESHOLD, Method, Passes, Segmentation, Threshold
 from benchbox.datasets.ranges import Numbering
+
+SLIPS = re.compile(r"\x1b\[[\d;]*m|[\0-\x1f\u200b\ufeff]|\.0*$")
+"""What does not make a value another: colour codes, unseen characters, and a last point as in `walk.` or `12.0`."""
 
 
 def folder(
@@ -73,10 +77,10 @@ def as_gait(clip: Clip) -> Clip:
 
 def check_spelling(path: Path, clips: Sequence[Clip]) -> None:
     """One person under two spellings would be on both sides of a split."""
-    for key in ("subject", "label", "view", "condition"):
+    for key in KEYS:
         seen: dict[str, str] = {}
         for value in sorted({getattr(clip, key) for clip in clips}):
-            other = seen.setdefault(unicodedata.normalize("NFKC", value).casefold().strip(), value)
+            other = seen.setdefault(SLIPS.sub("", unicodedata.normalize("NFKC", value)).casefold().strip(), value)
             if other != value:
                 raise InputError(
                     f"{path}: the {key}s {other!r} and {value!r} look like one; spell them alike, or apart"

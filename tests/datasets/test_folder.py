@@ -217,6 +217,13 @@ def test_direction_is_not_stated_unless_given(make, files):
     assert (folder(root).directional, folder(root, directional=False).directional) == (None, False)
 
 
+@pytest.mark.parametrize("cells", ["12.0,walk", "12,walk.", "12,walk\0", "12,\x1b[32mwalk\x1b[0m"])
+def test_slips_that_would_make_another_person_or_class_are_refused(make, cells):
+    rows = f"a.npy,12,walk,1,2\na.npy,{cells},3,4"
+    with pytest.raises(InputError, match="look like one"):
+        folder(make.write({"a.npy": make.npy(make.walker()), "a.csv": HEADER + rows}))
+
+
 def test_a_long_clip_is_refused_but_may_be_cut(make, monkeypatch):
     monkeypatch.setattr(limits, "CLIP_FRAMES", 5)
     root = make.write({"ann/walk/a.npy": make.npy(make.walker())})

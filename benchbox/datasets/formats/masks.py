@@ -71,7 +71,7 @@ def threshold(sample: Sequence[Array], *, lossy: bool) -> Threshold:
         return Threshold(background - noise, background + noise, alpha)
     scores = not whole and len(background) == 1
     margin = reach(distance, peak, exact=even and not lossy, lossy=lossy, scores=scores)
-    if abs(peak - 255) < FAINT and shadowed(frames, distance, exact=even and not lossy):
+    if abs(peak - 255) < FAINT and shadowed(frames, distance, lossy=lossy):
         margin = (SHADOW + 255) / 2
     drawn = alpha or on_backdrop(distance, peak) or in_two_shades(frames, distance, peak)
     footage = not (drawn or (even and flat_share(distance, distance > 0) >= 1 / 3 and few_values(distance)))
@@ -95,10 +95,12 @@ def reach(distance: Array, peak: float, *, exact: bool, lossy: bool, scores: boo
     return faintest_part(distance, peak) / 2 if patches >= 1 / 8 else peak / 2
 
 
-def shadowed(frames: Array, distance: Array, *, exact: bool) -> bool:
+def shadowed(frames: Array, distance: Array, *, lossy: bool) -> bool:
     """Whether the only value between the background's and the person's is that of a shadow."""
-    if exact:
-        return 0 < share(distance == SHADOW) == share((distance > 0) & (distance < 255))
+    edge = border(distance)
+    if not lossy and share((edge > 0) & (edge < FAINT)) < 0.1:  # Without noise, 128 is a label like any other.
+        shadow = share(distance == SHADOW)
+        return shadow > 0 and shadow == share((distance > 0) & (distance < 255))
     levels = flat_levels(distance, 255)
     shadow, white = share(abs(levels - SHADOW) < FAINT), share(levels > 255 - FAINT)
     return min(shadow, white) > 0.02 and shadow + white > 0.95 and not colourful(frames)
@@ -207,6 +209,8 @@ def border(frames: Array) -> Array:
 
 def distances(frames: Array, background: Array) -> Array:
     """How far each pixel is from the background, in the channel that differs most."""
+    if frames.dtype.kind == "u" and background.tolist() == [0]:
+        return frames[..., 0]
     usual = background.astype(frames.dtype)
     tall = frames.reshape(-1, *frames.shape[2:])
     planes = (
