@@ -39,14 +39,14 @@ def test_the_fingerprint_ignores_how_clips_are_packed_or_listed(make, files):
         f"each/{who}.zip": make.zipped({name.removeprefix(strip): data for name, data in files.items() if who in name})
         for who, strip in (("007", ""), ("NA", "NA/"))
     }
-    sheet = "\ufeffMy clips;;\n\nLabel; PATH ;Subject\n"
-    sheet += "walk;007\\walk\\a;007\n;;\nrun;007/run/b.npy;007\nwalk;NA/walk/c.AVI;NA\n"
+    table = "\ufeffMy clips;;\n\nLabel; PATH ;Subject\n"
+    table += "walk;007\\walk\\a;007\n;;\nrun;007/run/b.npy;007\nwalk;NA/walk/c.AVI;NA\n"
     root = make.write(
         {f"high/mine/mine/{name}": data for name, data in files.items()}
         | {f"up/listed/{name}": data for name, data in files.items()}
         | {
             "all.zip": make.zipped(files),
-            "up/listed/clips.csv": sheet,
+            "up/listed/clips.csv": table,
             "up/listed/splits.csv": "clip,fold,role",
             **people,
         }
@@ -132,10 +132,10 @@ def test_named_recordings_backgrounds_and_absolute_paths(make, tmp_path):
     videos = {"a.avi": make.video(make.filmed(masks)), "empty.avi": make.video(make.filmed(masks & False))}
     root = make.write(videos | {"b.npy": make.npy(masks[:3])})
     (tmp_path / "lists").mkdir()
-    (sheet := tmp_path / "lists/a.csv").write_text(
+    (table := tmp_path / "lists/a.csv").write_text(
         f"path,subject,label,recording,background\n{root}/a.avi,ann,wave,r,../data/empty.avi\n../data/b.npy,ann,wave,r,"
     )
-    one, other = (dataset := folder(sheet)).clips
+    one, other = (dataset := folder(table)).clips
     assert (one.name, other.name) == ("a.avi", "b.npy")
     assert one.recording == other.recording != ""
     assert make.overlap(one.load(), masks) > 0.9

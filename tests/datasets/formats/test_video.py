@@ -82,6 +82,19 @@ def test_trimmed_videos_give_what_plays(make, masks, tmp_path):
     assert make.overlap(make.read(remuxed(whole, tmp_path / "a.mts", skip=4)), masks[10:]) > 0.97
 
 
+def test_a_declared_length_is_not_taken_for_the_frames(make, masks, tmp_path):
+    """Sound that goes on longer, and a fine clock after remuxing, both make a header promise more."""
+
+    def add_sound(stream):
+        sound = stream.container.add_stream("pcm_s16le", 8000, layout="mono")
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 8000 * 4), np.int16), "s16", "mono")
+        silence.sample_rate, silence.pts = 8000, 0
+        stream.container.mux(sound.encode(silence))
+
+    assert make.overlap(read(make, "a.mkv", make.encoded(masks, "matroska", prepare=add_sound)), masks) > 0.97
+    assert make.overlap(make.read(remuxed(make.encoded(masks, codec="mpeg4"), tmp_path / "a.avi")), masks) > 0.97
+
+
 @pytest.mark.parametrize("mirrored", [False, True])
 @pytest.mark.parametrize("turns", range(4))
 def test_rotation_is_obeyed(make, masks, turns, mirrored):
