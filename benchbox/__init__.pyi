@@ -10,10 +10,14 @@ from .experiments.suite import run_suite
 from .experiments.verification import verify
 from .extraction.rows import Rows
 from .leaderboard import Leaderboard, rank
-from .results.collection import Results
+from .registry.fusion import fuse
+from .results.collection import Results, read
 from .results.schema import Result
 from .tools.checking import check
-from .tools.predicting import predict
+from .tools.opening import load
+from .tools.predicting import fit, predict
+from .tools.predicting.model import Model
+from .tools.showing import show
 
 __all__ = [
     "Array",
@@ -29,6 +33,7 @@ __all__ = [
     "Leaderboard",
     "Loader",
     "Masks",
+    "Model",
     "Picture",
     "PluginError",
     "Protocol",
@@ -44,11 +49,16 @@ __all__ = [
     "check",
     "crop",
     "features",
+    "fit",
+    "fuse",
     "heading",
     "hookimpl",
+    "load",
     "predict",
     "rank",
+    "read",
     "run",
     "run_suite",
+    "show",
     "verify",
 ]

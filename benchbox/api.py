@@ -6,22 +6,26 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from benchbox.core.arguments import checked
 from benchbox.core.arrays import Array
 from benchbox.core.clips import KEYS
-from benchbox.core.grouping import listed
+from benchbox.core.grouping import grouped, listed
 from benchbox.datasets.loading import load
-from benchbox.evaluation.fitting import whole
-from benchbox.experiments.planning import Experiment, only_method
-from benchbox.experiments.running import bench, run_experiments
+from benchbox.evaluation.estimators import whole
+from benchbox.experiments.experiment import Experiment
+from benchbox.experiments.grids import only_recipe
+from benchbox.experiments.running import run_experiments
 from benchbox.extraction.extractor import Extractor, check_room
 from benchbox.extraction.feature_table import joined_steps
 from benchbox.registry.discovery import registry_of
 from benchbox.results.collection import Results
+from benchbox.runtime.bench import bench
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
+@checked
 def run(
     descriptor: Any,
     *,
@@ -44,20 +48,20 @@ def run(
 ) -> Results:
     """Evaluate descriptors on a dataset. The arguments are the flags of `benchbox run`, with a list for a repeated one.
 
-    A SPEC may also be the thing itself: a component, a plain function, a scikit-learn estimator, a `Dataset`, or for
-    `scheduler` a Dask client. Results are saved only if `out` is given.
+    A SPEC may also be the thing itself: a component, a plain function, a scikit-learn estimator, a `Dataset`, a dict
+    of precomputed features, or for `scheduler` a Dask client. Results are saved only if `out` is given.
     """
-    experiment = Experiment(
-        descriptor=listed(descriptor),
-        classifier=listed(classifier),
-        transform=listed(transform),
+    experiment = Experiment.of(
+        descriptor=descriptor,
+        classifier=classifier,
+        transform=transform,
         dataset=dataset,
         data=data,
-        where=listed(where),
-        windows=listed(windows),
-        protocol=listed(protocol),
-        filter=listed(filter),
-        perturb=listed(perturb),
+        where=where,
+        windows=windows,
+        protocol=protocol,
+        filter=filter,
+        perturb=perturb,
         tune=tune,
         seed=seed,
     )
@@ -68,7 +72,15 @@ class Features(NamedTuple):
     features: Array | list[Array]
     windows: "pd.DataFrame"
 
+    def by_clip(self) -> dict[str, Array]:
+        """As `precomputed` takes them: each clip's one window or, if any clip has more, a row for each window."""
+        rows = grouped(range(len(self.windows)), list(self.windows["clip"]).__getitem__)
+        if len(rows) == len(self.windows):
+            return {name: self.features[row] for name, [row] in rows.items()}
+        return {name: np.array([self.features[row].ravel() for row in own]) for name, own in rows.items()}
 
+
+@checked
 def features(
     descriptor: Any,
     *,
@@ -86,21 +98,22 @@ def features(
 ) -> Features:
     """One descriptor's features before any transform, and a table that says which window each belongs to.
 
-    They are a float32 matrix with a row per window or, with `sequences`, a list of `(T, D)` arrays.
+    They are a float32 matrix with a row per window or, with `sequences`, a list of `(T, D)` arrays. Sets are
+    always such a list.
     """
     import pandas as pd
 
     registry = registry_of(plugin)
-    experiment = Experiment(descriptor=listed(descriptor), windows=listed(windows), filter=listed(filter), seed=seed)
+    experiment = Experiment.of(descriptor=descriptor, windows=windows, filter=filter, seed=seed)
     with bench(jobs, scheduler, cached=cache) as place:
         loaded = load(dataset, data, listed(where), registry)
-        recipe = only_method(experiment, loaded, registry).recipe
+        recipe = only_recipe(experiment, loaded, registry)
         extractor = Extractor(recipe, loaded, range(len(loaded.clips)), place.workers, cached=cache)
         check_room(place.folder, extractor.bytes_needed())
         found = extractor.extract(place.folder)
         table = found.table.joined(joined_steps([found.table]))
         rows = whole(table.rows[np.argsort(table.owners, kind="stable")])
-        values = rows.sequences() if sequences else np.asarray(rows)
+        values = rows.sequences() if sequences or table.form == "set" else np.asarray(rows)
     records = [
         {"clip": clip.name, **{key: getattr(clip, key) for key in (*KEYS, "recording")}, "first": first, "last": last}
         for position, clip in enumerate(loaded.clips)

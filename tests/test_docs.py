@@ -33,8 +33,9 @@ def commands(text):
 
 
 @pytest.mark.parametrize("page", RUNNABLE, ids=name)
-def test_code_blocks_run(page, tmp_path, cli):
+def test_code_blocks_run(page, tmp_path, cli, monkeypatch):
     """A Python block that starts with a file's name is saved under it. `.ci/run` tries the installing."""
+    monkeypatch.chdir(tmp_path)
     namespace, installed = {}, []
     blocks = re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
     assert blocks

@@ -20,3 +20,5 @@ Jobs = Annotated[int | None, typer.Option(metavar="N", help="Cores to use; by de
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Compute features afresh.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Classifier = Annotated[str | None, specs("By default the descriptor's own, else nn.")]
+Windows = Annotated[str | None, specs("How a clip is cut: sliding, cycle or clip.")]

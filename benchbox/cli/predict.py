@@ -1,7 +1,7 @@
 """`benchbox predict`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import msgspec
 import typer
@@ -9,22 +9,28 @@ import typer
 from benchbox.cli import options
 from benchbox.core import files, terminal
 from benchbox.core.errors import InputError
-from benchbox.tools.predicting import predict
+
+if TYPE_CHECKING:
+    from benchbox.tools.predicting.timeline import Segment
 
 FPS = 25.0
 """For a video made of images."""
 
 
 def command(
-    clip: Annotated[Path, typer.Argument(help="A video, a folder of masks or a .npy stack.")],
-    descriptor: Annotated[str, options.specs("The descriptor to label with.")] = "oriented-energy",
-    dataset: options.Dataset = "mannequin",
+    clips: Annotated[list[Path], typer.Argument(metavar="CLIP...", help="Videos, folders of masks or stacks.")],
+    model: Annotated[Path | None, typer.Option(metavar="FILE", help="From `benchbox fit`; else it learns now.")] = None,
+    reject: Annotated[
+        float, typer.Option(metavar="SHARE", help="Say 'none of these' where this share of known windows would get it.")
+    ] = 0,
+    descriptor: Annotated[str | None, options.specs("By default oriented-energy.")] = None,
+    dataset: Annotated[str | None, typer.Option(metavar="NAME", help="By default the synthetic mannequin.")] = None,
     data: options.Data = None,
     where: options.Where = None,
-    classifier: Annotated[str | None, options.specs("By default the descriptor's own, else nn.")] = None,
+    classifier: options.Classifier = None,
     transform: options.Transforms = None,
     filter: options.Filters = None,
-    windows: Annotated[str | None, options.specs("sliding, cycle or clip.")] = None,
+    windows: options.Windows = None,
     silhouettes: Annotated[
         Literal["auto", "masks", "median", "mixture"], typer.Option(help="How frames become masks.")
     ] = "auto",
@@ -32,49 +38,64 @@ def command(
     out: Annotated[
         Path | None, typer.Option("--out", "--video", metavar="FILE", help="Write a labelled .avi or .mp4.")
     ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="Seeds learners.")] = 0,
+    seed: Annotated[int | None, typer.Option(metavar="N", help="Seeds learners; by default 0.")] = None,
     plugin: options.Plugin = None,
     jobs: options.Jobs = None,
     no_cache: options.NoCache = False,
     json: options.Json = False,
 ) -> None:
-    """Learn from a dataset, then label a clip over time."""
+    """Label clips over time, with a saved model or after learning from a dataset."""
     from benchbox.datasets import frames
     from benchbox.datasets.formats.subtraction import Segmentation
-    from benchbox.tools.predicting import captions
+    from benchbox.runtime.bench import bench
+    from benchbox.tools.predicting import captions, model_of
+    from benchbox.tools.predicting.labelling import Labeller
 
     if out:
-        captions.check_target(out, clip, background)
-        files.check_replaceable(out)
+        if len(clips) > 1:
+            raise InputError("--out writes one video, so give one clip")
+        captions.check_target(out, *clips, background)
         if out.exists() and data and out.resolve().is_relative_to(data.resolve()):
             raise InputError(f"{out} is a file of the dataset; give the labelled video another name")
-    masks = frames.masks(clip, Segmentation(silhouettes, background))
-    with terminal.diverted():
-        segments = predict(
-            terminal.progress(masks, frames.length(clip), "labelling"),
-            descriptor,
-            dataset=dataset,
-            data=data,
-            where=where,
-            filter=filter,
-            windows=windows,
-            transform=transform,
-            classifier=classifier,
-            seed=seed,
-            plugin=plugin,
-            jobs=jobs,
-            cache=not no_cache,
-        )
-    fps = frames.fps(clip)
+        files.check_replaceable(out)
+    lengths = list(map(frames.length, clips))  # A file that cannot be read is refused before the learning.
+    learning: dict[str, Any] = {
+        "descriptor": descriptor,
+        "dataset": dataset,
+        "data": data,
+        "where": where,
+        "seed": seed,
+    }
+    learning |= {"filter": filter, "windows": windows, "transform": transform, "classifier": classifier}
+    if no_cache and not model:
+        learning["cache"] = False
+    with terminal.diverted(), bench(jobs) as place:
+        label = Labeller(model_of(model, plugin, jobs, learning), place, reject)
+        streams = (frames.masks(clip, Segmentation(silhouettes, background)) for clip in clips)
+        timelines = [label(terminal.progress(*pair, "labelling")) for pair in zip(streams, lengths, strict=True)]
+    for clip, segments in zip(clips, timelines, strict=True):
+        if not json:
+            print_timeline(segments, frames.fps(clip), title=str(clip) if len(clips) > 1 else "")
+        if not any(segment.label for segment in segments):
+            terminal.note(f"Nobody was found in {clip}. For a person who stays in place, give --background.")
     if json:
-        typer.echo(msgspec.json.encode(segments))
-    else:
-        print(f"{'first':>7} {'last':>7} {'seconds':>17}  label" if fps else f"{'first':>7} {'last':>7}  label")
-        for segment in segments:
-            seconds = f" {f'{segment.first / fps:.2f} - {(segment.last + 1) / fps:.2f}':>17}" if fps else ""
-            print(f"{segment.first:7} {segment.last:7}{seconds}  {terminal.plain(segment.label or '(nobody)')}")
-    if not any(segment.label for segment in segments):
-        terminal.note(f"Nobody was found in {clip}. For a person who stays in place, give --background.")
+        names = [str(clip).encode(errors="backslashreplace").decode() for clip in clips]
+        pairs = zip(names, timelines, strict=True)
+        typer.echo(msgspec.json.encode([{"clip": n} | msgspec.to_builtins(one) for n, own in pairs for one in own]))
     if out:
-        captions.write(frames.colours(clip), segments, fps or FPS, out)
+        captions.write(frames.colours(clips[0]), timelines[0], frames.fps(clips[0]) or FPS, out)
         terminal.note(f"saved {out}")
+
+
+def print_timeline(segments: "list[Segment]", fps: float | None, title: str) -> None:
+    def line(first: object, last: object, seconds: str, confidence: str, label: str) -> None:
+        times = f" {seconds:>17}" if fps else ""
+        print(f"{first:>7} {last:>7}{times} {confidence:>10}  {terminal.plain(label)}")
+
+    if title:
+        print(terminal.plain(title))
+    line("first", "last", "seconds", "confidence", "label")
+    for segment in segments:
+        seconds = f"{segment.first / fps:.2f} - {(segment.last + 1) / fps:.2f}" if fps else ""
+        confidence = "" if segment.confidence is None else f"{segment.confidence:.0%}"
+        line(segment.first, segment.last, seconds, confidence, segment.label or "(nobody)")

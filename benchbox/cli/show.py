@@ -1,17 +1,12 @@
 """`benchbox show`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from benchbox.cli import options
-from benchbox.core import files, terminal
-from benchbox.core.grouping import listed
-from benchbox.datasets.loading import load
-from benchbox.experiments.planning import Experiment, only_method
-from benchbox.registry.discovery import registry_of
-from benchbox.registry.spec import spelled
+from benchbox.core import terminal
 
 
 def command(
@@ -21,7 +16,7 @@ def command(
     where: options.Where = None,
     clip: Annotated[str | None, typer.Option(metavar="NAME", help="By default a walk, or the first clip.")] = None,
     window: Annotated[int | None, typer.Option(metavar="N", help="Counted from 1; by default the middle one.")] = None,
-    windows: Annotated[str | None, options.specs("How the clip is cut.")] = None,
+    windows: options.Windows = None,
     filter: options.Filters = None,
     plugin: options.Plugin = None,
     out: Annotated[Path, typer.Option(metavar="PATH", help="A folder, or a .png, .pdf or .svg file.")] = Path(
@@ -29,17 +24,12 @@ def command(
     ),
 ) -> None:
     """Draw what a descriptor sees in a clip: masks, inner steps and features."""
-    from benchbox.tools import showing
+    from benchbox.core import figures
+    from benchbox.tools.showing import show
 
-    registry = registry_of(plugin)
-    loaded = load(dataset, data, where or (), registry)
-    experiment = Experiment(descriptor=[descriptor], windows=listed(windows), filter=listed(filter))
-    recipe = only_method(experiment, loaded, registry).recipe
-    position = showing.find_clip(loaded, clip)
-    name, clip = recipe.descriptor.component.name, loaded.clips[position].name
-    if out.suffix.lower() not in showing.FORMATS:
-        out /= files.slug(f"show_{name}_{loaded.info.name}_{clip}") + ".png"
-    after = "".join(f", {spelled(step.named)}" for step in recipe.filters)
-    title = f"{descriptor} on {clip} of {loaded.info.marked(loaded.info.name)}{after}"
-    showing.draw(showing.pictures(recipe, loaded, position, window), terminal.plain(title), out)
+    selection: dict[str, Any] = {"dataset": dataset, "data": data, "where": where, "clip": clip, "window": window}
+    figure = show(descriptor, **selection, windows=windows, filter=filter, plugin=plugin)
+    if out.suffix[1:].lower() not in figures.SIGNED:
+        out /= f"{figure.get_label()}.png"
+    figures.save(figure, out)
     print(terminal.plain(out))

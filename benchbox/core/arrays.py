@@ -1,6 +1,6 @@
 """The array types that plugins exchange, and where in the frame their silhouettes are."""
 
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,8 @@ Masks: TypeAlias = NDArray[np.bool_]
 """One silhouette `(H, W)`, or silhouettes over time `(T, H, W)`."""
 Span: TypeAlias = tuple[int, int]
 """A window's frames, as `masks[start:stop]`."""
+Form: TypeAlias = Literal["vector", "sequence", "set"]
+"""What a window's features are: `(D,)`, `(T, D)` in order of time, or `(N, D)` in no order."""
 
 MARGIN = 2
 """Pixels of background around the masks that a descriptor gets."""

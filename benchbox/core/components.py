@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, ClassVar, Literal, Self, TypedDict, Unpack
 
 from msgspec import Struct
@@ -46,7 +46,8 @@ class Defaults:
     params: Mapping[str, Any] = field(default_factory=dict)
     filters: Sequence[str] = ()
     transforms: Sequence[str] = ()
-    classifier: str = "nn"
+    classifier: str = ""
+    """Unless given, `match` for a descriptor with a distance of its own, and else `nn`."""
 
     def __post_init__(self) -> None:
         if isinstance(self.filters, str) or isinstance(self.transforms, str):
@@ -71,18 +72,29 @@ class Options(TypedDict, total=False):
     nogil: bool
     steps: Callable[..., Sequence[Picture]]
     developed_on: Sequence[str]
+    unordered: bool
+    subjects: bool
+    distance: Callable[[Array, Array], float]
 
 
 @dataclass(frozen=True, eq=False)
 class Descriptor(Component):
-    """A pure function from masks to features. Make one with `per_frame`, `per_window` or `per_clip`."""
+    """From masks to features. Make one with `per_frame`, `per_window`, `per_clip` or `trained`."""
 
     kind = "descriptor"
 
-    scope: Literal["frame", "window", "clip"]
+    scope: Literal["frame", "window", "clip", "dataset"]
+    """What one call describes. For a dataset, `function()` gives features made elsewhere, by the clips' names."""
     _: KW_ONLY
     sequence: bool | None = None
     """Whether a window's features are `(T, D)` and not a vector. If unstated, a trial call finds out when needed."""
+    unordered: bool = False
+    """Whether it gives a set of local vectors `(N, D)`, whose order means nothing. A window's is all its frames'."""
+    distance: Callable[[Array, Array], float] | None = None
+    """Its own distance between the features of a probe and of a gallery window."""
+    learns: bool = False
+    subjects: bool = False
+    """For one that learns, whether `fit` also gets each window's subject, as `groups`."""
     action: Defaults = Defaults()
     gait: Defaults = Defaults()
     cache: bool = False
@@ -96,7 +108,7 @@ class Descriptor(Component):
 
     @classmethod
     def per_frame(cls, name: str, function: Callable[..., Any], **options: Unpack[Options]) -> Self:
-        """`function(mask)` maps one `(H, W)` mask to a vector."""
+        """`function(mask)` maps one `(H, W)` mask to a vector, or to a set of them."""
         return cls(name, function, "frame", sequence=True, **options)
 
     @classmethod
@@ -113,8 +125,14 @@ class Descriptor(Component):
         """`function(masks, spans)` maps a clip's masks and its windows' `(start, stop)` to each window's features."""
         return cls(name, function, "clip", sequence=sequence, **options)
 
+    @classmethod
+    def trained(cls, name: str, function: Callable[..., Any], **options: Unpack[Options]) -> Self:
+        """`function()` makes an estimator with `fit(windows, labels)` and `transform(windows)`, on windows' masks."""
+        return cls(name, function, "window", sequence=False, learns=True, **options)
+
     def defaults(self, task: Task) -> Defaults:
-        return {"action": self.action, "gait": self.gait}[task]
+        stated = {"action": self.action, "gait": self.gait}[task]
+        return replace(stated, classifier=stated.classifier or ("match" if self.distance else "nn"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,20 +157,33 @@ class Filter(Component):
 
 
 @dataclass(frozen=True, eq=False)
-class Transform(Component):
-    """`function()` makes a new estimator with `fit(X, y)` and `transform(X)`."""
+class Learner(Component):
+    """`function()` makes a new estimator in scikit-learn's manner. Its `X` is a matrix with a row per window."""
+
+    _: KW_ONLY
+    sequences: bool = False
+    """Whether `X` is a list of `(T, D)` arrays: each window's steps or, if windows are vectors, each clip's windows."""
+    sets: bool | Callable[..., bool] = False
+    """Whether `X` is such a list and order does not matter. It may be a function of every parameter by keyword."""
+    subjects: bool = False
+    """Whether `fit` also gets each row's subject, as `groups`."""
+    nogil: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Transform(Learner):
+    """It has `fit(X, y)` and `transform(X)`, which gives a matrix or, from a list, also a list."""
 
     kind = "transform"
 
     _: KW_ONLY
     blocks: bool = False
     """Whether `fit` takes `X` as `Rows` on disk. `transform` always gets one block of rows at a time."""
-    nogil: bool = False
 
 
 @dataclass(frozen=True, eq=False)
-class Classifier(Component):
-    """`function()` makes a new estimator with `fit(X, y)` and `predict(X)`.
+class Classifier(Learner):
+    """It has `fit(X, y)` and `predict(X)`.
 
     With `classes_` and `decision_function` or `predict_proba`, it also gives ranks and breaks tied votes.
     """
@@ -160,11 +191,10 @@ class Classifier(Component):
     kind = "classifier"
 
     _: KW_ONLY
-    sequences: bool = False
-    """Whether `X` is a list of `(T, D)` arrays, and not a matrix."""
     requires: Callable[[int], None] | None = None
     """Given the length of a feature vector, raises `InputError` if it cannot classify such features."""
-    nogil: bool = False
+    descriptor_distance: bool = False
+    """Whether it has `class_scores` alone, and the descriptor's `distance` gives it the distances."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 HARNESS = str(Path(__file__).parents[1])
 
@@ -15,6 +16,13 @@ class InputError(ValueError):
 
 class PluginError(RuntimeError):
     """A plugin raised or broke its contract. Other runs go on; the command exits with status 1."""
+
+    def __init__(self, message: str, rule: str = "runs") -> None:
+        super().__init__(message)
+        self.rule = rule
+        """The part of the contract that was broken, as `plugin check` names it."""
+        self.masks: Any = None
+        """What a descriptor was given when it failed."""
 
 
 class WorkerDiedError(PluginError):
@@ -55,14 +63,19 @@ def in_one_line(error: BaseException) -> str:
 
 
 @contextmanager
-def blame(culprit: str) -> Iterator[None]:
+def blame(culprit: str, masks: Any = None) -> Iterator[None]:
     """Name the plugin, and what it was working on, in whatever it raises."""
     try:
         yield
-    except (InputError, PluginError) as error:
-        raise (InputError if isinstance(error, InputError) else PluginError)(f"{culprit}: {error}") from None
+    except InputError as error:
+        raise InputError(f"{culprit}: {error}") from None
     except (Exception, SystemExit) as error:
-        raise PluginError(f"{culprit} failed:\n{''.join(authors_part(error).format()).rstrip()}") from None
+        if isinstance(error, PluginError):
+            fault = PluginError(f"{culprit}: {error}", error.rule)
+        else:
+            fault = PluginError(f"{culprit} failed:\n{''.join(authors_part(error).format()).rstrip()}")
+        fault.masks = masks
+        raise fault from None
 
 
 @contextmanager

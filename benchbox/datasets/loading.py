@@ -38,6 +38,13 @@ class Data:
     masks: list[Stored]
     notes: list[str]
     seconds: float
+    all_names: frozenset[str] = frozenset()
+    """Of the dataset's clips, selected or not."""
+
+    @property
+    def blank(self) -> set[int]:
+        """The positions of the clips without a silhouette."""
+        return {position for position, masks in enumerate(self.masks) if not masks.usable}
 
 
 def home(name: str) -> Path:
@@ -88,7 +95,8 @@ def load(
         synthetic=whole.synthetic,
         absent=[clip.name for clip in where.select(whole.absent, selection)],
     )
-    return Data(info, clips, masks, notes, time.perf_counter() - start)
+    all_names = frozenset(str(clip.name) for clip in whole.clips)
+    return Data(info, clips, masks, notes, time.perf_counter() - start, all_names)
 
 
 def in_order(clips: Sequence[Clip], masks: Sequence[Stored]) -> tuple[list[Clip], list[Stored]]:

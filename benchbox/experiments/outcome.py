@@ -1,21 +1,22 @@
 """Writing down what a run was and what came of it."""
 
 import statistics
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
-from benchbox.core.components import Named
 from benchbox.core.errors import some
+from benchbox.core.tasks import TASKS
 from benchbox.datasets.loading import Data
-from benchbox.evaluation import splitting
-from benchbox.experiments.planning import Method, Run
+from benchbox.evaluation import roc, splitting
+from benchbox.evaluation.estimators import Targets
+from benchbox.evaluation.neighbours import Features
+from benchbox.evaluation.voting import Verdicts, vote
+from benchbox.experiments import naming
+from benchbox.experiments.planning import Run
 from benchbox.extraction.describing import Recipe
 from benchbox.extraction.extractor import Extracted
-from benchbox.extraction.rows import Rows
-from benchbox.registry.spec import Choice, spelled
 from benchbox.results import scores
-from benchbox.results.schema import FORMAT, FeatureInfo, Prediction, Result, Skipped, SplitsInfo, Timings
+from benchbox.results.schema import FORMAT, FeatureInfo, Result, Skipped, SplitsInfo, Timings
 from benchbox.runtime import provenance
 
 SYNTHETIC = (
@@ -26,77 +27,73 @@ SYNTHETIC = (
 
 @dataclass(frozen=True)
 class Outcome:
-    predictions: list[Prediction]
+    verdicts: list[Verdicts]
     chosen: list[int]
     """The method used in each split."""
-    features: dict[Recipe, Extracted]
-    usual: Method
-    """The method used in most splits, whose features the result describes."""
-    rows: Rows
+    extracted: dict[Recipe, Extracted]
+    usual: list[Features]
+    """The parts of the method used in most splits, whose features the result describes."""
     seconds: float
     jobs: int
 
 
 def record(data: Data, run: Run, outcome: Outcome) -> Result:
-    descriptor = outcome.usual.recipe.descriptor.component
-    tuned = zip(run.splits, outcome.chosen, strict=True) if run.inner else ()
-    protocol = run.protocol.component
-    sequence = any(clip.sequence for clip in outcome.features[outcome.usual.recipe].clips.values())
-    joined = sequence and not outcome.usual.classifier.component.sequences
-    listed = run.splits if run.protocol.named.code else None
+    splits, protocol, clips = run.splits, run.protocol.component, data.clips
+    predictions = [one for pair in zip(splits, outcome.verdicts, strict=True) for one in vote(clips, *pair)]
+    parts = naming.parts(run.methods)
+    whole = parts[0] if len(parts) == 1 else naming.fused(parts)
+    pipelines = [part.pipeline for part in outcome.usual]
+    tuned = zip(splits, outcome.chosen, strict=True) if run.inner else ()
+    listed = splits if run.protocol.named.code else None
+    identifies = TASKS[data.info.task].identifies_people
     return Result(
         format=FORMAT,
         dataset=data.info,
-        descriptor=merged([method.recipe.descriptor for method in run.methods]),
-        filters=[merged(step) for step in zip(*(method.recipe.filters for method in run.methods), strict=True)],
-        transforms=[merged(step) for step in zip(*(method.transforms for method in run.methods), strict=True)],
-        classifier=merged([method.classifier for method in run.methods]),
-        windows=merged([method.recipe.windows for method in run.methods]),
+        descriptor=whole.descriptor,
+        filters=whole.filters,
+        transforms=whole.transforms,
+        classifier=whole.classifier,
+        fused=parts if len(parts) > 1 else [],
+        windows=naming.merged([method[0].recipe.windows.named for method in run.methods]),
         protocol=run.protocol.named,
         perturb=run.perturb.named if run.perturb else None,
-        seed=outcome.usual.recipe.seed,
-        tuned={split.name: varied(run.methods[winner], run.methods) for split, winner in tuned} or None,
-        developed_on_data=data.info.name in descriptor.developed_on,
-        scores=scores.scores(data.clips, outcome.predictions),
-        breakdown=scores.breakdown(data.clips, outcome.predictions, by_view=protocol.by_view),
+        seed=pipelines[0].recipe.seed,
+        tuned={split.name: naming.varied(run.methods[winner], run.methods) for split, winner in tuned} or None,
+        developed_on_data=any(data.info.name in one.recipe.descriptor.component.developed_on for one in pipelines),
+        scores=scores.scores(clips, predictions),
+        breakdown=scores.breakdown(clips, predictions, by_view=protocol.by_view),
+        verification=roc.verification(outcome.verdicts, Targets.of(clips).labels) if identifies else None,
         notes=list(dict.fromkeys(notes(data, run, outcome))),
         skipped=skipped(data, run, outcome),
-        features=FeatureInfo(
-            outcome.rows.shape[1] if joined else outcome.rows.width, outcome.rows.length if joined else None
-        ),
+        features=feature_info(outcome),
         timings=timings(data, outcome),
         versions=provenance.versions(),
         splits=SplitsInfo(
-            splitting.fingerprint(run.splits), len(run.splits), listed, protocol.unit, protocol.shares_recordings
+            splitting.fingerprint(splits), len(splits), listed, protocol.unit, protocol.shares_recordings
         ),
-        clips=data.clips,
-        predictions=outcome.predictions,
+        clips=clips,
+        predictions=predictions,
     )
 
 
-def merged(choices: Sequence[Choice[Any]]) -> Named:
-    """One component's choices as one record, with a list of values for each parameter that differs."""
-    first = choices[0].named
-    values = {key: list(dict.fromkeys(choice.named.params[key] for choice in choices)) for key in first.params}
-    return Named(first.name, {key: found if len(found) > 1 else found[0] for key, found in values.items()}, first.code)
-
-
-def varied(method: Method, methods: Sequence[Method]) -> list[str]:
-    """A method's SPECs, cut down to the parameters in which the methods differ."""
-
-    def steps(one: Method) -> list[Choice[Any]]:
-        return [*one.recipe.filters, one.recipe.windows, one.recipe.descriptor, *one.transforms, one.classifier]
-
-    specs = []
-    for own, grid in zip(steps(method), map(merged, zip(*map(steps, methods), strict=True)), strict=True):
-        if params := {key: value for key, value in own.named.params.items() if isinstance(grid.params[key], list)}:
-            specs.append(spelled(Named(grid.name, params)))
-    return specs
+def feature_info(outcome: Outcome) -> FeatureInfo:
+    """A trained descriptor has no features before it is fitted, so it counts those that its classifier gets."""
+    size, steps = 0, None
+    for part, width in zip(outcome.usual, outcome.verdicts[0].widths, strict=True):
+        rows, pipeline = part.gallery.rows, part.pipeline
+        if pipeline.recipe.descriptor.component.learns:
+            size += width
+        elif part.gallery.form == "sequence" and not pipeline.keeps_steps(-1):
+            size, steps = size + rows.shape[1], rows.length
+        else:
+            size += rows.width
+    return FeatureInfo(size, steps)
 
 
 def skipped(data: Data, run: Run, outcome: Outcome) -> Skipped:
-    wanted = [need for need in run.needs() if need[0] in (outcome.usual.recipe, run.probe_recipe(outcome.usual))]
-    clips = {position: outcome.features[recipe].clips[position] for recipe, some in wanted for position in some}
+    pipeline = outcome.usual[0].pipeline
+    wanted = [need for need in run.needs() if need[0] in (pipeline.recipe, run.probe_recipe(pipeline))]
+    clips = {position: outcome.extracted[recipe].clips[position] for recipe, some in wanted for position in some}
     return Skipped(
         blank_frames=sum(clip.blank for clip in clips.values()),
         padded_clips=[data.clips[position].name for position in sorted(clips) if clips[position].padded],
@@ -105,14 +102,25 @@ def skipped(data: Data, run: Run, outcome: Outcome) -> Skipped:
 
 
 def timings(data: Data, outcome: Outcome) -> Timings:
-    rates = [clip.seconds_per_frame for clip in outcome.features[outcome.usual.recipe].clips.values() if clip.steps]
-    measured = [rate for rate in rates if rate is not None]
+    per_frame: list[float] = []
+    cached = 0
+    for part in outcome.usual:
+        descriptor = part.pipeline.recipe.descriptor.component
+        if descriptor.scope == "dataset":
+            continue
+        rates = [
+            clip.seconds_per_frame for clip in outcome.extracted[part.pipeline.recipe].clips.values() if clip.steps
+        ]
+        measured = [rate for rate in rates if rate is not None]
+        cached = max(cached, len(rates) - len(measured))
+        if len(measured) == len(rates) and not descriptor.learns:
+            per_frame.append(statistics.median(measured))
     return Timings(
         load=round(data.seconds, 3),
-        describe=round(sum(extracted.seconds for extracted in outcome.features.values()), 3),
+        describe=round(sum(extracted.seconds for extracted in outcome.extracted.values()), 3),
         classify=round(outcome.seconds, 3),
-        per_frame=round(statistics.median(measured), 8) if len(measured) == len(rates) else None,
-        cached_clips=len(rates) - len(measured),
+        per_frame=round(sum(per_frame), 8) if len(per_frame) == len(outcome.usual) else None,
+        cached_clips=cached,
         jobs=outcome.jobs,
         machine=provenance.machine(),
     )
@@ -125,5 +133,5 @@ def notes(data: Data, run: Run, outcome: Outcome) -> Iterator[str]:
     if absent := data.info.absent:
         yield f"Partial: {len(absent)} of the dataset's clips are absent ({some(absent)})."
     yield from run.notes
-    for extracted in outcome.features.values():
+    for extracted in outcome.extracted.values():
         yield from extracted.notes

@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from benchbox.core.arguments import checked
 from benchbox.core.components import Protocol
 from benchbox.core.errors import InputError, blame, some
 from benchbox.core.grouping import listed
@@ -25,6 +26,7 @@ from benchbox.results import result_file, scores
 from benchbox.results.schema import Prediction, Result
 
 
+@checked
 def verify(
     results: str | Path | Sequence[str | Path],
     *,
@@ -186,6 +188,10 @@ def changes(result: Result, again: Result) -> Iterator[str]:
     for fault in faulty("predicted otherwise by the rerun", changed):
         yield f"{fault}; it also differs in {some(releases)}" if releases else fault
     first, second = (msgspec.to_builtins(claims(one)) for one in (result, again))
+    if result.verification and again.verification:
+        stated, actual = result.verification.equal_error_rate, again.verification.equal_error_rate
+        if abs(stated - actual) > 5e-4:
+            yield f"`verification.equal_error_rate` is {stated}, and the rerun gives {actual}"
     for key in first:
         for field, stated, actual in list(differences(key, first[key], second[key]))[:1]:
             yield f"`{field}` is {stated}, and the rerun gives {actual}"
@@ -201,6 +207,7 @@ def claims(result: Result) -> dict[str, object]:
     """What a leaderboard shows besides scores and times."""
     return {
         "features": result.features,
+        "fused": [[spelled(component) for component in part.components] for part in result.fused],
         "tuned": result.tuned,
         "developed_on_data": result.developed_on_data,
         "dataset.synthetic": result.dataset.synthetic,

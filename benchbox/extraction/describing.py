@@ -1,17 +1,18 @@
 """One clip's way from masks to features: filters, blank frames, windows, descriptor."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from benchbox.core.arrays import Array, Masks, Span, crop
+from benchbox.core.arrays import Array, Form, Masks, crop
 from benchbox.core.components import Descriptor, Filter, Windows
 from benchbox.core.errors import PluginError, blame
 from benchbox.core.stretches import stretches
 from benchbox.datasets.store import Stored
+from benchbox.extraction.calling import Stretch, features_of
 from benchbox.registry.spec import Choice
 from benchbox.runtime import cache, provenance
 
@@ -59,14 +60,15 @@ class Described:
     steps: list[int]
     frames: list[tuple[int, int]]
     """Each window's first and last frame in the clip, counted from 0."""
-    sequence: bool
+    form: Form
     blank: int
     padded: bool
     seconds_per_frame: float | None = None
 
     @property
-    def form(self) -> str:
-        return f"(T, {self.values.shape[1]})" if self.sequence else f"({self.values.shape[1]},)"
+    def shape(self) -> str:
+        """A window's, for a message."""
+        return f"({self.values.shape[1]},)" if self.form == "vector" else f"(T, {self.values.shape[1]})"
 
     def agrees_with(self, other: "Described") -> bool:
         """Whether the features are the same but for rounding."""
@@ -76,17 +78,6 @@ class Described:
 
     def windows(self) -> list[Array]:
         return np.split(self.values, np.cumsum(self.steps)[:-1]) if self.steps else []
-
-
-@dataclass(frozen=True)
-class Stretch:
-    """Usable frames with no long gap among them, after the filters: cropped, and padded to the windows' end."""
-
-    masks: Masks
-    numbers: Array
-    """Each frame's position in the clip."""
-    spans: list[Span]
-    padded: bool
 
 
 def describe(recipe: Recipe, clip: tuple[str, Stored]) -> Described:
@@ -101,17 +92,23 @@ def describe_masks(
     start = time.perf_counter()
     found, usable, blank = prepared(recipe, name, masks, seed, breaks)
     if not found:
-        return Described(np.zeros((0, 0), np.float32), [], [], False, blank, False)
+        return Described(np.zeros((0, 0), np.float32), [], [], "vector", blank, False)
     windows = features_of(recipe.descriptor, found, name)
     return Described(
         values=np.concatenate([np.atleast_2d(window) for window in windows]),
         steps=[len(np.atleast_2d(window)) for window in windows],
         frames=[(int(one.numbers[first]), int(one.numbers[stop - 1])) for one in found for first, stop in one.spans],
-        sequence=windows[0].ndim == 2,
+        form=form_of(recipe.descriptor.component, windows[0]),
         blank=blank,
         padded=found[0].padded,
         seconds_per_frame=(time.perf_counter() - start) / usable,
     )
+
+
+def form_of(descriptor: Descriptor, window: Array) -> Form:
+    if descriptor.unordered or descriptor.learns:
+        return "set"
+    return "sequence" if window.ndim == 2 else "vector"
 
 
 def clip_seed(recipe: Recipe, stored: Stored) -> list[int]:
@@ -175,60 +172,3 @@ def windowed(masks: Masks, numbers: Array, windows: Choice[Windows]) -> Stretch:
         return Stretch(masks, numbers, spans, padded=False)
     held = np.minimum(np.arange(end), len(masks) - 1)
     return Stretch(crop(masks[held]), numbers[held], spans, padded=True)
-
-
-def features_of(descriptor: Choice[Descriptor], found: Sequence[Stretch], name: str) -> list[Array]:
-    """Each window's features, as finite float32 of one length."""
-    per_frame = descriptor.component.scope == "frame"
-    windows: list[Array] = []
-    form = None
-    for stretch in found:
-        values = {}
-        for span, output in outputs(descriptor, stretch, name):
-            with blame(place(descriptor, stretch, name, span)):
-                values[span] = own = numeric(output, 1 if per_frame else 2)
-                form = form or (own.ndim, own.shape[-1])
-                if form != (own.ndim, own.shape[-1]):
-                    raise PluginError(f"the features' length changed from {form[1]} to shape {own.shape}")
-        if per_frame:
-            windows += [np.stack([values[frame, frame + 1] for frame in range(*span)]) for span in stretch.spans]
-        else:
-            windows += [values[span] for span in stretch.spans]
-    return windows
-
-
-def outputs(descriptor: Choice[Descriptor], stretch: Stretch, name: str) -> Iterator[tuple[Span, Any]]:
-    """What the descriptor's function returns for each window, or for each frame that is in one."""
-    masks, spans, scope = stretch.masks, stretch.spans, descriptor.component.scope
-    if scope == "clip":
-        with blame(place(descriptor, stretch, name, (0, len(masks)))):
-            given = list(descriptor(masks, list(spans)))
-            if len(given) != len(spans):
-                raise PluginError(f"it gave features for {len(given)} windows, not {len(spans)}")
-        yield from zip(spans, given, strict=True)
-        return
-    if scope == "frame":
-        spans = sorted({(frame, frame + 1) for span in spans for frame in range(*span)})
-    for first, stop in spans:
-        with blame(place(descriptor, stretch, name, (first, stop))):
-            output = descriptor(crop(masks[first] if scope == "frame" else masks[first:stop]))
-        yield (first, stop), output
-
-
-def place(descriptor: Choice[Descriptor], stretch: Stretch, name: str, span: Span) -> str:
-    first, last = stretch.numbers[span[0]], stretch.numbers[span[1] - 1]
-    frames = f"frame {first}" if span[1] - span[0] == 1 else f"frames {first}-{last}"
-    return f"{descriptor} on clip {name}, {frames}"
-
-
-def numeric(output: Any, dimensions: int) -> Array:
-    given = np.atleast_1d(output)
-    if given.dtype.kind not in "biuf" or given.ndim > dimensions or not given.size:
-        wanted = "a vector" if dimensions == 1 else "a vector or a (T, D) sequence"
-        got = "None" if output is None else f"{given.dtype} of shape {given.shape}"
-        raise PluginError(f"expected {wanted} of real numbers, got {got}")
-    with np.errstate(over="ignore"):
-        values = given.astype(np.float32)  # Always a copy: the descriptor may reuse its buffer.
-    if not np.isfinite(values).all():
-        raise PluginError("the features hold NaN, infinity or a value too large for float32")
-    return values

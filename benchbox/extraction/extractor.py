@@ -15,6 +15,8 @@ from benchbox.core.arrays import Array
 from benchbox.core.errors import InputError, PluginError, blame_crash
 from benchbox.datasets.loading import Data
 from benchbox.datasets.store import Stored
+from benchbox.extraction import precomputed
+from benchbox.extraction.calling import UNDECLARED, is_undeclared
 from benchbox.extraction.describing import Described, Recipe, describe
 from benchbox.extraction.feature_cache import FeatureCache
 from benchbox.extraction.feature_table import FeatureTable
@@ -57,7 +59,10 @@ class Extractor:
     def sample(self) -> tuple[int, Described]:
         """A usable clip of middling length and its features, to learn their shape and size before the real work."""
         start, middle = time.perf_counter(), len(self.wanted) // 2
-        if self.recipe.has_plugin_code:
+        if self.recipe.descriptor.component.scope == "dataset":
+            self.ready = precomputed.described(self.recipe, self.data)
+            self.notes.append(precomputed.UNCHECKED)
+        elif self.recipe.has_plugin_code:
             self.check_plugin()
         for position in self.by_length[middle:] + self.by_length[:middle]:
             [self.ready[position]] = self.described([position])
@@ -94,7 +99,7 @@ class Extractor:
     def bytes_needed(self) -> int:
         """An estimate of the features' size, from the sample."""
         position, sample = self.sample
-        if self.recipe.windows.component.whole and not sample.sequence:
+        if self.recipe.windows.component.whole and sample.form == "vector":
             return sample.values.nbytes * len(self.wanted)
         frames = sum(self.data.masks[other].usable for other in self.wanted)
         return sample.values.nbytes * frames // self.data.masks[position].usable
@@ -106,11 +111,11 @@ class Extractor:
 
         def windows(results: Iterable[Described]) -> Iterator[Array]:
             for result, position in zip(results, self.wanted, strict=True):
-                if result.steps and result.form != sample.form:
+                if result.steps and result.shape != sample.shape:
                     name, (start, end) = self.data.clips[position].name, result.frames[0]
                     raise PluginError(
                         f"{self.recipe.descriptor} on clip {name}, frames {start}-{end}: the features' shape is "
-                        f"{result.form}, but {sample.form} on clip {self.data.clips[first].name}; "
+                        f"{result.shape}, but {sample.shape} on clip {self.data.clips[first].name}; "
                         "their length must not change"
                     )
                 clips[position] = replace(result, values=NO_VALUES)
@@ -120,7 +125,13 @@ class Extractor:
         with closing(self.described(self.wanted)) as results:
             rows = write_rows(folder, windows(terminal.progress(results, len(self.wanted), title)))
         owners = np.repeat(self.wanted, [len(clips[position].steps) for position in self.wanted])
-        return Extracted(FeatureTable(rows, owners), clips, self.notes, self.seconds + time.perf_counter() - start)
+        if self.recipe.window_length and is_undeclared(self.recipe.descriptor.component) and np.ptp(rows.steps):
+            raise PluginError(
+                f"{self.recipe.descriptor}: its number of rows varies from window to window: {UNDECLARED}"
+            )
+        return Extracted(
+            FeatureTable(rows, owners, sample.form), clips, self.notes, self.seconds + time.perf_counter() - start
+        )
 
     def compute(self, clips: Sequence[tuple[str, Stored]]) -> Generator[Described, None, None]:
         with blame_crash(" after ".join(map(str, [self.recipe.descriptor, *self.recipe.filters]))):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from benchbox.core.arrays import Array
+from benchbox.core.arrays import Array, Form
 from benchbox.extraction.rows import Rows
 
 JOINED_STEPS = 24
@@ -14,17 +14,32 @@ JOINED_STEPS = 24
 
 @dataclass(frozen=True, eq=False)
 class FeatureTable:
-    """The features of clips: a row per window, and the position of each row's clip."""
+    """The features of clips: a row per window, and the position of each row's clip. A clip's rows lie together."""
 
     rows: Rows
     owners: Array
+    form: Form
 
     def of(self, clips: Iterable[int]) -> "FeatureTable":
         kept = among(self.owners, clips)
-        return FeatureTable(self.rows[kept], self.owners[kept])
+        return FeatureTable(self.rows[kept], self.owners[kept], self.form)
 
     def joined(self, length: int) -> "FeatureTable":
-        return FeatureTable(replace(self.rows, length=length), self.owners)
+        """With sequences resampled to this many steps wherever they are read as vectors."""
+        return replace(self, rows=replace(self.rows, length=length)) if self.form == "sequence" else self
+
+    def firsts(self) -> Array:
+        """The first row of each clip."""
+        return np.flatnonzero(np.diff(self.owners, prepend=-1))
+
+    def as_lists(self) -> "FeatureTable":
+        """For what takes sequences or sets. Vectors become one sequence a clip, of its windows in order."""
+        if self.form != "vector":
+            return self
+        firsts = self.firsts()
+        windows = np.diff(firsts, append=len(self.owners))
+        rows = replace(self.rows, starts=self.rows.starts[firsts], steps=windows, length=JOINED_STEPS)
+        return FeatureTable(rows, self.owners[firsts], "sequence")
 
 
 def among(owners: Array, clips: Iterable[int]) -> Array:

@@ -46,10 +46,10 @@ class Rows:
             matrix = np.stack([resample(self[row : row + 1].read_steps(), self.length) for row in range(len(self))])
         return np.asarray(matrix.reshape(self.shape), dtype)
 
-    def slices(self) -> list[slice]:
+    def slices(self, most: int = 2048) -> list[slice]:
         """Equal parts that each fit in a block of memory."""
         longest = max(self.length, int(self.steps.max(initial=0)))
-        size = max(1, min(BLOCK_BYTES // (4 * longest * self.width), 2048))
+        size = max(1, min(BLOCK_BYTES // (4 * longest * self.width), most))
         bounds = np.linspace(0, len(self), -(-len(self) // size) + 1).round().astype(int).tolist()
         return list(map(slice, bounds, bounds[1:]))
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from benchbox.core.arguments import checked
 from benchbox.core.errors import InputError
 from benchbox.core.grouping import listed
 from benchbox.experiments import suite_file
@@ -17,6 +18,7 @@ from benchbox.results.schema import Result
 __all__ = ["Leaderboard", "rank"]
 
 
+@checked
 def rank(
     results: Result | str | Path | Sequence[Result | str | Path], *, suite: str | Path | None = None
 ) -> Leaderboard:

@@ -77,6 +77,11 @@ class Leaderboard:
 
         return console.document(self.notes, self.tables)
 
+    def _repr_html_(self) -> str:
+        from benchbox.leaderboard.render import page
+
+        return page.fragment(self.notes, self.tables)
+
     def __repr__(self) -> str:
         with (console := terminal.console()).capture() as captured:
             console.print(self)

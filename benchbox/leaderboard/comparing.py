@@ -28,7 +28,7 @@ def question(result: Result) -> Hashable:
 
 
 def method(result: Result) -> str:
-    return cache.key(chain(result), result.seed)
+    return cache.key(chain(result), result.fused, result.seed)
 
 
 def family(result: Result) -> Hashable:
@@ -38,7 +38,11 @@ def family(result: Result) -> Hashable:
 
 def windowing(result: Result) -> str:
     """A run that tuned its windows shares them with no other."""
-    return method(result) if tunes_windows(result) else cache.key(result.windows)
+    return (
+        method(result)
+        if tunes_windows(result)
+        else cache.key(result.windows, result.scores.window.total > result.scores.clip.total)
+    )
 
 
 def titles(results: Sequence[Result]) -> list[str]:

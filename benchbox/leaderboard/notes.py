@@ -65,7 +65,7 @@ def on_ranking(ranking: Ranking) -> Iterator[str]:
         yield "Each condition's score is the mean over pairs of probe and gallery view."
     if ranking.machine:
         yield f"Times are one worker's, to filter and describe a frame, on {ranking.machine}."
-    if any(entry.result.timings.per_frame is None for entry in entries):
+    if any(entry.result.timings.cached_clips for entry in entries):
         yield "No time is given for features from the cache; run with --no-cache."
     if any(entry.seconds is None and entry.result.timings.per_frame is not None for entry in entries):
         yield "No time is given for a run on another machine."

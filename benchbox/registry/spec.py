@@ -86,6 +86,10 @@ def parse(spec: str) -> tuple[str, dict[str, list[str]]]:
     return name, grid
 
 
+def unparse(name: str, grid: Mapping[str, Sequence[str]]) -> str:
+    return ":".join([name, *(f"{key}={','.join(values)}" for key, values in grid.items())])
+
+
 def expand(component: Any, grid: Mapping[str, Sequence[str]], defaults: Mapping[str, Any]) -> list[Choice[Any]]:
     """Every combination of a grid's values, checked, with defaults for the other parameters."""
     known = parameters(component.function)

@@ -1,12 +1,19 @@
 """Several results, as a list that is also a table."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from benchbox.core.arguments import checked
+from benchbox.core.grouping import listed
 from benchbox.registry.spec import spelled
+from benchbox.results import result_file
 from benchbox.results.schema import Result
 
 if TYPE_CHECKING:
     import pandas as pd
+
+SCORES = ["clip_accuracy", "window_accuracy"]
 
 
 class Results(list[Result]):
@@ -18,9 +25,24 @@ class Results(list[Result]):
 
         return pd.DataFrame(map(row, self))
 
+    def summary(self) -> "pd.DataFrame":
+        frame = self.to_frame()
+        frame["dataset"] = [result.dataset.marked(result.dataset.name) for result in self]
+        varying = [name for name in frame if "." in str(name) and frame[name].astype(str).nunique() > 1]
+        chains = [name for name in ("filters", "transforms", "perturb") if frame[name].nunique() > 1]
+        return frame[["dataset", "descriptor", "classifier", "protocol", *chains, *varying, *SCORES]]
+
     def __repr__(self) -> str:
-        columns = ["dataset", "descriptor", "classifier", "protocol", "clip_accuracy", "window_accuracy"]
-        return self.to_frame()[columns].to_string() if self else "no results"
+        return self.summary().to_string(na_rep="") if self else "no results"
+
+    def _repr_html_(self) -> str:
+        return self.summary().to_html(na_rep="", float_format="{:.3f}".format) if self else "no results"
+
+
+@checked
+def read(paths: str | Path | Sequence[str | Path]) -> Results:
+    """The results in some files, and in or below some folders."""
+    return Results(map(result_file.read, result_file.find(map(Path, listed(paths)))))
 
 
 def row(result: Result) -> dict[str, Any]:

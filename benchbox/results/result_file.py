@@ -20,6 +20,7 @@ def file_name(result: Result) -> str:
     words = files.slug("_".join([result.dataset.name, *(component.name[:30] for component in named)]))
     configuration: list[object] = [result.dataset, result.filters, result.transforms, result.windows]
     configuration += [result.splits.fingerprint, result.seed]
+    configuration += result.fused
     if any(component.code for component in result.components):
         configuration.append(result.predictions)  # A plugin can change in ways that no digest of its code sees.
     return f"{words}_{cache.key(named, configuration)[:10]}.json"
@@ -34,9 +35,8 @@ def encode(result: Result) -> bytes:
             return b"[\n" + b",\n".join(map(msgspec.json.encode, value)) + b"\n]"
         return msgspec.json.format(msgspec.json.encode(value), indent=0)
 
-    return (
-        b"{\n" + b",\n".join(b'"%s": %s' % (name.encode(), field(name)) for name in result.__struct_fields__) + b"\n}"
-    )
+    lines = [b'"%s": %s' % (name.encode(), field(name)) for name in result.__struct_fields__]
+    return b"{\n" + b",\n".join(lines) + b"\n}"
 
 
 def save(result: Result, folder: Path) -> Path:

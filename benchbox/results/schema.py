@@ -83,7 +83,7 @@ class Skipped(Struct, frozen=True):
 
 class FeatureInfo(Struct, frozen=True):
     size: int
-    """Numbers per window before transforms; per step, if the classifier takes sequences."""
+    """Numbers per window before transforms; per step, if a learner takes sequences or sets."""
     steps: int | None
     """How many steps of a sequence were joined into a vector, if any were."""
 
@@ -100,6 +100,29 @@ class Timings(Struct, frozen=True):
     jobs: int
     machine: str
     """Processor, cores and system: times compare only where this is equal."""
+
+
+class Part(Struct, frozen=True):
+    """One descriptor's pipeline. In a fusion, the descriptor's parameters include its `weight`."""
+
+    descriptor: Named
+    filters: list[Named]
+    transforms: list[Named]
+    classifier: Named
+
+    @property
+    def components(self) -> list[Named]:
+        return [*self.filters, self.descriptor, *self.transforms, self.classifier]
+
+
+class Verification(Struct, frozen=True):
+    """How well one threshold on the scores tells true claims of identity from false ones."""
+
+    genuine: int
+    impostor: int
+    equal_error_rate: float
+    roc: list[tuple[float, float]]
+    """At some shares of impostors accepted, the share of genuine claims accepted."""
 
 
 class Result(Struct, frozen=True, kw_only=True):
@@ -127,6 +150,23 @@ class Result(Struct, frozen=True, kw_only=True):
     splits: SplitsInfo
     clips: list[ClipInfo]
     predictions: list[Prediction]
+    fused: list[Part] = []
+    """The parts of a fusion. Its `descriptor` then joins their names and parameters."""
+    verification: Verification | None = None
+
+    def __repr__(self) -> str:
+        score = self.scores.clip
+        what = f"{self.descriptor.name} with {self.classifier.name} on {self.dataset.marked(self.dataset.name)}"
+        return f"<Result: {what}, {self.protocol.name}: {score.correct} of {score.total} clips>"
+
+    def _repr_html_(self) -> str:
+        from benchbox.results.collection import Results
+
+        return Results([self])._repr_html_()
+
+    @property
+    def parts(self) -> list[Part]:
+        return self.fused or [Part(self.descriptor, self.filters, self.transforms, self.classifier)]
 
     @property
     def identifies_people(self) -> bool:
@@ -140,5 +180,5 @@ class Result(Struct, frozen=True, kw_only=True):
     def components(self) -> list[Named]:
         """All that it ran, but the dataset."""
         perturbation = [self.perturb] if self.perturb else []
-        method = [*self.filters, self.windows, self.descriptor, *self.transforms, self.classifier]
-        return [*perturbation, *method, self.protocol]
+        method = [component for part in self.parts for component in part.components]
+        return [*perturbation, *method, self.windows, self.protocol]

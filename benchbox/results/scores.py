@@ -75,6 +75,22 @@ def breakdown(
     return tallies
 
 
+def view_matrices(
+    clips: Sequence[ClipInfo], predictions: Sequence[Prediction]
+) -> dict[str, dict[str, dict[str, float]]]:
+    """For a protocol that scores by view: the clip accuracy by condition, probe view and gallery view."""
+    cells = grouped(answers(clips, predictions, "clip"), lambda one: (one.clip.condition, one.clip.view, one.split))
+    found: dict[str, dict[str, dict[str, float]]] = {}
+    for (condition, view, gallery), own in in_natural_order(cells).items():
+        found.setdefault(condition, {}).setdefault(view, {})[gallery] = tally(own).accuracy
+    return {condition: found[condition] for condition in in_order(found)}
+
+
+def in_order(conditions: Iterable[str]) -> list[str]:
+    """Gait papers put normal walking first."""
+    return sorted(conditions, key=lambda name: name != "nm")
+
+
 def percent(share: float) -> str:
     """To one decimal, and 100.0% only if nothing is wrong."""
     return f"{share if share == 1 else min(share, 0.999):.1%}"

@@ -7,16 +7,51 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure, SubFigure
 
-from benchbox.core import files
+from benchbox.core import files, terminal
+from benchbox.core.arguments import checked
 from benchbox.core.arrays import Array, crop
 from benchbox.core.components import Picture
 from benchbox.core.errors import InputError, blame, unknown
-from benchbox.core.images import signed
-from benchbox.datasets.loading import Data
-from benchbox.extraction.describing import Recipe, clip_seed, features_of, prepared
+from benchbox.core.figures import NotebookFigure
+from benchbox.core.grouping import listed
+from benchbox.datasets.loading import Data, load
+from benchbox.experiments.experiment import Experiment
+from benchbox.experiments.grids import only_recipe
+from benchbox.extraction.calling import features_of
+from benchbox.extraction.describing import Recipe, clip_seed, prepared
+from benchbox.registry.discovery import registry_of
+from benchbox.registry.spec import spelled
 
 FRAMES = 8
-FORMATS = (".png", ".pdf", ".svg", ".jpg")
+
+
+@checked
+def show(
+    descriptor: Any,
+    *,
+    dataset: Any = "mannequin",
+    data: str | Path | None = None,
+    where: str | Sequence[str] | None = None,
+    clip: str | None = None,
+    window: int | None = None,
+    windows: Any = None,
+    filter: Any = None,
+    plugin: str | Path | Sequence[str | Path] | None = None,
+) -> Figure:
+    """A figure of one window's masks, the descriptor's inner steps and its features. Its label is a name for a file."""
+    registry = registry_of(plugin)
+    loaded = load(dataset, data, listed(where), registry)
+    recipe = only_recipe(Experiment.of(descriptor=descriptor, windows=windows, filter=filter), loaded, registry)
+    if recipe.descriptor.component.scope == "dataset":
+        raise InputError(f"{recipe.descriptor} never sees the masks, so there is nothing to show")
+    position = find_clip(loaded, clip)
+    name, clip = recipe.descriptor.component.name, loaded.clips[position].name
+    stated = descriptor if isinstance(descriptor, str) else name
+    subject = f"{stated} on {clip} of {loaded.info.marked(loaded.info.name)}"
+    title = ", ".join([subject, *(spelled(choice.named) for choice in recipe.filters)])
+    figure = draw(pictures(recipe, loaded, position, window), terminal.plain(title))
+    figure.set_label(files.slug(f"show_{name}_{loaded.info.name}_{clip}"))
+    return figure
 
 
 def find_clip(data: Data, name: str | None) -> int:
@@ -53,13 +88,13 @@ def pictures(recipe: Recipe, data: Data, position: int, window: int | None) -> l
     ]
 
 
-def draw(rows: Sequence[Picture], title: str, path: Path) -> None:
+def draw(rows: Sequence[Picture], title: str) -> Figure:
     heights = [3.0 if row.surface else 2.1 for row in rows]
-    figure = Figure(figsize=(12, sum(heights) + 0.4), layout="constrained")
+    figure = NotebookFigure(figsize=(12, sum(heights) + 0.4), layout="constrained")
     figure.suptitle(title, fontweight="bold", parse_math=False, wrap=True)
     for row, part in zip(rows, figure.subfigures(len(rows), 1, height_ratios=heights, squeeze=False).flat, strict=True):
         draw_row(row, part, wide=row is rows[-1])
-    files.publish({path: signed(figure, path.suffix[1:].lower(), dpi=100)})
+    return figure
 
 
 def draw_row(row: Picture, part: SubFigure, *, wide: bool) -> None:

@@ -9,7 +9,6 @@ import numpy as np
 from benchbox.core import terminal
 from benchbox.core.arrays import Array, box
 from benchbox.core.grouping import grouped
-from benchbox.core.images import signed
 from benchbox.datasets import copies
 from benchbox.datasets.loading import Data
 from benchbox.datasets.store import Stored
@@ -89,6 +88,8 @@ def strip(stored: Stored) -> Array:
 def contact_sheet(data: Data, found: list[Counter[str]]) -> bytes:
     """A PNG file with a row of frames for each of a few clips."""
     from matplotlib.figure import Figure
+
+    from benchbox.core.figures import signed
 
     rows = chosen(data, found)
     figure = Figure(figsize=(12, 0.5 + 0.96 * len(rows)))

@@ -11,7 +11,8 @@ import pytest
 from benchbox import Descriptor
 from benchbox.core import files
 from benchbox.datasets.loading import load
-from benchbox.experiments.planning import Experiment, only_method
+from benchbox.experiments.experiment import Experiment
+from benchbox.experiments.grids import only_method
 from benchbox.registry.discovery import Registry
 from benchbox.tools.showing import draw, pictures
 

@@ -136,7 +136,7 @@ def test_the_seed_reaches_an_unseeded_estimator():
 @pytest.mark.parametrize(("classifier", "message"), [("hmm", "takes sequences"), ("quadtree-nn", "cannot follow")])
 def test_a_classifier_that_does_not_fit_the_features_is_refused_before_any_run(tmp_path, classifier, message):
     with pytest.raises(InputError, match=message):
-        benchbox.run(outline, dataset=SMALL, classifier=["nn", classifier], out=tmp_path)
+        benchbox.run(outline, dataset=SMALL, windows="clip", classifier=["nn", classifier], out=tmp_path)
     assert not list(tmp_path.iterdir())
 
 

@@ -7,8 +7,7 @@ import pytest
 from benchbox.core.components import Descriptor
 from benchbox.core.grouping import listed
 from benchbox.datasets.loading import Data
-from benchbox.experiments import suite, suite_file
-from benchbox.experiments.outcome import merged
+from benchbox.experiments import naming, suite, suite_file
 from benchbox.experiments.planning import plan
 from benchbox.leaderboard import rank
 from benchbox.registry.discovery import Registry
@@ -57,16 +56,11 @@ def test_every_run_of_the_suite_has_a_result_with_todays_defaults(results, exper
         asked = experiment.dataset.partition(":")[0], sorted(experiment.where)
         own = [result for result in stored if (result.dataset.name, result.dataset.where) == asked]
         assert own, f"no result on {asked}"
-        have = [
-            specs(r.descriptor, *r.filters, *r.transforms, r.classifier, r.windows, r.protocol, r.perturb) for r in own
-        ]
+        have = [specs(*result.components) for result in own]
         for run in plan(experiment, Data(own[0].dataset, own[0].clips, [], [], 0), registry):
-            chains = [
-                [m.recipe.descriptor, *m.recipe.filters, *m.transforms, m.classifier, m.recipe.windows]
-                for m in run.methods
-            ]
-            method = map(merged, zip(*chains, strict=True))
-            assert specs(*method, run.protocol.named, run.perturb and run.perturb.named) in have
+            parts = [component for part in naming.parts(run.methods) for component in part.components]
+            windows = naming.merged([method[0].recipe.windows.named for method in run.methods])
+            assert specs(run.perturb and run.perturb.named, *parts, windows, run.protocol.named) in have
 
 
 def specs(*steps):

@@ -9,6 +9,7 @@ from benchbox import Classifier, Descriptor, Filter, PluginError, Transform
 from benchbox.registry.discovery import Registry
 
 BUILT_IN = [one for one in Registry().sources if isinstance(one, Descriptor | Classifier | Transform | Filter)]
+BUILT_IN = [one for one in BUILT_IN if getattr(one, "scope", "") != "dataset"]
 
 
 @pytest.mark.parametrize("component", BUILT_IN, ids=lambda component: component.name)
@@ -28,7 +29,10 @@ def since_last(memory, mask):
     [
         (lambda mask: [np.inf], "finite"),
         (lambda mask: np.random.default_rng().random(2), "deterministic"),
-        (lambda mask, count=itertools.count(): [next(count)], "deterministic"),  # noqa: B008
+        (lambda mask, count=itertools.count(): [next(count)], "no state between calls"),  # noqa: B008
+        (lambda mask: [1], "tells shapes apart"),
+        (lambda mask: [1 / 0], "runs"),
+        (lambda mask: None, "shape of the output"),
         (partial(since_last, {}), "no state between calls"),
         (partial(lambda first, mask: [mask.sum() / first.setdefault(0, mask.sum())], {}), "no state between calls"),
         (lambda masks: masks.sum(axis=(1, 2)), "constant length"),
@@ -36,7 +40,7 @@ def since_last(memory, mask):
     ],
 )
 def test_each_kind_of_fault_is_found(function, check):
-    with pytest.raises(PluginError, match=f"fails '{check}'"):
+    with pytest.raises(PluginError, match=f"^[^:]*fails '{check}'"):
         benchbox.check(function)
 
 

@@ -16,7 +16,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormat
 from matplotlib.transforms import Bbox
 
 from benchbox.core.arrays import Array
-from benchbox.core.images import signed
+from benchbox.core.figures import signed
 from benchbox.core.terminal import plain
 from benchbox.leaderboard.render.layout import percent
 

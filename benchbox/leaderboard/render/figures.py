@@ -17,13 +17,13 @@ from benchbox.leaderboard.comparing import family, groups
 from benchbox.leaderboard.ranking import Entry, Ranking, Standing, answers
 from benchbox.leaderboard.render import drawing
 from benchbox.leaderboard.render.drawing import Dot, Panel
-from benchbox.leaderboard.render.layout import in_order
 from benchbox.leaderboard.render.report import MAX_CLASSES, RANKS
 from benchbox.leaderboard.robustness import Contender, Robustness, strength
 from benchbox.leaderboard.sweeps import Line, sweeps
 from benchbox.registry.discovery import Registry
 from benchbox.results import scores
 from benchbox.results.schema import Result
+from benchbox.results.scores import in_order
 
 MAX_ROWS = 40
 MAX_DOTS = 16

@@ -1,6 +1,6 @@
 """Tables as rows of text, which the terminal, Markdown, LaTeX and the page each dress in their own way."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 from typing import NamedTuple
@@ -13,6 +13,7 @@ from benchbox.leaderboard.robustness import Contender, Robustness
 from benchbox.registry.spec import spelled
 from benchbox.results import scores
 from benchbox.results.schema import Result
+from benchbox.results.scores import in_order
 
 DASH = "\N{EN DASH}"
 MAX_VIEWS = 4
@@ -105,11 +106,6 @@ def part(result: Result, key: str, name: str) -> float:
     """The clip accuracy under one condition or view; across views, as gait papers average it."""
     tally = result.breakdown[key][name]
     return tally.accuracy if tally.mean_over_views is None else tally.mean_over_views
-
-
-def in_order(conditions: Iterable[str]) -> list[str]:
-    """Gait papers put normal walking first."""
-    return sorted(conditions, key=lambda name: name != "nm")
 
 
 def parts(ranking: Ranking) -> Iterator[Column]:

@@ -29,6 +29,16 @@ def document(
     charts: Mapping[Ranking | Robustness, Sequence[Chart]],
     drawings: Mapping[Chart, str],
 ) -> str:
+    page = template("page.html")
+    return page.render(title=title, notes=stated, sections=sections, charts=charts, drawings=drawings) + "\n"
+
+
+def fragment(stated: Sequence[str], tables: Sequence[Table]) -> str:
+    """The tables alone, for a notebook."""
+    return template("notebook.html").render(notes=stated, tables=tables)
+
+
+def template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -45,8 +55,7 @@ def document(
         MARK=notes.MARK,
     )
     environment.filters["floor"] = floor
-    template = environment.get_template("page.html")
-    return template.render(title=title, notes=stated, sections=sections, charts=charts, drawings=drawings) + "\n"
+    return environment.get_template(name)
 
 
 def floor(cells: Sequence[layout.Cell]) -> float:

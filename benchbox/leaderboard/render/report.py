@@ -1,6 +1,7 @@
 """One result in the terminal, within 80 columns."""
 
 from collections.abc import Iterator, Mapping
+from statistics import fmean
 
 from natsort import natsorted
 from rich import box
@@ -13,7 +14,7 @@ from benchbox.core.errors import some
 from benchbox.core.terminal import counted, plain
 from benchbox.registry.spec import spelled
 from benchbox.results import scores
-from benchbox.results.schema import Result, Tally
+from benchbox.results.schema import Result, Tally, Verification
 from benchbox.results.scores import percent
 
 MAX_CLASSES = 14
@@ -46,17 +47,21 @@ def setup(result: Result) -> Table:
     lines = {
         "dataset": f"{name}: {len(result.clips)} clips, {people} people",
         "perturb": spelled(result.perturb) if result.perturb else "",
-        "filters": " ".join(map(spelled, result.filters)),
         "windows": spelled(result.windows),
-        "descriptor": spelled(result.descriptor),
-        "transforms": " ".join(map(spelled, result.transforms)),
-        "classifier": spelled(result.classifier),
-        "protocol": f"{spelled(result.protocol)}: {counted(result.splits.count, 'split')}",
     }
+    rows = list(lines.items())
+    for part in result.parts:
+        rows += [
+            ("descriptor", spelled(part.descriptor)),
+            ("filters", " ".join(map(spelled, part.filters))),
+            ("transforms", " ".join(map(spelled, part.transforms))),
+            ("classifier", spelled(part.classifier)),
+        ]
+    rows.append(("protocol", f"{spelled(result.protocol)}: {counted(result.splits.count, 'split')}"))
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="dim", no_wrap=True)
     grid.add_column(overflow="fold")
-    for key, line in lines.items():
+    for key, line in rows:
         if line:
             grid.add_row(key, Text(plain(line), "bold" if key == "descriptor" else ""))
     return grid
@@ -88,6 +93,10 @@ def actions(result: Result) -> Iterator[Table]:
 
 def gait(result: Result) -> Iterator[Table]:
     yield from breakdowns(result)
+    if result.by_view and result.splits.count > 1:
+        yield from view_tables(result)
+    if result.verification:
+        yield verification(result.verification)
     if any(prediction.rank != 1 and prediction.rank for prediction in result.predictions):
         curve = scores.match_curve(result.predictions, max(RANKS))
         made = table("within rank", *map(str, RANKS))
@@ -95,8 +104,39 @@ def gait(result: Result) -> Iterator[Table]:
         yield made
 
 
+def view_tables(result: Result) -> Iterator[Table]:
+    """As gait papers print them: each condition by probe view, then each probe view against each gallery view."""
+    matrices = scores.view_matrices(result.clips, result.predictions)
+    views = natsorted({view for matrix in matrices.values() for view in matrix})
+    made = table("probe view", *views, "mean")
+    for condition, matrix in matrices.items():
+        means = {view: fmean(row.values()) for view, row in matrix.items()}
+        made.add_row(plain(condition), *(points(means.get(view)) for view in views), points(fmean(means.values())))
+    yield made
+    galleries = natsorted({prediction.split for prediction in result.predictions})
+    for condition, matrix in matrices.items():
+        if any(len(row) > 1 for row in matrix.values()):
+            made = table(f"{condition} probe > gallery".strip(), *galleries)
+            for view, row in matrix.items():
+                made.add_row(plain(view), *(points(row.get(gallery)) for gallery in galleries))
+            yield made
+
+
+def points(share: float | None) -> str:
+    return "-" if share is None else percent(share).removesuffix("%").replace("100.0", "100")
+
+
+def verification(found: Verification) -> Table:
+    rates = [(false, true) for false, true in found.roc if false in (0.001, 0.01, 0.1)]
+    made = table("verification", "equal error", *(f"accepted at FAR {100 * false:g}%" for false, _ in rates[-2:]))
+    made.add_row(
+        f"{found.genuine:,} true claims", percent(found.equal_error_rate), *(percent(t) for _, t in rates[-2:])
+    )
+    return made
+
+
 def breakdowns(result: Result) -> Iterator[Table]:
-    for key in ("condition", "view"):
+    for key in ("condition",) if result.by_view else ("condition", "view"):
         tallies: Mapping[str, Tally] = result.breakdown.get(key, {})
         if len(tallies) > 1:
             over_views = result.by_view and result.splits.count > 1 and key == "condition"

@@ -37,7 +37,7 @@ def check(plugin: Any, *, data: str | Path | None = None) -> list[Checked]:
     `data` is where a dataset's files are.
     """
     found = examine(plugin, data)
-    if failures := [failure for checked in found for failure in checked.failures]:
+    if failures := [failure for one in found for failure in one.failures]:
         raise PluginError("\n".join(failures))
     return found
 
@@ -59,7 +59,9 @@ def examine(plugin: Any, data: str | Path | None = None, files: tuple[Path, ...]
 
 
 def examine_one(choice: Choice[Any], registry: Registry, data: str | Path | None) -> Checked:
-    if not isinstance(choice.component, Descriptor):
+    if isinstance(choice.component, Descriptor) and choice.component.scope == "dataset":
+        raise InputError(f"{choice} never sees the masks; a run checks its features against the dataset")
+    if not isinstance(choice.component, Descriptor) or choice.component.learns:
         return Checked(str(choice), attempt(others.checks(choice, registry, data)), {})
     trial = descriptors.Trial(choice, registry)
     faults = attempt(trial.checks())
@@ -69,16 +71,16 @@ def examine_one(choice: Choice[Any], registry: Registry, data: str | Path | None
 
 
 def attempt(checks: dict[str, Callable[[], object]]) -> dict[str, str | None]:
-    """Run the checks; the others mean nothing if the first one fails."""
+    """Run the checks; the others mean nothing if the first one fails, which is then named for the rule that broke."""
     faults: dict[str, str | None] = {}
     for name, test in checks.items():
         try:
             test()
             faults[name] = None
         except (PluginError, InputError) as error:
+            if not faults and isinstance(error, InputError):
+                raise
+            if not faults:
+                return {getattr(error, "rule", name): str(error)}
             faults[name] = str(error)
-            if len(faults) == 1:
-                if isinstance(error, InputError):
-                    raise
-                break
     return faults

@@ -13,6 +13,7 @@ from benchbox.core.arrays import Array, Masks
 from benchbox.core.components import Descriptor, Filter
 from benchbox.core.errors import PluginError
 from benchbox.datasets import store
+from benchbox.datasets.store import Stored
 from benchbox.extraction.describing import Described, Recipe, describe
 from benchbox.extraction.rows import resample
 from benchbox.extraction.windows import CLIP
@@ -48,28 +49,43 @@ class Trial:
     def checks(self) -> dict[str, Callable[[], object]]:
         return {
             "finite": lambda: self.usual,
+            "tells shapes apart": self.informative,
             "deterministic": self.deterministic,
             "no state between calls": self.stateless,
             "constant length": self.constant_length,
             "degenerate shapes": lambda: self.keeps_length(dict(degenerate())),
         }
 
+    def informative(self) -> None:
+        first, *others = self.usual
+        if all(np.array_equal(first.values, other.values) for other in others):
+            raise PluginError(f"it gives the same features for all of {', '.join(ACTIONS)}")
+
+    def afresh(self, clips: list[tuple[str, Stored]]) -> list[Described]:
+        """In a new process if possible, which has nothing that an earlier call left behind."""
+        try:
+            return list(processes.on_processes(self.untouched, clips, 1))
+        except pickling.UnsendableError:
+            return [describe(self.recipe, clip) for clip in clips]
+
+    @cached_property
+    def random(self) -> bool:
+        """Whether two new processes disagree. Calls that differ within one process may show state instead."""
+        if all(before.agrees_with(describe(self.recipe, c)) for before, c in zip(self.usual, self.clips, strict=True)):
+            return False
+        return not self.afresh(self.clips[:1])[0].agrees_with(self.afresh(self.clips[:1])[0])
+
     def deterministic(self) -> None:
-        for clip in self.clips:
-            *_, first, second = (describe(self.recipe, clip).values for _ in range(3))
-            if not np.array_equal(first, second):
-                raise PluginError(f"the same masks ({clip[0]}) gave different features twice in a row")
+        if self.random:
+            raise PluginError("the same masks gave different features in two new processes; seed what is random")
 
     def stateless(self) -> None:
-        """In the opposite order, and in a new process if possible, which also shows what a first call leaves behind."""
-        backwards = self.clips[::-1]
-        try:
-            again = list(processes.on_processes(self.untouched, backwards, 1))
-        except pickling.UnsendableError:
-            again = [describe(self.recipe, clip) for clip in backwards]
-        for (name, _), before, after in zip(self.clips, self.usual, again[::-1], strict=True):
-            if not before.agrees_with(after):
-                raise PluginError(f"the features of {name} depend on the process, or on what was described before")
+        if self.random:
+            return
+        backwards = self.afresh(self.clips[::-1])[::-1]
+        for clip, before, after in zip(self.clips, self.usual, backwards, strict=True):
+            if not (before.agrees_with(after) and before.agrees_with(describe(self.recipe, clip))):
+                raise PluginError(f"the features of {clip[0]} depend on the process, or on what was described before")
 
     def constant_length(self) -> None:
         others = {"a smaller person": figure("jack", height=64), "a larger person": figure("jack", height=288)}
@@ -85,6 +101,8 @@ class Trial:
         """The median distance that each change moves the features, over the median distance between actions."""
 
         def apart(a: Array, b: Array) -> float:
+            if self.recipe.descriptor.component.unordered:
+                return float(np.linalg.norm(np.concatenate([a.mean(0) - b.mean(0), a.std(0) - b.std(0)])))
             return float(np.linalg.norm(resample(a, 12).astype(float) - resample(b, 12)))
 
         shifted = [(name, store.put(np.pad(load(), ((0, 0), (7, 0), (13, 0))))) for name, load in self.clips]

@@ -7,19 +7,29 @@ from typing import Any
 
 import numpy as np
 
-from benchbox.core.arrays import Array
-from benchbox.core.components import Classifier, Filter, Loader, Transform
+from benchbox.core.arrays import Array, crop
+from benchbox.core.components import Classifier, Descriptor, Filter, Loader, Transform
 from benchbox.core.errors import PluginError
+from benchbox.core.splits import Split
 from benchbox.datasets.loading import load
-from benchbox.evaluation.fitting import fit_chain, fit_classifier, through
-from benchbox.extraction.describing import filtered
+from benchbox.evaluation.estimators import Targets, make
+from benchbox.evaluation.evaluator import classify
+from benchbox.evaluation.methods import Pipeline, takes_lists
+from benchbox.evaluation.neighbours import Features
+from benchbox.evaluation.transforming import fit_chain, through
+from benchbox.extraction import stored_masks
+from benchbox.extraction.describing import Recipe, filtered
+from benchbox.extraction.feature_table import FeatureTable
 from benchbox.extraction.rows import write_rows
+from benchbox.extraction.windows import CLIP
+from benchbox.registry.choosing import choose_one
 from benchbox.registry.discovery import Registry
 from benchbox.registry.spec import Choice
 from benchbox.runtime import cache
+from benchbox.runtime.parallel import INLINE
 from benchbox.tools.checking.shapes import degenerate, figure
 
-LABELS = np.array(["a", "b", "c"] * 12)
+TARGETS = Targets(np.array(["a", "b", "c"] * 24), np.repeat(np.arange(12).astype(str), 6))
 
 
 def checks(choice: Choice[Any], registry: Registry, data: str | Path | None) -> dict[str, Callable[[], object]]:
@@ -30,8 +40,8 @@ def checks(choice: Choice[Any], registry: Registry, data: str | Path | None) -> 
             **repeatable(lambda: filtered(figure("walk"), [choice], "synthetic walk", [0])[0]),
             "degenerate shapes": lambda: [filtered(masks, [choice], name, [0]) for name, masks in degenerate()],
         }
-    learn = classify if isinstance(choice.component, Classifier) else transform
-    return repeatable(partial(learn, choice, 0)) | {"no state between splits": partial(forgets, partial(learn, choice))}
+    learn = partial(trained if isinstance(choice.component, Descriptor) else learned, choice, registry)
+    return repeatable(partial(learn, 0)) | {"no state between splits": partial(forgets, learn)}
 
 
 def repeatable(work: Callable[[], Any]) -> dict[str, Callable[[], object]]:
@@ -48,21 +58,30 @@ def forgets(learn: Callable[[int], Array]) -> None:
         raise PluginError("its output depends on what an earlier estimator was fitted on")
 
 
-def samples(seed: int, *, sequences: bool) -> Array:
-    """Windows of three overlapping classes: twelve each to learn from, and as many to ask about."""
+def learned(choice: Choice[Any], registry: Registry, seed: int) -> Array:
+    """Its output after learning three overlapping classes, from twelve windows of each."""
     rng = np.random.default_rng(seed)
-    centres = np.tile(rng.random((3, 1, 16)), (24, 1, 1))
-    return np.asarray(centres + 2 * rng.random((72, 8 if sequences else 1, 16)))
-
-
-def classify(choice: Choice[Classifier], seed: int) -> Array:
+    lists = takes_lists(choice)
+    windows = np.tile(rng.random((3, 1, 16)), (24, 1, 1)) + 2 * rng.random((72, 8 if lists else 1, 16))
+    recipe = Recipe(Choice(Descriptor.per_window("synthetic", np.ravel), {}), (), Choice(CLIP, {}), 0)
     with cache.scratch() as folder:
-        rows = write_rows(folder, samples(seed, sequences=choice.component.sequences))
-        return fit_classifier(choice, rows[:36], LABELS, 0)(rows[36:]).predicted
+        table = FeatureTable(write_rows(folder, windows), np.arange(72), "sequence" if lists else "vector")
+        gallery, probes = table.of(range(36)), table.of(range(36, 72))
+        if isinstance(choice.component, Transform):
+            pipeline = Pipeline(recipe, (choice,), choose_one(Classifier, "nn", registry))
+            return through(fit_chain(pipeline, gallery, TARGETS, folder), probes, folder).rows.read_steps()
+        if choice.component.descriptor_distance:
+            return np.asarray(make(choice, 0).class_scores(rng.random((36, 36)), np.arange(36) % 3))
+        split = Split("", (), tuple(range(36)), tuple(range(36, 72)))
+        [verdicts] = classify([Features(Pipeline(recipe, (), choice), gallery, probes)], TARGETS, [split], INLINE)
+        return verdicts.predicted
 
 
-def transform(choice: Choice[Transform], seed: int) -> Array:
+def trained(descriptor: Choice[Descriptor], registry: Registry, seed: int) -> Array:
+    """A trained descriptor's features of three actions, after it has learned them from twelve windows of each."""
+    actions = [figure(action, 20, height=64 + 16 * seed) for action in ("walk", "jack", "bend")]
+    windows = [stored_masks.encode(crop(masks[start : start + 8])) for start in range(12) for masks in actions]
+    pipeline = Pipeline(Recipe(descriptor, (), Choice(CLIP, {}), 0), (), choose_one(Classifier, "nn", registry))
     with cache.scratch() as folder:
-        rows = write_rows(folder, samples(seed, sequences=False))
-        chain = fit_chain([choice], rows[:36], LABELS, sequences=False, seed=0, folder=folder)
-        return np.asarray(through(chain, rows[36:], folder))
+        table = FeatureTable(write_rows(folder, windows), np.arange(36), "set")
+        return np.asarray(through(fit_chain(pipeline, table, TARGETS, folder), table, folder).rows)

@@ -20,6 +20,14 @@ class Segment(Struct):
     first: int
     last: int
     label: str | None
+    confidence: float | None = None
+    """The mean over its windows of the chance that a window's label is right."""
+
+    def extend(self, window: "Segment") -> None:
+        if self.confidence is not None and window.confidence is not None:
+            share = (window.last - self.last) / (window.last - self.first + 1)
+            self.confidence += share * (window.confidence - self.confidence)
+        self.last = window.last
 
 
 class Piece(NamedTuple):
@@ -84,11 +92,11 @@ def timeline(windows: Iterable[Segment]) -> Iterator[Segment]:
             yield Segment(current.last + 1, window.first - 1, None)
             current = window
         elif window.label == current.label:
-            current.last = window.last
+            current.extend(window)
         else:
             change = max((window.first + current.last + 1) // 2, current.first + 1)
-            yield Segment(current.first, change - 1, current.label)
-            current = Segment(change, window.last, window.label)
+            yield Segment(current.first, change - 1, current.label, current.confidence)
+            current = Segment(change, window.last, window.label, window.confidence)
     if current:
         yield current
 
@@ -99,9 +107,10 @@ def smoothed(windows: Iterable[Segment]) -> Iterator[Segment]:
     middle: Segment | None = None
     for after in windows:
         if middle:
-            if before and before.label == after.label and before.last >= middle.first and middle.last >= after.first:
-                middle.label = after.label
-            yield Segment(middle.first, middle.last, middle.label)
+            lone = before and before.label == after.label != middle.label
+            if before and lone and before.last >= middle.first and middle.last >= after.first:
+                middle.label, middle.confidence = after.label, None if after.confidence is None else 0.0
+            yield Segment(middle.first, middle.last, middle.label, middle.confidence)
         before, middle = middle, after
     if middle:
         yield middle

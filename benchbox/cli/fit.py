@@ -1,0 +1,53 @@
+"""`benchbox fit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from benchbox.cli import options
+from benchbox.core import terminal
+from benchbox.registry.spec import spelled
+
+
+def command(
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="The file to save it in.")],
+    descriptor: Annotated[str, options.specs("The descriptor to label with.")] = "oriented-energy",
+    dataset: options.Dataset = "mannequin",
+    data: options.Data = None,
+    where: options.Where = None,
+    classifier: options.Classifier = None,
+    transform: options.Transforms = None,
+    filter: options.Filters = None,
+    windows: options.Windows = None,
+    tune: Annotated[bool, typer.Option("--tune", help="Choose among a grid, on folds of the dataset.")] = False,
+    seed: Annotated[int, typer.Option(metavar="N", help="Seeds learners.")] = 0,
+    plugin: options.Plugin = None,
+    jobs: options.Jobs = None,
+    no_cache: options.NoCache = False,
+) -> None:
+    """Learn from all of a dataset, and save a model for `benchbox predict`."""
+    from benchbox.experiments import naming
+    from benchbox.tools.predicting import fit
+
+    with terminal.diverted():
+        model = fit(
+            descriptor,
+            dataset=dataset,
+            data=data,
+            where=where,
+            filter=filter,
+            windows=windows,
+            transform=transform,
+            classifier=classifier,
+            tune=tune,
+            seed=seed,
+            plugin=plugin,
+            jobs=jobs,
+            cache=not no_cache,
+            out=out,
+        )
+    print(terminal.plain(repr(model).strip("<>")))
+    for part in naming.parts([tuple(part.pipeline for part in model.parts)]):
+        print(terminal.plain(" ".join(map(spelled, part.components))))
+    terminal.note(f"saved {out}")

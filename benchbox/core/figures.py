@@ -1,0 +1,42 @@
+"""Figures in files and notebooks."""
+
+import io
+import warnings
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from benchbox.core import files
+from benchbox.core.errors import InputError
+from benchbox.core.files import SIGNATURE
+
+SIGNED: dict[str, dict[str, Any]] = {
+    "png": {"metadata": {"Software": SIGNATURE}},
+    "pdf": {"metadata": {"Creator": SIGNATURE, "CreationDate": None}},
+    "svg": {"metadata": {"Creator": SIGNATURE, "Date": None}},
+    "jpg": {"pil_kwargs": {"comment": SIGNATURE}},
+}
+
+
+def signed(figure: Figure, form: str, **options: Any) -> bytes:
+    """With benchbox's signature and no date, so that the same figure gives the same bytes."""
+    content = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # The font may lack a letter of someone's name.
+        figure.savefig(content, format=form, **SIGNED[form], **options)
+    return content.getvalue()
+
+
+def save(figure: Figure, path: Path) -> None:
+    form = path.suffix[1:].lower()
+    if form not in SIGNED:
+        raise InputError(f"cannot write {path}: give a name that ends in .{', .'.join(SIGNED)}")
+    files.publish({path: signed(figure, form, dpi=100)})
+
+
+class NotebookFigure(Figure):
+    """Shows itself in a notebook, without pyplot."""
+
+    def _repr_png_(self) -> bytes:
+        return signed(self, "png", dpi=100)

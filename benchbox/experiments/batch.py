@@ -1,0 +1,117 @@
+"""The runs on one dataset: each set of features once, and one run's failure apart from the others."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import partial
+
+from benchbox.core.errors import InputError, PluginError, blame_crash
+from benchbox.core.grouping import grouped
+from benchbox.datasets.loading import Data
+from benchbox.evaluation import tuning
+from benchbox.evaluation.evaluator import evaluate
+from benchbox.evaluation.methods import Pipeline, check_fit
+from benchbox.evaluation.neighbours import Features
+from benchbox.evaluation.voting import Verdicts
+from benchbox.experiments.outcome import Outcome, record
+from benchbox.experiments.planning import Run
+from benchbox.extraction.describing import Recipe
+from benchbox.extraction.extractor import Extracted, Extractor, check_room
+from benchbox.extraction.feature_table import joined_steps
+from benchbox.results.schema import Result
+from benchbox.runtime import cache
+from benchbox.runtime.bench import Bench
+
+
+class Batch:
+    """The runs on one dataset, and the features that they share."""
+
+    def __init__(self, data: Data, runs: Sequence[Run], bench: Bench) -> None:
+        self.data, self.runs, self.bench = data, runs, bench
+        wanted: dict[Recipe, set[int]] = defaultdict(set)
+        self.last_use: dict[Recipe, Run] = {}
+        for run in runs:
+            for recipe, clips in run.needs():
+                wanted[recipe] |= clips
+                self.last_use[recipe] = run
+        self.extractors = {
+            recipe: Extractor(recipe, data, clips, bench.workers, cached=bench.cached)
+            for recipe, clips in wanted.items()
+        }
+        self.extracted: dict[Recipe, Extracted] = {}
+        self.faults: dict[Recipe, PluginError] = {}
+
+    def check(self) -> None:
+        """Refuse, from one clip's features, what could not run or could not fit the disk."""
+        for run in self.runs:
+            size = 0
+            for recipe, pipelines in grouped(run.pipelines, lambda pipeline: pipeline.recipe).items():
+                with suppress(PluginError), self.remembering_fault(recipe):
+                    size += self.extractors[recipe].bytes_needed()
+                    for pipeline in pipelines:
+                        check_fit(pipeline, self.extractors[recipe].sample[1])
+            size *= 2 if run.perturb else 1
+            check_room(self.bench.folder, size + (min(size, cache.limit()) if self.bench.cached else 0))
+
+    @contextmanager
+    def remembering_fault(self, recipe: Recipe) -> Iterator[None]:
+        if recipe in self.faults:
+            raise self.faults[recipe]
+        try:
+            yield
+        except PluginError as error:
+            self.faults[recipe] = error
+            raise
+
+    def extract(self, recipe: Recipe) -> Extracted:
+        if recipe not in self.extracted:
+            with self.remembering_fault(recipe):
+                self.extracted[recipe] = self.extractors[recipe].extract(self.bench.folder)
+        return self.extracted[recipe]
+
+    def features(self, pipeline: Pipeline, probe_recipe: Recipe) -> Features:
+        gallery, probes = self.extract(pipeline.recipe).table, self.extract(probe_recipe).table
+        if gallery.rows.width != probes.rows.width:
+            raise PluginError(f"{pipeline.recipe.descriptor}: the features' length changed under the perturbation")
+        steps = joined_steps([gallery, probes])
+        return Features(pipeline, gallery.joined(steps), probes.joined(steps))
+
+    def winners(self, run: Run) -> list[int]:
+        """The method for each split, chosen on clean features."""
+        if not run.inner:
+            return [0] * len(run.splits)
+        candidates = [[self.features(pipeline, pipeline.recipe) for pipeline in method] for method in run.methods]
+        predictors = [partial(evaluate, parts, self.data.clips, workers=self.bench.workers) for parts in candidates]
+        return tuning.winners(self.data.clips, run.inner, predictors)
+
+    def perform(self, run: Run) -> Result:
+        features = {pipeline: self.features(pipeline, run.probe_recipe(pipeline)) for pipeline in run.pipelines}
+        start, workers = time.perf_counter(), self.bench.workers
+        chosen = self.winners(run)
+        verdicts: dict[int, Verdicts] = {}
+        for winner, numbers in sorted(grouped(range(len(chosen)), chosen.__getitem__).items()):
+            parts = [features[pipeline] for pipeline in run.methods[winner]]
+            found = evaluate(parts, self.data.clips, [run.splits[number] for number in numbers], workers)
+            verdicts.update(zip(numbers, found, strict=True))
+        outcome = Outcome(
+            verdicts=[verdicts[number] for number in range(len(chosen))],
+            chosen=chosen,
+            extracted={recipe: self.extract(recipe) for recipe, _ in run.needs()},
+            usual=[features[pipeline] for pipeline in run.methods[max(chosen, key=chosen.count)]],
+            seconds=time.perf_counter() - start,
+            jobs=workers.count,
+        )
+        return record(self.data, run, outcome)
+
+    def __iter__(self) -> Iterator[Result | PluginError | InputError]:
+        for run in self.runs:
+            try:
+                with blame_crash(" or ".join(str(one) for p in run.methods[0] for one in (*p.chain, p.measurer))):
+                    result = self.perform(run)
+                yield result
+            except (PluginError, InputError) as error:
+                yield error
+            for recipe in [recipe for recipe in self.extracted if self.last_use[recipe] is run]:
+                self.extracted.pop(recipe).table.rows.path.unlink()
+                del self.extractors[recipe]

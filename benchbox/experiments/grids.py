@@ -1,0 +1,161 @@
+"""From an experiment's SPECs to its methods, with every default resolved."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from benchbox.core.arrays import crop
+from benchbox.core.components import Classifier, Component, Descriptor, Filter, Transform, Windows
+from benchbox.core.errors import InputError, PluginError, blame
+from benchbox.core.tasks import TASKS, TaskFacts
+from benchbox.datasets.loading import Data
+from benchbox.evaluation.distances import searches
+from benchbox.evaluation.methods import Method, Pipeline
+from benchbox.experiments.experiment import Experiment, is_none
+from benchbox.extraction import precomputed
+from benchbox.extraction.calling import Stretch, features_of
+from benchbox.extraction.describing import Recipe
+from benchbox.extraction.windows import CLIP
+from benchbox.registry import fusion
+from benchbox.registry.choosing import choose, choose_one
+from benchbox.registry.discovery import Registry
+from benchbox.registry.spec import Choice, product
+
+Kind = TypeVar("Kind", bound=Component)
+
+
+def candidates(experiment: Experiment, data: Data, registry: Registry) -> list[tuple[Method, ...]]:
+    """For each run, its one method or those that it tunes among."""
+    grids = list(method_grids(experiment, data, registry))
+    if not experiment.tune:
+        return list(dict.fromkeys((method,) for grid in grids for method in grid))
+    if all(len(grid) == 1 for grid in grids):
+        raise InputError("--tune chooses among a grid's values, and there is no grid; give one, as in nn:k=1,3,5")
+    return list(dict.fromkeys(grids))
+
+
+def method_grids(experiment: Experiment, data: Data, registry: Registry) -> Iterator[tuple[Method, ...]]:
+    """A grid of methods for each combination of the alternatives."""
+    task = data.info.task
+    if not experiment.descriptor:
+        raise InputError("give a --descriptor; `benchbox list` shows them")
+    if not 0 <= experiment.seed < 2**32:
+        raise InputError(f"the seed must be from 0 to {2**32 - 1}, not {experiment.seed}")
+    for given in experiment.descriptor:
+        parts = [
+            (
+                choose(Descriptor, precomputed.of_dict(part) if isinstance(part, Mapping) else part, registry, task),
+                weights,
+            )
+            for part, weights in fusion.parts(given, registry)
+        ]
+        windows = experiment.windows or [default_windows([descriptors[0] for descriptors, _ in parts], TASKS[task])]
+        for cutter, classifier in product(windows, experiment.classifier or [None]):
+            cuts = choose(Windows, cutter, registry)
+            spelled_out = list(map(resolved, cuts))
+            # A tuned grid is recorded as lists of values, which could not say that the overlap follows the length.
+            if not (experiment.tune and len(cuts) > 1):
+                cuts = spelled_out
+            grids = [
+                pipelines(experiment, descriptors, weights, cuts, classifier, data, registry)
+                for descriptors, weights in parts
+            ]
+            yield tuple(fused(grids, registry, stated=bool(experiment.classifier)))
+
+
+def pipelines(
+    experiment: Experiment,
+    descriptors: Sequence[Choice[Descriptor]],
+    weights: Sequence[float],
+    cuts: Sequence[Choice[Windows]],
+    classifier: Any,
+    data: Data,
+    registry: Registry,
+) -> list[Pipeline]:
+    """One descriptor's grid, with its own defaults wherever the experiment is silent."""
+    defaults = descriptors[0].component.defaults(data.info.task)
+    filters = chains(Filter, experiment.filter or defaults.filters, registry)
+    if experiment.filter:
+        allowed([choice for chain in filters for choice in chain], data)
+    elif data.info.directional:
+        filters = [tuple(choice for choice in chain if not choice.component.mirrors) for chain in filters]
+    changes_masks = any(filters) or not all(map(is_none, experiment.perturb))
+    if descriptors[0].component.scope == "dataset" and changes_masks:
+        raise InputError(f"{descriptors[0]} never sees the masks, so it takes no --filter and no --perturb")
+    transforms = chains(Transform, experiment.transform or defaults.transforms, registry)
+    classifiers = choose(Classifier, defaults.classifier if classifier is None else classifier, registry)
+    return [
+        Pipeline(Recipe(descriptor, chain, cut, int(experiment.seed)), *learners)
+        for descriptor, chain, cut, *learners in product(descriptors, filters, cuts, transforms, classifiers, weights)
+    ]
+
+
+def fused(grids: list[list[Pipeline]], registry: Registry, *, stated: bool) -> Iterator[Method]:
+    """Every way to take a pipeline of each part. Parts share their windows, and a classifier that was `stated`."""
+    if len(grids) == 1:
+        yield from product(*grids)
+        return
+    for grid in grids:
+        if not searches(grid[0]):
+            if stated:
+                raise InputError(f"a fusion sums distances, and {grid[0].classifier} gives none; use nn or dtw")
+            nearest = choose_one(Classifier, "nn", registry)
+            grid[:] = dict.fromkeys(replace(pipeline, classifier=nearest) for pipeline in grid)
+    for method in product(*grids):
+        shared = {(pipeline.recipe.windows, pipeline.classifier if stated else None) for pipeline in method}
+        if len(shared) == 1:
+            yield method
+
+
+def alternatives(kind: type[Kind], given: Sequence[Any], registry: Registry) -> list[Choice[Kind]]:
+    return [choice for item in given for choice in choose(kind, item, registry)]
+
+
+def chains(kind: type[Kind], given: Sequence[Any], registry: Registry) -> list[tuple[Choice[Kind], ...]]:
+    return product(*(choose(kind, item, registry) for item in given if not is_none(item)))
+
+
+def allowed(filters: list[Choice[Filter]], data: Data) -> list[Choice[Filter]]:
+    for choice in filters:
+        if choice.component.mirrors and data.info.directional:
+            raise InputError(f"{choice} mirrors clips, and in {data.info.name} the direction of travel is a class")
+    return filters
+
+
+def resolved(windows: Choice[Windows]) -> Choice[Windows]:
+    """Check the parameters against each other, and spell out those that follow from others."""
+    with blame(str(windows)):
+        windows(crop(np.ones((1, 1, 1), bool)))
+    resolve = windows.component.resolve
+    return Choice(windows.component, {**windows.params, **resolve(**windows.params)}) if resolve else windows
+
+
+def default_windows(descriptors: Sequence[Choice[Descriptor]], task: TaskFacts) -> str:
+    if any(descriptor.component.scope == "dataset" for descriptor in descriptors):
+        return CLIP.name
+    if task.windows != task.sequence_windows and any(map(gives_sequences, descriptors)):
+        return task.sequence_windows
+    return task.windows
+
+
+def gives_sequences(descriptor: Choice[Descriptor]) -> bool:
+    if descriptor.component.unordered:
+        return False
+    if descriptor.component.sequence is not None:
+        return descriptor.component.sequence
+    trial = Stretch(crop(np.ones((12, 40, 16), bool)), np.arange(12), [(0, 12)], padded=False)
+    try:
+        return features_of(descriptor, [trial], "trial")[0].ndim == 2
+    except PluginError:  # The run itself will report it, on a real clip.
+        return False
+
+
+def only_recipe(experiment: Experiment, data: Data, registry: Registry) -> Recipe:
+    [(pipeline, *fused)], *others = candidates(experiment, data, registry)
+    if others or fused:
+        raise InputError("this takes one descriptor, with one value for each parameter, and not a grid or a fusion")
+    if pipeline.recipe.descriptor.component.learns:
+        raise InputError(f"{pipeline.recipe.descriptor} is trained inside each split, and has no features outside one")
+    return pipeline.recipe

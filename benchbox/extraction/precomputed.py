@@ -1,0 +1,119 @@
+"""Features that were made elsewhere, matched to a dataset's clips by name."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from benchbox.core.arrays import Array, Form
+from benchbox.core.components import Descriptor
+from benchbox.core.errors import InputError, blame, some
+from benchbox.core.grouping import grouped
+from benchbox.core.hooks import hookimpl
+from benchbox.datasets.loading import Data
+from benchbox.datasets.store import Stored
+from benchbox.extraction import feature_files
+from benchbox.extraction.describing import Described, Recipe, prepared
+
+RowsAre: TypeAlias = Literal["steps", "windows", "set"]
+UNCHECKED = "Precomputed: benchbox could not check what these features were trained on."
+
+
+class Given(NamedTuple):
+    clips: Mapping[str, Any]
+    rows: RowsAre = "steps"
+    source: str = "the dict"
+
+
+def precomputed(*, path: Path, rows: RowsAre = "steps") -> Given:
+    """Features made elsewhere: a vector or a matrix for each clip, under its name.
+
+    path: a .npz or .mat file with an array per clip, or a CSV file with a column `clip`
+    rows: whether a matrix's rows are steps in time, windows that vote, or a set in no order
+    """
+    return Given(feature_files.read(path), rows, str(path))
+
+
+@dataclass(frozen=True)
+class InMemory:
+    """The features of a dict."""
+
+    clips: Mapping[str, Any]
+
+    def __call__(self) -> Given:
+        return Given(self.clips)
+
+
+def of_dict(clips: Mapping[str, Any]) -> Descriptor:
+    return Descriptor("precomputed", InMemory(clips), "dataset")
+
+
+def described(recipe: Recipe, data: Data) -> dict[int, Described]:
+    """Every clip's features. As with any descriptor, a clip without a silhouette has none."""
+    given: Given = recipe.descriptor()
+    with blame(given.source):
+        names = [clip.name for clip, masks in zip(data.clips, data.masks, strict=True) if masks.usable]
+        check_names(given.clips, names, data)
+        arrays = {name: numbers(name, given.clips[name]) for name in names}
+        shapes = grouped(names, lambda name: (arrays[name].ndim, arrays[name].shape[-1]))
+        usual, *odd = sorted(shapes.values(), key=len, reverse=True)
+        if odd:
+            one, other = odd[0][0], usual[0]
+            raise InputError(
+                f"the features are ragged: clip {one} has the shape {arrays[one].shape}, and {other} has "
+                f"{arrays[other].shape}; give each clip (D,) or each clip (T, D), with one D"
+            )
+        return {
+            position: windows_of(recipe, clip.name, masks, arrays.get(clip.name), given.rows)
+            for position, (clip, masks) in enumerate(zip(data.clips, data.masks, strict=True))
+        }
+
+
+def check_names(given: Mapping[str, Any], needed: list[str], data: Data) -> None:
+    missing = [name for name in needed if name not in given]
+    extra = sorted(map(str, given.keys() - data.all_names))
+    faults = [f"lacks {len(missing)} of the clips ({some(missing)})"] if missing else []
+    if extra:
+        faults.append(f"has {len(extra)} that {data.info.name} lacks ({some(extra)})")
+    if faults:
+        raise InputError(f"it {', and '.join(faults)}; `benchbox data show NAME --clips` lists the names")
+
+
+def numbers(name: str, given: Any) -> Array:
+    try:
+        with np.errstate(over="ignore"):
+            values = np.atleast_1d(np.asarray(given).astype(np.float32, casting="same_kind"))
+    except (TypeError, ValueError):
+        raise InputError(f"the features of clip {name} are not an array of real numbers") from None
+    if values.ndim > 2 or not values.size or not np.isfinite(values).all():
+        raise InputError(f"clip {name} has the shape {values.shape}, or NaN; expected finite (D,) or (T, D)")
+    return values
+
+
+def windows_of(recipe: Recipe, name: str, masks: Stored, values: Array | None, rows: RowsAre) -> Described:
+    if values is None:
+        return Described(np.zeros((0, 0), np.float32), [], [], "vector", masks.blank, padded=False)
+    if recipe.windows.component.whole:
+        forms: dict[RowsAre, Form] = {"steps": "sequence", "windows": "vector", "set": "set"}
+        form, matrix = "vector" if values.ndim == 1 else forms[rows], np.atleast_2d(values)
+        steps = [1] * len(matrix) if form == "vector" else [len(matrix)]
+        return Described(matrix, steps, [(0, masks.shape[0] - 1)] * len(steps), form, masks.blank, padded=False)
+    if values.ndim == 1 or rows != "steps" or len(values) not in (masks.shape[0], masks.usable):
+        raise InputError(
+            f"{recipe.windows} need a row for each frame, and clip {name} has the shape {values.shape} for "
+            f"{masks.shape[0]} frames; use --windows clip"
+        )
+    frames = masks.inside()
+    row_of = np.arange(len(frames)) if len(values) == len(frames) else frames.any(axis=(1, 2)).cumsum() - 1
+    stretches = prepared(recipe, name, frames, [], masks.breaks)[0]
+    windows = [stretch.numbers[start:stop] for stretch in stretches for start, stop in stretch.spans]
+    spans = [(int(window[0]), int(window[-1])) for window in windows]
+    matrix = values[row_of[np.concatenate(windows)]]
+    return Described(matrix, list(map(len, windows)), spans, "sequence", masks.blank, stretches[0].padded)
+
+
+@hookimpl
+def benchbox_descriptors() -> list[Descriptor]:
+    return [Descriptor("precomputed", precomputed, "dataset")]

@@ -1,0 +1,34 @@
+"""Where a command's work is done."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from numbers import Integral
+from pathlib import Path
+from typing import Any
+
+from benchbox.core.errors import InputError
+from benchbox.runtime import cache, cluster
+from benchbox.runtime.parallel import Workers
+from benchbox.runtime.resources import cores, limited
+
+
+@dataclass(frozen=True)
+class Bench:
+    """Where and how work is done. Nothing here changes a number."""
+
+    workers: Workers
+    folder: Path
+    cached: bool
+
+
+@contextmanager
+def bench(jobs: int | None = None, scheduler: Any = None, *, cached: bool = True) -> Iterator[Bench]:
+    if jobs is not None and not (isinstance(jobs, Integral) and jobs >= 1):
+        raise InputError(f"--jobs must be at least 1, not {jobs}")
+    with ExitStack() as stack:
+        stack.enter_context(limited(jobs))
+        folder = stack.enter_context(cache.scratch())
+        workers = Workers(cores()) if scheduler is None else stack.enter_context(cluster.connect(scheduler, folder))
+        yield Bench(workers, folder, cached)
+    cache.trim()

@@ -1,0 +1,168 @@
+"""Sequences, sets, trained descriptors and fusions."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist, directed_hausdorff, pdist
+from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import KBinsDiscretizer, StandardScaler
+from sklearn.svm import SVC
+
+import benchbox
+from benchbox import Classifier, Descriptor, InputError, PluginError, Transform
+from benchbox.extraction import stored_masks
+
+SMALL = {"dataset": "mannequin:people=3:height=48"}
+
+
+def points(masks):
+    found = np.argwhere(masks)[::7, 1:]
+    return found - found.mean(axis=0)
+
+
+POINTS = Descriptor.per_window("points", points, unordered=True)
+
+
+def spy(seen):
+    class Mean:
+        def fit(self, features, labels, **groups):
+            seen.append((list(features), labels, groups))
+
+        def transform(self, features):
+            return np.array([one.reshape(len(one), -1).mean(axis=0)[:2] for one in features])
+
+    return Mean
+
+
+def test_a_set_reaches_its_transform_as_it_was_made(boxes):
+    seen = []
+    [result] = benchbox.run(POINTS, dataset=boxes(), transform=Transform("t", spy(seen), sets=True), jobs=1)
+    made = {one.tobytes() for one in benchbox.features(POINTS, dataset=boxes()).features}
+    assert {one.tobytes() for features, *_ in seen for one in features} == made
+    assert (result.features.size, result.features.steps) == (2, None)
+
+
+@pytest.mark.parametrize("flags", [{}, {"transform": "pca"}, {"classifier": "hmm"}])
+def test_a_set_is_never_joined_or_taken_for_a_sequence(boxes, flags):
+    with pytest.raises(InputError, match="sets in no order"):
+        benchbox.run(POINTS, dataset=boxes(), **flags)
+
+
+@pytest.mark.parametrize("function", [points, lambda masks: np.ones((masks.shape[1] % 7 + 1, 2))])
+def test_rows_that_are_not_frames_must_be_declared(boxes, function):
+    with pytest.raises(PluginError, match="unordered=True"):
+        benchbox.run(function, dataset=boxes())
+
+
+def test_a_descriptors_own_distance_decides(boxes):
+    def hausdorff(a, b):
+        return max(directed_hausdorff(a, b)[0], directed_hausdorff(b, a)[0])
+
+    class Match:
+        def class_scores(self, distances, codes):
+            return -np.column_stack([distances[:, codes == code].min(axis=1) for code in range(codes.max() + 1)])
+
+    match = Classifier("closest", Match, descriptor_distance=True)
+    for sign, accuracy in ((1, 1), (-1, 0)):
+        descriptor = replace(POINTS, distance=lambda a, b, sign=sign: sign * hausdorff(a, b))
+        assert benchbox.run(descriptor, dataset=boxes(), classifier=match)[0].scores.clip.accuracy == accuracy
+
+
+def test_a_classifier_of_sequences_gets_sequences_for_its_distances(boxes, shape):
+    shapes = set()
+
+    class Elastic:
+        def distances(self, probes, gallery):
+            shapes.update(one.shape for one in [*probes, *gallery])
+            return cdist([one.mean(axis=0) for one in probes], [one.mean(axis=0) for one in gallery])
+
+        def class_scores(self, distances, codes):
+            return -np.column_stack([distances[:, codes == code].min(axis=1) for code in range(codes.max() + 1)])
+
+    flags = {"dataset": boxes(frames=30), "classifier": Classifier("elastic", Elastic, sequences=True), "jobs": 1}
+    [frames] = benchbox.run(shape, **flags)
+    assert (shapes, frames.features.size, frames.scores.window.total) == ({(12, 2)}, 2, 24)
+    shapes.clear()
+    [windows] = benchbox.run(lambda masks: masks.shape, **flags)
+    assert (shapes, windows.scores.window.total, windows.scores.clip.accuracy) == ({(4, 3)}, 6, 1)
+
+
+def test_a_transform_gets_a_clips_windows_in_order_and_may_give_them_back(boxes):
+    class Differences:
+        def fit(self, features, labels): ...
+
+        def transform(self, features):
+            return [np.diff(one, axis=0) for one in features]
+
+    seen = []
+    starts = Descriptor.per_clip("starts", lambda masks, spans: [[start**2, 1] for start, _ in spans])
+    chain = [Transform("d", Differences, sequences=True), Transform("t", spy(seen), sequences=True)]
+    benchbox.run(starts, dataset=boxes(frames=30), transform=chain, jobs=1)
+    assert {tuple(one[:, 0]) for features, *_ in seen for one in features} == {(36, 108, 180)}
+
+
+def test_a_trained_descriptor_learns_from_the_masks_of_the_fit_clips_alone(boxes):
+    seen, dataset = [], boxes(people=4, takes=2, task="gait")
+    [result] = benchbox.run(Descriptor.trained("net", spy(seen), subjects=True), dataset=dataset, jobs=1)
+    [(windows, labels, groups)] = seen
+    wanted = {benchbox.crop(clip.load()).tobytes() for clip in dataset.clips if clip.subject in ("p0", "p1")}
+    assert {window.tobytes() for window in windows} == wanted
+    assert set(labels) == set(groups["groups"]) == {"p0", "p1"}
+    assert (result.features.size, result.timings.per_frame) == (2, None)
+
+
+def test_stored_masks_come_back_exactly():
+    masks = benchbox.crop(np.random.default_rng(0).random((5, 9, 11)) < 0.5)
+    assert np.array_equal(stored_masks.decode(stored_masks.encode(masks).astype(np.float32)), masks)
+
+
+def test_scikit_learn_gets_subjects_and_may_be_sparse_or_one_against_one():
+    search = GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [1, 3]}, cv=GroupKFold(2))
+    flags = SMALL | {"where": "label=walk,jack,bend"}
+    for classifier in (search, make_pipeline(StandardScaler(), search)):
+        assert benchbox.run("zernike", **flags, classifier=classifier)[0].scores.clip.accuracy > 0.6
+    bins = [KBinsDiscretizer(3, encode=encode, strategy="uniform") for encode in ("onehot", "onehot-dense")]
+    sparse, dense = (benchbox.run("hu", **flags, transform=one)[0] for one in bins)
+    assert sparse.predictions == dense.predictions
+    pairs, rest = benchbox.run("hu", **flags, classifier=[SVC(decision_function_shape=s) for s in ("ovo", "ovr")])
+    assert pairs.predictions == rest.predictions
+
+
+def test_a_fusion_sums_distances_scaled_on_the_gallery_alone():
+    flags = SMALL | {"windows": "clip"}
+    [result] = benchbox.run("meh:level=3+mhi-lbp:grid=2:weight=0.5", **flags)
+    (meh, table), (lbp, _) = (benchbox.features(name, **flags) for name in ("meh:level=3", "mhi-lbp:grid=2"))
+    expected = []
+    for person in table.subject.unique():
+        probe, gallery = (table.subject == person).to_numpy(), (table.subject != person).to_numpy()
+        fused = sum(
+            weight * cdist(rows[probe], rows[gallery], metric) / pdist(rows[gallery], metric).std()
+            for rows, metric, weight in ((meh, "cityblock", 1), (lbp, "euclidean", 0.5))
+        )
+        expected += list(table.label[gallery].to_numpy()[fused.argmin(axis=1)])
+    assert [prediction.predicted for prediction in result.predictions] == expected
+    assert [[one.name for one in part.components] for part in result.fused] == [
+        ["meh", "nn"],
+        ["face-right", "mhi-lbp", "nn"],
+    ]
+
+
+def test_a_fusions_weights_are_tuned_and_it_runs_again_from_a_suite(tmp_path):
+    suite = 'dataset = "mannequin:people=3:height=48"\ndescriptor = "poisson+hu:weight=0,1e+3"\ntune = true'
+    (tmp_path / "suite.toml").write_text(suite)
+    [result] = benchbox.run_suite(tmp_path / "suite.toml", out=tmp_path)
+    assert set(map(tuple, result.tuned.values())) == {("hu:weight=0.0",)}
+    assert result.predictions == benchbox.run("poisson", **SMALL)[0].predictions
+    assert list(benchbox.verify(tmp_path, rerun=True).values()) == [[]]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [({"descriptor": "hu+zernicke"}, "did you mean 'zernike'"), ({"classifier": "svm"}, "sums distances")],
+)
+def test_a_fusion_that_cannot_be_is_refused(flags, message):
+    with pytest.raises(InputError, match=message):
+        benchbox.run(**{"descriptor": "hu+meh"} | SMALL | flags)
