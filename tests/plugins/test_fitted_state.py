@@ -9,12 +9,20 @@ import pytest
 import benchbox
 from benchbox.registry.discovery import Registry
 
-VARIANTS = {"whiten": [{}, {"parts": 2, "curvature": 0.3}], "hmm": [{}, {"emission": "gaussian"}]}
+VARIANTS = {
+    "whiten": [{}, {"parts": 2, "curvature": 0.3}],
+    "hmm": [{}, {"emission": "gaussian"}],
+    "nn": [{}, {"metric": "chi2"}],
+    "dtw": [{}, {"metric": "cosine"}],
+    "pool": [{}, {"statistics": "mean-max-std", "levels": 2}],
+    "codebook": [{"words": 4, "encoding": encoding} for encoding in ("bow", "vlad", "fisher")],
+}
 CASES = [
     pytest.param(Registry().find(kind, name), params, id=f"{name}{params or ''}")
     for kind in (benchbox.Transform, benchbox.Classifier)
     for name in Registry().named(kind)
     for params in VARIANTS.get(name, [{}])
+    if hasattr(Registry().find(kind, name).function, "fit")
 ]
 
 
@@ -31,7 +39,7 @@ def is_plain(value):
 @pytest.mark.parametrize("classes", [2, 3])
 @pytest.mark.parametrize(("component", "params"), CASES)
 def test_a_new_estimator_with_the_same_vars_gives_the_same_numbers(component, params, classes, monkeypatch):
-    shape = (2, 30, 6, 16) if getattr(component, "sequences", False) else (2, 30, 16)
+    shape = (2, 30, 6, 16) if component.sequences else (2, 30, 16)
     gallery, probes = np.random.default_rng(0).random(shape, np.float32)
     fitted = component.function(**params).fit(gallery, (np.arange(30) % classes).astype(str))
     assert is_plain(vars(fitted))

@@ -4,10 +4,10 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from benchbox import Array
+from benchbox import Array, InputError
 from benchbox_plugins.transforms.algebra import unit
 
-Metric: TypeAlias = Literal["euclidean", "l1", "cosine"]
+Metric: TypeAlias = Literal["euclidean", "l1", "cosine", "chi2"]
 
 CANCELLED = 1e-3
 """A squared distance below this share of the squared norms has lost too many of float32's digits."""
@@ -56,12 +56,28 @@ def cosine(probes: Array, gallery: Array) -> Array:
     return found
 
 
+def used_columns(probes: Array, gallery: Array) -> tuple[Array, Array]:
+    """Without the columns that are all zero; in a histogram most are."""
+    used = np.flatnonzero(probes.any(axis=0) | gallery.any(axis=0))
+    return probes.take(used, axis=1), gallery.take(used, axis=1)
+
+
 def l1(probes: Array, gallery: Array) -> Array:
-    """Over the columns that are not all zero; in a histogram most are."""
     from benchbox_plugins.kernels.manhattan import manhattan
 
-    used = np.flatnonzero(probes.any(axis=0) | gallery.any(axis=0))
-    return manhattan(probes.take(used, axis=1), gallery.take(used, axis=1), probes is gallery)
+    return manhattan(*used_columns(probes, gallery), probes is gallery)
 
 
-DISTANCES = {"euclidean": euclidean, "l1": l1, "cosine": cosine}
+def chi2(probes: Array, gallery: Array) -> Array:
+    from benchbox_plugins.kernels.chi_square import chi_square
+
+    lowest = min(probes.min(), gallery.min())
+    if lowest < 0:
+        raise InputError(
+            f"chi2 compares histograms, and these features have negative values, down to {lowest:.3g}; "
+            "leave out any transform that centres them, such as standardize or pca, or use metric=l1"
+        )
+    return chi_square(*used_columns(probes, gallery), probes is gallery)
+
+
+DISTANCES = {"euclidean": euclidean, "l1": l1, "cosine": cosine, "chi2": chi2}

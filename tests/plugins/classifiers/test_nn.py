@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 from sklearn.metrics import pairwise_distances
+from sklearn.metrics.pairwise import additive_chi2_kernel
 from sklearn.neighbors import KNeighborsClassifier
 
+import benchbox
 from benchbox_plugins.classifiers.nn import Nearest
 
 METRICS = ["euclidean", "l1", "cosine"]
@@ -42,3 +44,16 @@ def test_near_neighbours_in_far_apart_clusters_at_any_scale(scale):
 def test_a_tied_vote_goes_to_the_nearer_class():
     model = Nearest(k=2).fit(np.array([[0.0], [10.0]]), np.array(["a", "b"]))
     assert model.predict(np.array([[4.0], [6.0]])).tolist() == ["a", "b"]
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (7, 3), (131, 2100)])
+def test_chi2_equals_scikit_learns(shape):
+    a, b = np.random.default_rng(0).standard_normal((2, *shape), np.float32).clip(0)
+    for first, second in ((a, b), (a, a), (a[:1], b)):
+        expected = -additive_chi2_kernel(first.astype(float), second.astype(float))
+        np.testing.assert_allclose(Nearest(metric="chi2").distances(first, second), expected, rtol=1e-5)
+
+
+def test_chi2_refuses_negative_features():
+    with pytest.raises(benchbox.InputError, match="negative values, down to -2"):
+        Nearest(metric="chi2").distances(np.ones((1, 2)), np.array([[1.0, -2]]))

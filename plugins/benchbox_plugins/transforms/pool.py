@@ -1,0 +1,59 @@
+"""Pooling a sequence or a set into one vector."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Literal, Self
+
+import numpy as np
+from msgspec import Meta
+
+import benchbox
+from benchbox import Array, Rows
+
+STATISTICS: dict[str, Callable[[Array], Array]] = {
+    "mean": lambda steps: steps.mean(axis=0, dtype=float),
+    "max": lambda steps: steps.max(axis=0),
+    "std": lambda steps: steps.std(axis=0, dtype=float),
+}
+
+
+def pyramid(sequence: Array, levels: int) -> list[Array]:
+    """The whole, its halves, its quarters and so on. A step that straddles parts is in each, so none is empty."""
+    length = len(sequence)
+    return [
+        sequence[length * part // parts : -(-length * (part + 1) // parts)]
+        for parts in (2**level for level in range(levels))
+        for part in range(parts)
+    ]
+
+
+@dataclass(kw_only=True)
+class Pool:
+    """Sum up a sequence or a set by each feature's mean, maximum or standard deviation.
+
+    statistics: which of them to join
+    levels: of a pyramid in time: 2 adds the halves, and 3 the quarters too
+    """
+
+    statistics: Literal["mean", "max", "std", "mean-max", "mean-std", "max-std", "mean-max-std"] = "mean"
+    levels: Annotated[int, Meta(ge=1, le=6)] = 1
+
+    def fit(self, sequences: Rows | Sequence[Array], labels: Array | None = None) -> Self:
+        return self
+
+    def transform(self, sequences: Sequence[Array]) -> Array:
+        return np.stack([self.pooled(sequence) for sequence in sequences])
+
+    def pooled(self, sequence: Array) -> Array:
+        parts, names = pyramid(sequence, self.levels), self.statistics.split("-")
+        return np.concatenate([STATISTICS[name](part) for part in parts for name in names], dtype=np.float32)
+
+
+def ignores_order(*, statistics: str, levels: int) -> bool:
+    return levels == 1
+
+
+@benchbox.hookimpl
+def benchbox_transforms() -> list[benchbox.Transform]:
+    # With `blocks`, the training sequences stay on disk; it learns nothing from them.
+    return [benchbox.Transform("pool", Pool, sequences=True, sets=ignores_order, blocks=True, nogil=True)]
