@@ -1,3 +1,4 @@
+import importlib.util
 import itertools
 import os
 import shutil
@@ -26,6 +27,12 @@ def lacking(what):
 def program():
     """`program("pdflatex")` is that program's path; the test is skipped where it is absent."""
     return lambda name: shutil.which(name) or lacking(name)
+
+
+@pytest.fixture(scope="session")
+def library():
+    """`library("torch")` skips the test where that is not installed."""
+    return lambda name: importlib.util.find_spec(name) or lacking(name)
 
 
 @pytest.fixture(scope="session", autouse=True)

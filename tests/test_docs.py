@@ -33,12 +33,14 @@ def commands(text):
 
 
 @pytest.mark.parametrize("page", RUNNABLE, ids=name)
-def test_code_blocks_run(page, tmp_path, cli, monkeypatch):
+def test_code_blocks_run(page, tmp_path, cli, monkeypatch, library):
     """A Python block that starts with a file's name is saved under it. `.ci/run` tries the installing."""
     monkeypatch.chdir(tmp_path)
     namespace, installed = {}, []
     blocks = re.findall(r"^```(python|sh)\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)
     assert blocks
+    if any("import torch" in code for _, code in blocks):
+        library("torch")
     for language, code in blocks:
         if language == "sh":
             for arguments in commands(code):
