@@ -8,7 +8,8 @@ import typer
 from benchbox.cli import options
 from benchbox.core import terminal
 from benchbox.core.components import Classifier, Component, Descriptor, Filter, Loader, Protocol, Transform, Windows
-from benchbox.core.errors import unknown
+from benchbox.core.errors import InputError, unknown
+from benchbox.core.tasks import TASKS
 from benchbox.registry.discovery import Registry
 from benchbox.registry.parameters import REQUIRED, parameters, spell
 
@@ -55,7 +56,12 @@ def details(component: Component) -> Iterator[tuple[str, str]]:
         default = "" if parameter.default is REQUIRED else f"={spell(parameter.default)}"
         yield name + default, f"{parameter.help} ({parameter.expected})".strip()
     if isinstance(component, Descriptor):
-        for task, defaults in (("actions", component.action), ("gait", component.gait)):
+        for task in TASKS:
+            try:
+                defaults = component.defaults(task)
+            except InputError as refusal:
+                yield f"for {task}", str(refusal)
+                continue
             flags = [f"{key}={spell(value)}" for key, value in defaults.params.items()]
             flags += [f"--filter {spec}" for spec in defaults.filters]
             flags += [f"--transform {spec}" for spec in defaults.transforms]

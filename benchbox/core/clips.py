@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from benchbox.core.arrays import Masks
 
-Task: TypeAlias = Literal["action", "gait"]
+Task: TypeAlias = Literal["action", "gait", "shape"]
 Role: TypeAlias = Literal["", "fit", "gallery", "probe"]
 
 KEYS = ("subject", "label", "view", "condition", "take")
@@ -49,10 +49,14 @@ class Dataset:
     clips: Sequence[Clip]
     _: KW_ONLY
     task: Task = "action"
-    """For `gait`, the label is the person."""
-    directional: bool | None = False
+    """For `gait`, the label is the person. For `shape`, a clip is one image."""
+    directional: bool | None = None
     """Whether the direction of travel tells classes apart, so that clips must not be mirrored. None has it measured."""
     synthetic: bool = False
+    protocol: str = ""
+    """The SPEC of its usual protocol, if that is not its task's."""
+    keeps_copies: bool = False
+    """Whether clips that are copies stay separate recordings, as a published benchmark counts them."""
     absent: Sequence[Clip] = ()
     """Clips that the published dataset should have and this copy lacks. They are reported, never loaded."""
     notes: Sequence[str] = ()

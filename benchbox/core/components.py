@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from benchbox.core.arrays import Array
 from benchbox.core.clips import ClipInfo, Task
+from benchbox.core.errors import InputError
 from benchbox.core.prototype import Prototype
 from benchbox.core.splits import Split, Unit
 
@@ -68,6 +69,7 @@ class Picture:
 class Options(TypedDict, total=False):
     action: Defaults
     gait: Defaults
+    shape: Defaults | str
     cache: bool
     nogil: bool
     steps: Callable[..., Sequence[Picture]]
@@ -97,6 +99,8 @@ class Descriptor(Component):
     """For one that learns, whether `fit` also gets each window's subject, as `groups`."""
     action: Defaults = Defaults()
     gait: Defaults = Defaults()
+    shape: Defaults | str = Defaults()
+    """Or the reason why it cannot describe a still shape."""
     cache: bool = False
     """Whether features may be kept between runs."""
     nogil: bool = False
@@ -131,7 +135,9 @@ class Descriptor(Component):
         return cls(name, function, "window", sequence=False, learns=True, **options)
 
     def defaults(self, task: Task) -> Defaults:
-        stated = {"action": self.action, "gait": self.gait}[task]
+        stated = {"action": self.action, "gait": self.gait, "shape": self.shape}[task]
+        if isinstance(stated, str):
+            raise InputError(f"descriptor {self.name!r} cannot do the task {task}: {stated}")
         return replace(stated, classifier=stated.classifier or ("match" if self.distance else "nn"))
 
 

@@ -64,7 +64,9 @@ def read(path: Path, what: str, limit: int) -> str:
     except OSError as error:
         raise InputError(f"cannot read the {what} {path}: {error.strerror}") from None
     except UnicodeDecodeError:
-        raise InputError(f"the {what} {path} is not UTF-8 text; save it as UTF-8") from None
+        raise InputError(
+            f"the {what} {path} is not UTF-8 text; save it as UTF-8 (in a spreadsheet, 'CSV UTF-8')"
+        ) from None
 
 
 def check_writable(folder: Path) -> None:

@@ -14,9 +14,14 @@ class TaskFacts:
     windows: str
     sequence_windows: str = "sliding"
     """The default windows for a descriptor that gives sequences."""
+    still: bool = False
+    """Whether a clip is one image, so that reports speak of shapes, and of neither windows nor people."""
 
 
 TASKS: dict[Task, TaskFacts] = {
     "action": TaskFacts(identifies_people=False, protocol="leave-subject-out", windows="sliding"),
     "gait": TaskFacts(identifies_people=True, protocol="same-view", windows="clip"),
+    "shape": TaskFacts(
+        identifies_people=False, protocol="retrieval", windows="clip", sequence_windows="clip", still=True
+    ),
 }

@@ -37,7 +37,7 @@ def casia_action(path: Path, *, silhouettes: Literal["median", "mixture"] = "med
         notes = [*caveats.partial(views=(len(views), 3)), *caveats.subtracted(found, silhouettes), *caveats.gaps(found)]
         if pairs := len(found) - len(clips):
             notes.append(f"Videos of two people are left out ({pairs}), since a clip is one person's.")
-        return Dataset(clips, absent=caveats.lacking(expected, clips), notes=notes)
+        return Dataset(clips, directional=False, absent=caveats.lacking(expected, clips), notes=notes)
 
     return store.remember(("casia-action", silhouettes), paths, read)
 

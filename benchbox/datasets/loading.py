@@ -40,6 +40,8 @@ class Data:
     seconds: float
     all_names: frozenset[str] = frozenset()
     """Of the dataset's clips, selected or not."""
+    protocol: str = ""
+    """The SPEC of the usual one."""
 
     @property
     def blank(self) -> set[int]:
@@ -72,14 +74,16 @@ def load(
         selected, [decode(loader, clip) for clip in terminal.progress(selected, len(selected), "loading")]
     )
     originals = copies.originals([stored.poses for stored in masks])
+    apart = range(len(masks)) if whole.keeps_copies else originals
     clips = [
         ClipInfo(str(clip.name), *facts(clip), recording, clip.role, stored.digest[:16])
-        for clip, stored, recording in zip(selected, masks, recordings(selected, originals), strict=True)
+        for clip, stored, recording in zip(selected, masks, recordings(selected, apart), strict=True)
     ]
     notes = list(whole.notes)
     sizes = Counter(originals)
     if copied := [clip.name for clip, original in zip(clips, originals, strict=True) if sizes[original] > 1]:
-        notes.append(f"Clips that are copies of each other count as one recording ({some(copied)}).")
+        treated = "are kept apart, as in the published benchmark" if whole.keeps_copies else "count as one recording"
+        notes.append(f"{len(copied)} that are copies of each other {treated} ({some(copied)}).")
     directional = bool(whole.directional)
     in_doubt = whole.directional is None and not TASKS[whole.task].identifies_people
     if in_doubt and (opposed := direction.opposed([clip.label for clip in clips], masks)):
@@ -95,8 +99,9 @@ def load(
         synthetic=whole.synthetic,
         absent=[clip.name for clip in where.select(whole.absent, selection)],
     )
+    protocol = whole.protocol or TASKS[whole.task].protocol
     all_names = frozenset(str(clip.name) for clip in whole.clips)
-    return Data(info, clips, masks, notes, time.perf_counter() - start, all_names)
+    return Data(info, clips, masks, notes, time.perf_counter() - start, all_names, protocol)
 
 
 def in_order(clips: Sequence[Clip], masks: Sequence[Stored]) -> tuple[list[Clip], list[Stored]]:

@@ -60,7 +60,7 @@ def weizmann(path: Path, *, source: Literal["auto", "masks", "videos"] = "auto")
         people = {clip.subject for clip in clips}
         absent = caveats.lacking((clip for clip in map(described, PUBLISHED) if clip.subject in people), clips)
         partial = caveats.partial(people=(len(people), len(PEOPLE)), clips=(len(clips), len(PUBLISHED)))
-        return Dataset(clips, absent=absent, notes=partial + notes)
+        return Dataset(clips, directional=False, absent=absent, notes=partial + notes)
 
     return store.remember(("weizmann", source), paths, read)
 

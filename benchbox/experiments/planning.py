@@ -60,7 +60,9 @@ def plan(experiment: Experiment, data: Data, registry: Registry) -> list[Run]:
     ]
     grids = candidates(experiment, data, registry)
     runs = []
-    for protocol in dict.fromkeys(alternatives(Protocol, experiment.protocol or [TASKS[task].protocol], registry)):
+    for protocol in dict.fromkeys(
+        alternatives(Protocol, experiment.protocol or [data.protocol or TASKS[task].protocol], registry)
+    ):
         with blame(str(protocol)):
             splits = splitting.splits_by(protocol, data.clips, task)
             splitting.check_classes(splits, data.clips, blank)

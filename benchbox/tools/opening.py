@@ -17,7 +17,6 @@ from benchbox.core.components import Protocol
 from benchbox.core.errors import InputError, blame, unknown
 from benchbox.core.grouping import listed
 from benchbox.core.splits import Split
-from benchbox.core.tasks import TASKS
 from benchbox.datasets import loading
 from benchbox.evaluation.splitting import splits_by
 from benchbox.registry.choosing import choose_one
@@ -59,7 +58,7 @@ class Loaded:
     def splits(self, protocol: Any = None) -> list[Split]:
         """Each has a `name`, and the rows of `clips` to `fit` on, of the `gallery` and to `probe`."""
         task = self.data.info.task
-        choice = choose_one(Protocol, protocol or TASKS[task].protocol, self.registry)
+        choice = choose_one(Protocol, protocol or self.data.protocol, self.registry)
         with blame(str(choice)):
             return splits_by(choice, self.data.clips, task)
 

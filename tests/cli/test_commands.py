@@ -12,7 +12,7 @@ from benchbox import Descriptor
 from benchbox.core import files
 from benchbox.datasets.loading import load
 from benchbox.experiments.experiment import Experiment
-from benchbox.experiments.grids import only_method
+from benchbox.experiments.grids import only_recipe
 from benchbox.registry.discovery import Registry
 from benchbox.tools.showing import draw, pictures
 
@@ -109,7 +109,7 @@ def test_show_writes_a_figure(cli, tmp_path):
 @pytest.mark.parametrize("name", Registry().named(Descriptor))
 def test_every_descriptor_can_be_shown(name, tmp_path):
     data, registry = load("mannequin:people=1"), Registry()
-    rows = pictures(only_method(Experiment(descriptor=[name]), data, registry).recipe, data, 1, None)
+    rows = pictures(only_recipe(Experiment(descriptor=[name]), data, registry), data, 1, None)
     assert (len(rows) > 2) == (registry.find(Descriptor, name).steps is not None)
     draw(rows, "$a_{b", tmp_path / "figure.png")
     assert (tmp_path / "figure.png").stat().st_size > 5000

@@ -14,7 +14,7 @@ def walks(label):
         way = -1 if clip.take == "1" else 1
         masks = stored()[..., :: way * benchbox.heading(stored())]
         clips.append(benchbox.Clip(clip.name, clip.subject, label(clip.subject, way), masks.copy))
-    return benchbox.Dataset(clips, directional=None)
+    return benchbox.Dataset(clips)
 
 
 def test_a_direction_that_tells_classes_apart_is_not_mirrored_away():

@@ -10,7 +10,7 @@ from scale import eleven_views
 from benchbox import Descriptor
 from benchbox.datasets.loading import load
 from benchbox.experiments.experiment import Experiment
-from benchbox.experiments.grids import only_method
+from benchbox.experiments.grids import only_recipe
 from benchbox.extraction.extractor import Extractor
 from benchbox.registry.discovery import Registry
 from benchbox.runtime.bench import bench
@@ -31,7 +31,7 @@ def rows():
     data, registry = load("casia-b", folder), Registry()
     shutil.rmtree(folder)
     for name in registry.named(Descriptor):
-        seconds = partial(describing, only_method(Experiment(descriptor=[name]), data, registry).recipe, data)
+        seconds = partial(describing, only_recipe(Experiment(descriptor=[name]), data, registry), data)
         seconds(1, 1)  # Loads its kernels.
         pace, row = seconds(TRIAL, 1) / TRIAL, [f"`{name}`"]
         for job in JOBS:

@@ -67,7 +67,8 @@ def mannequin(
     def render() -> Dataset:
         wanted = list(itertools.product(range(people), names, range(takes)))
         recordings = terminal.progress(Workers(cores()).map(record, wanted, nogil=True), len(wanted), "mannequin")
-        return Dataset([clip for clips in recordings for clip in clips], task=task, synthetic=True)
+        clips = [clip for views in recordings for clip in views]
+        return Dataset(clips, task=task, directional=False, synthetic=True)
 
     return store.remember(["mannequin", people, takes, views, height, width, task, seed], [], render)
 
