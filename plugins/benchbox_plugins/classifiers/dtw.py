@@ -20,14 +20,14 @@ def warped_squares(probes: Sequence[Array], gallery: Sequence[Array], band: int)
     same = probes is gallery
     # Sequences of like length have like bands, so little is wasted when they are warped side by side.
     down, across = (np.argsort(lengths(sequences), kind="stable") for sequences in (probes, gallery))
-    steps = np.concatenate([probes[n] for n in down.tolist()], dtype=np.float32)
+    steps = np.concatenate([probes[n] for n in down], dtype=np.float32)
     steps = np.pad(steps, ((0, 0), (0, -steps.shape[1] % 4)))
     bounds = np.cumsum([0, *lengths(probes)[down]])
     squares = np.zeros((len(probes), len(gallery)))
     for start in range(0, len(gallery), ABREAST):
         columns = across[start : start + ABREAST]
         rows = down[: start + ABREAST] if same else down
-        group = [gallery[n] for n in np.resize(columns, ABREAST)]
+        group = [gallery[n] for n in np.resize(columns, ABREAST).tolist()]
         found = warp(steps, bounds[: len(rows) + 1], interleaved(group, steps.shape[1]), lengths(group), band)
         squares[np.ix_(rows, columns)] = found[:, : len(columns)]
     if not np.isfinite(squares).all():
