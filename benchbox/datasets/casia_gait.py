@@ -1,7 +1,8 @@
 """CASIA's gait datasets A and B."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import product, starmap
 from pathlib import Path
 from typing import Annotated
 
@@ -11,10 +12,12 @@ from msgspec import Meta
 from benchbox.core.clips import Clip, Dataset, Role
 from benchbox.core.components import Loader
 from benchbox.core.hooks import hookimpl
-from benchbox.datasets import caveats, decoding, layouts, store
+from benchbox.datasets import layouts, store
 from benchbox.datasets.decoding import Decoded, decode
-from benchbox.datasets.formats import limits, names, readers, walk
+from benchbox.datasets.formats import limits, names, readers
 from benchbox.datasets.formats.sources import Source
+from benchbox.datasets.public import Public, values
+from benchbox.datasets.where import Selected
 
 TAKES = [("nm", f"0{take}") for take in range(1, 7)] + list(product(("bg", "cl"), ("01", "02")))
 GALLERY = TAKES[:4]
@@ -22,51 +25,41 @@ SPECK = 40
 """Pixels. OpenGait and GaitSet drop the frames of CASIA-B that have fewer."""
 
 
-def casia_a(path: Path) -> Dataset:
+def casia_a(path: Path, selected: Selected) -> Dataset:
     """Twenty people walk four times in each of three directions (CASIA Gait Dataset A)."""
-    paths = walk.scan(path)
 
     def clip(subject: str, view: str, take: str) -> Clip:
         # One camera filmed three separate walks, so the views of a take are not one recording.
         return Clip(f"{subject}/{view}_{take}", subject, subject, view=view, take=take)
 
-    def read() -> Dataset:
-        found = decoding.gather(path, paths, layouts.CASIA_A, lambda facts, source: decode(clip(**facts), source))
-        clips = [one.clip for one in found]
-        people, views = at_hand(clips)
-        absent = caveats.lacking((clip(*facts) for facts in product(people, views, "1234")), clips)
-        notes = caveats.partial(people=(len(people), 20), views=(len(views), 3), clips=(len(clips), 240))
-        return Dataset(clips, task="gait", absent=absent, notes=notes + caveats.gaps(found))
+    def expected(clips: Sequence[Clip]) -> Iterable[Clip]:
+        return starmap(clip, product(values(clips, "subject"), values(clips, "view"), "1234"))
 
-    return store.remember("casia-a", paths, read)
+    dataset = Public(layouts.CASIA_A, clip, {"people": 20, "views": 3, "clips": 240}, expected).read(path, selected)
+    return replace(dataset, task="gait")
 
 
-def casia_b(path: Path, *, fit: Annotated[int, Meta(ge=0, le=123)] = 74) -> Dataset:
+def casia_b(path: Path, selected: Selected, *, fit: Annotated[int, Meta(ge=0, le=123)] = 74) -> Dataset:
     """124 people walk plainly, with a bag and in a coat, before 11 cameras (Yu, Tan and Tan 2006).
 
     fit: people up to this number are learnt from; the others give the gallery (nm-01 to 04) and the probes
     """
-    paths = walk.scan(path)
 
     def clip(subject: str, view: str, condition: str, take: str) -> Clip:
         condition = condition.lower()
         walked = f"{subject}/{condition}-{take}"
         return Clip(f"{walked}/{view}", subject, subject, view=view, condition=condition, take=take, recording=walked)
 
-    def read() -> Dataset:
-        found = decoding.gather(path, paths, layouts.CASIA_B, lambda facts, source: decode_b(clip(**facts), source))
-        clips = [one.clip for one in found]
-        people, views = at_hand(clips)
-        expected = (clip(person, view, *take) for person, view, take in product(people, views, TAKES))
-        notes = caveats.partial(people=(len(people), 124), views=(len(views), 11))
-        return Dataset(clips, task="gait", absent=caveats.lacking(expected, clips), notes=notes + caveats.gaps(found))
+    def expected(clips: Sequence[Clip]) -> Iterable[Clip]:
+        people, views = values(clips, "subject"), values(clips, "view")
+        return (clip(person, view, *take) for person, view, take in product(people, views, TAKES))
 
     def cast(clip: Clip) -> Clip:
         role: Role = "gallery" if (clip.condition, clip.take) in GALLERY else "probe"
         return replace(clip, role="fit" if int(clip.subject) <= fit else role)
 
-    dataset = store.remember("casia-b", paths, read)
-    return replace(dataset, clips=list(map(cast, dataset.clips)), absent=list(map(cast, dataset.absent)))
+    dataset = Public(layouts.CASIA_B, clip, {"people": 124, "views": 11}, expected, decode_b).read(path, selected)
+    return replace(dataset, task="gait", clips=list(map(cast, dataset.clips)), absent=list(map(cast, dataset.absent)))
 
 
 def decode_b(clip: Clip, source: Source) -> Decoded:
@@ -90,10 +83,6 @@ def without_specks(found: Decoded) -> Decoded:
         return found
     masks[specks] = False
     return replace(found, clip=replace(found.clip, load=store.put(masks)))
-
-
-def at_hand(clips: list[Clip]) -> tuple[list[str], list[str]]:
-    return sorted({clip.subject for clip in clips}), sorted({clip.view for clip in clips})
 
 
 @hookimpl

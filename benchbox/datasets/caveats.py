@@ -18,9 +18,8 @@ def lacking(expected: Iterable[Clip], clips: Sequence[Clip]) -> list[Clip]:
     return list({clip.name: clip for clip in expected if clip.name not in names}.values())
 
 
-def subtracted(found: Sequence[Decoded], method: str) -> list[str]:
+def subtracted(count: int, method: str) -> list[str]:
     """The note for masks that were not given, since scores then also measure the background subtraction."""
-    count = sum(one.subtracted for one in found)
     model = "a Gaussian mixture" if method == "mixture" else "a median background"
     return [f"Clips whose silhouettes were segmented from footage, with {model}: {count:,}."] if count else []
 

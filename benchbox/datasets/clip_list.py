@@ -55,7 +55,7 @@ def read(path: Path, how: Segmentation, task: Task, numbering: Numbering) -> Dat
     places = dict.fromkeys(place for row in rows for place in (row.path, row.background) if place)
     paths = [names.absolute(path), *(file.where for place in places for file in walk.source_at(place).files)]
     return store.remember(
-        ("clip list", repr(how), numbering), paths, lambda: decode(rows, how, numbering, walk.source_at)
+        ("clip list", repr(how), numbering), paths, lambda _: decode(rows, how, numbering, walk.source_at)
     )
 
 
@@ -156,7 +156,8 @@ def decode(rows: Sequence[Range], how: Segmentation, numbering: Numbering, sourc
     jobs = ((group, source(group[0].path), source(scene) if scene else None) for (_, scene), group in groups.items())
     cuts = [one for group in decoding.each(cut, jobs) for one in group]
     found = [one.decoded for one in cuts]
-    return Dataset(recorded(cuts), notes=caveats.subtracted(found, how.silhouettes) + caveats.gaps(found))
+    subtracted = caveats.subtracted(sum(one.subtracted for one in found), how.silhouettes)
+    return Dataset(recorded(cuts), notes=subtracted + caveats.gaps(found))
 
 
 def recorded(cuts: Sequence[Cut]) -> list[Clip]:

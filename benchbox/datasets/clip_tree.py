@@ -44,7 +44,7 @@ def read(path: Path, paths: Sequence[str], how: Segmentation) -> Dataset:
     found = decoding.distinct(full)
     clips = [one.clip for one in found]
     check_people(path, clips)
-    notes = caveats.subtracted(found, how.silhouettes) + caveats.gaps(found)
+    notes = caveats.subtracted(sum(one.subtracted for one in found), how.silhouettes) + caveats.gaps(found)
     notes += passed_over(root, tree.passed) + unread(tree.unread, full)
     return Dataset(clips, absent=caveats.lacking((one.clip for one in everything), clips), notes=notes)
 

@@ -1,6 +1,6 @@
 """From sources to stored clips, on all cores, with only a few clips in memory at a time."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TypeVar
@@ -12,11 +12,12 @@ from benchbox.core.arrays import Array, Masks
 from benchbox.core.clips import LONG_GAP, Clip
 from benchbox.core.errors import InputError
 from benchbox.datasets import store
-from benchbox.datasets.formats import limits, numbering, readers, subtraction, walk
+from benchbox.datasets.formats import images, limits, numbering, readers, subtraction, walk
 from benchbox.datasets.formats.sources import Source
 from benchbox.datasets.formats.subtraction import Segmentation
 from benchbox.datasets.frames import MASKS, Segmenter
 from benchbox.datasets.layouts import Layout
+from benchbox.datasets.where import Selected
 from benchbox.runtime import parallel
 
 Item = TypeVar("Item")
@@ -58,8 +59,18 @@ class Collector:
         stored = store.put(masks.view(bool).reshape(self.length, *self.size))
         gaps = numbering.gaps(self.segmenter.reader.numbers)
         within = {at - self.start: count for at, count in gaps.items() if 0 < at - self.start < self.length}
-        clip = replace(clip, load=stored, breaks=tuple(at for at, count in within.items() if count > LONG_GAP))
-        return Decoded(self.where, clip, self.segmenter.subtracts, sum(within.values()))
+        return with_gaps(Decoded(self.where, replace(clip, load=stored), self.segmenter.subtracts), within)
+
+
+def with_gaps(one: Decoded, gaps: Mapping[int, int]) -> Decoded:
+    breaks = tuple(position for position, count in gaps.items() if count > LONG_GAP)
+    return replace(one, clip=replace(one.clip, breaks=breaks), missing=sum(gaps.values()))
+
+
+def listed(clip: Clip, source: Source) -> Decoded:
+    """A clip that is not selected: without masks, but with what the names of its files tell."""
+    one = Decoded(source.where, clip)
+    return with_gaps(one, numbering.gaps(images.ordered(source)[1])) if len(source.files) > 1 else one
 
 
 def decode(clip: Clip, source: Source, how: Segmentation = MASKS, background: Array | None = None) -> Decoded:
@@ -82,12 +93,24 @@ def check_whole(found: Sequence[Decoded]) -> None:
 
 
 def gather(
-    path: Path, paths: Sequence[str], layout: Layout, read: Callable[[dict[str, str], Source], Decoded]
+    path: Path,
+    paths: Sequence[str],
+    layout: Layout,
+    described: Callable[..., Clip],
+    read: Callable[[Clip, Source], Decoded],
+    selected: Selected,
 ) -> list[Decoded]:
-    """Read each source in the layout, given the facts in its path."""
-    tree = walk.Walk(layout.match)
-    sources = (source for source in tree.sources(paths) if source.files)
-    if found := distinct(each(lambda source: read(layout.facts(source.where), source), sources)):
+    """Each clip in the layout, `described` by the facts in its path. Only the selected ones are read."""
+
+    def clip_at(where: str) -> Clip:
+        return described(**layout.facts(where))
+
+    def one(source: Source) -> Decoded:
+        clip = clip_at(source.where)
+        return read(clip, source) if source.needed else listed(clip, source)
+
+    tree = walk.Walk(layout.match, needed=lambda where: selected(clip_at(where)), still=layout.still)
+    if found := distinct(each(one, (source for source in tree.sources(paths) if source.files))):
         return found
     raise layout.not_found(path, tree.passed)
 

@@ -62,7 +62,7 @@ def search(path: Path, how: Segmentation, task: Task, numbering: Numbering) -> D
     paths = [file for file in walk.scan(path) if file not in background]
     readable = [file for file in paths if names.is_a(file, names.KNOWN)]
 
-    def read() -> Dataset:
+    def read(_: object) -> Dataset:
         packed = len(readable) == 1 and names.is_a(readable[0], names.ARCHIVES)
         listed = clip_list.read_packed(readable[0], how, task, numbering) if packed else None
         return listed or clip_tree.read(path, paths, how)

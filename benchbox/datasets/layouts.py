@@ -14,8 +14,10 @@ class Layout:
     pattern: str
     """What ends a clip's path, without extensions."""
     example: str
-    advice: str
+    advice: str = ""
     """What to do with such files."""
+    still: bool = False
+    """Whether each image is a shape, and not a frame."""
 
     def match(self, where: str) -> re.Match[str] | None:
         return re.search(f"/{self.pattern}$", names.name_of(where), re.IGNORECASE)
@@ -26,7 +28,8 @@ class Layout:
 
     def not_found(self, path: Path, passed: list[str]) -> InputError:
         """The error for data with no clip in this layout, given the sources that it has."""
-        expected = f"found no {self.title} clips in {path}; expected {self.example}, in a folder or in {PACKED}."
+        noun = "shapes" if self.still else "clips"
+        expected = f"found no {self.title} {noun} in {path}; expected {self.example}, in a folder or in {PACKED}."
         for other in LAYOUTS:
             if other is not self and any(map(other.match, passed[:1000])):
                 return InputError(f"{expected} This looks like {other.title}: {other.advice}")
@@ -67,7 +70,7 @@ CASIA_B = Layout(
 CASIA_ACTION = Layout(
     "CASIA action",
     r"([^/]*[-_ ])?(?P<view>horizontal|angle|topdown)view_"
-    r"(?P<subject>p\d+)(?P<partner>p\d+)?_(?P<label>[^/]+)_a(?P<take>\d+)",
+    r"(?P<subject>p\d+(p\d+)?)_(?P<label>[^/]+)_a(?P<take>\d+)",
     "videos such as horizontalview_p01_walk_a1.avi",
     "use --dataset casia-action",
 )
@@ -84,4 +87,16 @@ MUHAVI_COMPOSITE = Layout(
     "folders of frames such as KickPerson1Camera3",
     "they have five labels of their own, so run them with --dataset folder",
 )
-LAYOUTS = (WEIZMANN, CASIA_A, CASIA_B, CASIA_ACTION, MUHAVI, MUHAVI_COMPOSITE)
+MSR_ACTION3D = Layout(
+    "MSR Action3D",
+    r"a(?P<action>0[1-9]|1\d|20)_s(?P<subject>0[1-9]|10)_e(?P<take>0[1-3])_sdepth",
+    "depth maps such as a01_s01_e01_sdepth.bin or .mat",
+    "use --dataset msr-action3d",
+)
+UTD_MHAD = Layout(
+    "UTD-MHAD",
+    r"a(?P<action>[1-9]|1\d|2[0-7])_s(?P<subject>[1-8])_t(?P<take>[1-4])_depth",
+    "depth maps such as Depth/a1_s1_t1_depth.mat",
+    "use --dataset utd-mhad",
+)
+LAYOUTS = (WEIZMANN, CASIA_A, CASIA_B, CASIA_ACTION, MUHAVI, MUHAVI_COMPOSITE, MSR_ACTION3D, UTD_MHAD)

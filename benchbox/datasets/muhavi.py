@@ -1,5 +1,6 @@
 """The primitive actions of MuHAVi-MAS, in 14 classes or merged into 8."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,8 +8,9 @@ from benchbox.core.clips import Clip, Dataset
 from benchbox.core.components import Loader
 from benchbox.core.errors import InputError
 from benchbox.core.hooks import hookimpl
-from benchbox.datasets import caveats, decoding, layouts, store
-from benchbox.datasets.formats import walk
+from benchbox.datasets import layouts
+from benchbox.datasets.public import Public, values
+from benchbox.datasets.where import Selected
 
 MERGED = {
     "CollapseLeft": "Collapse",
@@ -30,28 +32,18 @@ COMPOSITES = ("Kick", "Punch", "RunStop", "ShotGunCollapse", "WalkTurnBack")
 SPELLINGS = {label.lower(): label for label in (*MERGED, *COMPOSITES)}
 
 
-def muhavi_14(path: Path) -> Dataset:
+def muhavi_14(path: Path, selected: Selected) -> Dataset:
     """Two actors perform 14 actions, told apart also by direction (Singh, Velastin and Ragheb 2010)."""
-    paths = walk.scan(path)
 
-    def read() -> Dataset:
-        found = decoding.gather(
-            path, paths, layouts.MUHAVI, lambda facts, source: decoding.decode(described(**facts), source)
-        )
-        clips = [one.clip for one in found]
-        views = sorted({clip.view for clip in clips})
-        expected = (described(clip.label, clip.subject, view, clip.take) for clip in clips for view in views)
-        notes = caveats.partial(
-            actors=(len({clip.subject for clip in clips}), 2), cameras=(len(views), 2), clips=(len(clips), 136)
-        )
-        return Dataset(
-            clips, directional=True, absent=caveats.lacking(expected, clips), notes=notes + caveats.gaps(found)
-        )
+    def expected(clips: Sequence[Clip]) -> Iterable[Clip]:
+        views = values(clips, "view")
+        return (described(clip.label, clip.subject, view, clip.take) for clip in clips for view in views)
 
-    return store.remember("muhavi", paths, read)
+    public = Public(layouts.MUHAVI, described, {"actors": 2, "cameras": 2, "clips": 136}, expected)
+    return replace(public.read(path, selected), directional=True)
 
 
-def muhavi_8(path: Path) -> Dataset:
+def muhavi_8(path: Path, selected: Selected) -> Dataset:
     """MuHAVi's 14 actions merged into 8, none of which is another's mirror image."""
 
     def merged(clip: Clip) -> Clip:
@@ -59,7 +51,7 @@ def muhavi_8(path: Path) -> Dataset:
             raise InputError(f"{path}: {clip.name} is not one of the classes that muhavi-8 merges: {', '.join(MERGED)}")
         return replace(clip, label=MERGED[clip.label])
 
-    dataset = muhavi_14(path)
+    dataset = muhavi_14(path, lambda clip: selected(merged(clip)))
     clips, absent = list(map(merged, dataset.clips)), list(map(merged, dataset.absent))
     return replace(dataset, clips=clips, absent=absent, directional=False)
 

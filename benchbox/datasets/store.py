@@ -13,9 +13,10 @@ from numpy.typing import ArrayLike
 from zlib_ng import zlib_ng
 
 from benchbox.core.arrays import Masks, box
-from benchbox.core.clips import Clip, Dataset
+from benchbox.core.clips import Clip, Dataset, no_frames
 from benchbox.core.errors import InputError
 from benchbox.datasets import copies
+from benchbox.datasets.where import Selected, everything
 from benchbox.runtime import cache
 from benchbox.runtime.provenance import harness_digest
 
@@ -82,30 +83,46 @@ def stored(clip: Clip) -> Stored:
     return clip.load if isinstance(clip.load, Stored) else put(clip.load())
 
 
-def remember(what: Any, sources: Iterable[str], decode: Callable[[], Dataset]) -> Dataset:
-    """Decode a built-in dataset once, and again when anything that it depends on changes.
+def remember(
+    what: Any, sources: Iterable[str], decode: Callable[[Selected], Dataset], selected: Selected = everything
+) -> Dataset:
+    """Decode each clip of a built-in dataset when it is first selected, and again when what it depends on changes.
 
     `what` holds the loader's name and parameters as plain values; `sources` are all the files that `decode` reads.
+    `decode` lists every clip, stores at least those that it is asked for, and says the same whichever they are.
     """
     stamps = hashlib.sha256()
     for source in sources:
         status = os.stat(source)  # noqa: PTH116 (a million files may pass here)
         stamps.update(repr((source, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode())
     index = cache.entry("datasets", cache.key(what, stamps.hexdigest(), harness_digest(), str(cache.folder())))
+    at_hand = {}
     if (content := cache.read(index)) is not None:
-        fields = msgspec.msgpack.decode(content)
-        loads = msgspec.convert([clip.pop("load") for clip in fields["clips"]], list[Stored])
-        if all(cache.read(Path(load.path)) is not None for load in loads):
-            clips = [restored(clip, load=load) for clip, load in zip(fields.pop("clips"), loads, strict=True)]
-            absent = [restored(clip) for clip in fields.pop("absent")]
-            return Dataset(clips, absent=absent, **fields)
-    dataset = decode()
-    dataset = replace(dataset, clips=[replace(clip, load=stored(clip)) for clip in dataset.clips])
-    absent_fields = [{name: value for name, value in vars(clip).items() if name != "load"} for clip in dataset.absent]
-    cache.write(index, msgspec.msgpack.encode(vars(dataset) | {"absent": absent_fields}))
+        dataset = from_index(content)
+        lost = {clip.name for clip in dataset.clips if selected(clip) and not is_stored(clip)}
+        if not lost:
+            return dataset
+        at_hand = {clip.name: clip.load for clip in dataset.clips if clip.name not in lost}
+    dataset = decode(lambda clip: selected(clip) and clip.name not in at_hand)
+    clips = [
+        replace(clip, load=at_hand[clip.name]) if clip.load is no_frames and clip.name in at_hand else clip
+        for clip in dataset.clips
+    ]
+    dataset = replace(dataset, clips=clips)
+    cache.write(index, msgspec.msgpack.encode(dataset, enc_hook=lambda _: None))  # `no_frames` is written as None.
     return dataset
 
 
-def restored(fields: dict[str, Any], **load: Any) -> Clip:
-    breaks = tuple(fields.pop("breaks"))
-    return Clip(**fields, **load, breaks=breaks)
+def is_stored(clip: Clip) -> bool:
+    return isinstance(clip.load, Stored) and cache.read(Path(clip.load.path)) is not None
+
+
+def from_index(content: bytes) -> Dataset:
+    def restored(fields: dict[str, Any]) -> Clip:
+        load = fields.pop("load")
+        breaks = tuple(fields.pop("breaks"))
+        return Clip(**fields, load=msgspec.convert(load, Stored) if load else no_frames, breaks=breaks)
+
+    fields = msgspec.msgpack.decode(content)
+    clips, absent = (list(map(restored, fields.pop(part))) for part in ("clips", "absent"))
+    return Dataset(clips, absent=absent, **fields)

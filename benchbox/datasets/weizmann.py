@@ -20,6 +20,7 @@ from benchbox.datasets.formats import arrays, limits, names, readers, subtractio
 from benchbox.datasets.formats.sources import Source
 from benchbox.datasets.formats.subtraction import Segmentation
 from benchbox.datasets.layouts import WEIZMANN
+from benchbox.datasets.where import Selected
 
 PEOPLE = ("daria", "denis", "eli", "ido", "ira", "lena", "lyova", "moshe", "shahar")
 TRAVELLING = ("jump", "run", "side", "skip", "walk")
@@ -37,7 +38,7 @@ OTHER_SCENE = 0.25
 """The share of the pixels that is too much for a person to account for."""
 
 
-def weizmann(path: Path, *, source: Literal["auto", "masks", "videos"] = "auto") -> Dataset:
+def weizmann(path: Path, selected: Selected, *, source: Literal["auto", "masks", "videos"] = "auto") -> Dataset:
     """Nine people perform ten actions (Gorelick, Blank, Shechtman, Irani and Basri 2007).
 
     source: the publisher's masks in a .mat file, or silhouettes segmented from the videos; auto prefers the masks
@@ -49,26 +50,33 @@ def weizmann(path: Path, *, source: Literal["auto", "masks", "videos"] = "auto")
     elif mats:
         paths = mats
 
-    def read() -> Dataset:
+    def read(needed: Selected) -> Dataset:
         found, notes = [] if source == "videos" else from_masks(paths), []
         if not found and source == "masks":
             raise InputError(f"found no .mat file in {path}; expected classification_masks.mat")
         if not found:
-            found = from_videos(path, paths)
-            notes = [*caveats.subtracted(found, "median"), "These are not the publisher's masks.", *caveats.gaps(found)]
+            found = from_videos(path, paths, needed)
+            notes = [
+                *caveats.subtracted(len(found), "median"),
+                "These are not the publisher's masks.",
+                *caveats.gaps(found),
+            ]
         clips = [one.clip for one in found]
         people = {clip.subject for clip in clips}
-        absent = caveats.lacking((clip for clip in map(described, PUBLISHED) if clip.subject in people), clips)
+        absent = caveats.lacking((clip for clip in map(named, PUBLISHED) if clip.subject in people), clips)
         partial = caveats.partial(people=(len(people), len(PEOPLE)), clips=(len(clips), len(PUBLISHED)))
         return Dataset(clips, directional=False, absent=absent, notes=partial + notes)
 
-    return store.remember(("weizmann", source), paths, read)
+    return store.remember(("weizmann", source), paths, read, selected)
 
 
-def described(name: str) -> Clip:
-    name = name.lower()
-    facts = WEIZMANN.facts(f"/{name}")
-    return Clip(name, facts["subject"], facts["label"], take=facts["take"] or "1")
+def described(subject: str, label: str, take: str) -> Clip:
+    subject, label = subject.lower(), label.lower()
+    return Clip(f"{subject}_{label}{take}", subject, label, take=take or "1")
+
+
+def named(name: str) -> Clip:
+    return described(**WEIZMANN.facts(f"/{name}"))
 
 
 def from_masks(paths: Sequence[str]) -> list[Decoded]:
@@ -101,10 +109,10 @@ def from_field(where: str, name: str, masks: Any) -> Decoded:
     # MATLAB drops a last axis of length one.
     stack = np.atleast_3d(masks).transpose(2, 0, 1)
     limits.check_clip(where, *stack.shape)
-    return Decoded(where, replace(described(name), load=store.put(stack > 0)))
+    return Decoded(where, replace(named(name), load=store.put(stack > 0)))
 
 
-def from_videos(path: Path, paths: Sequence[str]) -> list[Decoded]:
+def from_videos(path: Path, paths: Sequence[str], selected: Selected) -> list[Decoded]:
     """A person who stays in place is in their video's median, so each video takes the nearest empty scene."""
 
     def empties(where: str) -> bool:
@@ -117,7 +125,7 @@ def from_videos(path: Path, paths: Sequence[str]) -> list[Decoded]:
 
     scenes = list(decoding.each(median, (source for source in walk.Walk(empties).sources(paths) if source.files)))
 
-    def clip(_: dict[str, str], source: Source) -> Decoded:
+    def segmented(clip: Clip, source: Source) -> Decoded:
         own = median(source)
         fitting = [scene for scene in scenes if scene.shape == own.shape]
         scene = min(fitting, key=lambda scene: cv2.norm(scene, own, cv2.NORM_L1), default=None)
@@ -126,10 +134,9 @@ def from_videos(path: Path, paths: Sequence[str]) -> list[Decoded]:
                 f"{source.where} shows an action done in place, so it needs its scene empty: "
                 "add background videos in a folder named backgrounds, or the videos of a travelling action"
             )
-        name = names.name_of(source.where).rpartition("/")[2]
-        return decoding.decode(described(name), source, Segmentation("median"), scene)
+        return decoding.decode(clip, source, Segmentation("median"), scene)
 
-    return decoding.gather(path, paths, WEIZMANN, clip)
+    return decoding.gather(path, paths, WEIZMANN, described, segmented, selected)
 
 
 @hookimpl

@@ -1,13 +1,17 @@
 """`--where KEY=A,B` and `--where KEY!=A`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeAlias
 
 from natsort import natsorted
 
 from benchbox.core.clips import KEYS, Clip
 from benchbox.core.errors import InputError, unknown
+
+Selected: TypeAlias = Callable[[Clip], bool]
+"""Whether a run needs a clip's masks, going by its facts."""
 
 
 @dataclass(frozen=True)
@@ -39,5 +43,9 @@ def parse(text: str) -> Condition:
     return Condition(key, frozenset(value.strip() for value in values.split(",")), bool(negated))
 
 
-def select(clips: Sequence[Clip], conditions: Sequence[Condition]) -> list[Clip]:
-    return [clip for clip in clips if all(condition.holds(clip) for condition in conditions)]
+def selecting(conditions: Sequence[Condition]) -> Selected:
+    return lambda clip: all(condition.holds(clip) for condition in conditions)
+
+
+def everything(_: Clip) -> bool:
+    return True

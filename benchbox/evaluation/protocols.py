@@ -1,5 +1,6 @@
 """The protocols that leave out people, clips or views, and a user's own."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -49,6 +50,22 @@ def holdout(clips: Clips, task: Task) -> list[Split]:
     return leave_out(clips, {"holdout": sum(groups[(len(groups) + 1) // 2 :], ())})
 
 
+def odd_even(clips: Clips, task: Task) -> list[Split]:
+    """Learn from the odd-numbered people, and ask about the even-numbered."""
+    groups = people(clips, task)
+    even = [group for person, group in groups.items() if number(person) % 2 == 0]
+    if len(even) in (0, len(groups)):
+        raise InputError(f"it needs both odd and even numbers, and the people are {some(list(groups))}")
+    return leave_out(clips, {"even": sum(even, ())})
+
+
+def number(person: str) -> int:
+    numbers = re.findall(r"\d+", person)
+    if len(numbers) != 1:
+        raise InputError(f"it needs one number in each person's name, which {person!r} has not; use holdout")
+    return int(numbers[0])
+
+
 def file(clips: Clips, task: Task, *, path: Path) -> list[Split]:
     """Your own splits.
 
@@ -76,6 +93,7 @@ def benchbox_protocols() -> list[Protocol]:
         Protocol("leave-clip-out", leave_clip_out),
         Protocol("leave-view-out", leave_view_out, notes=view_notes, shares_recordings=True),
         Protocol("holdout", holdout),
+        Protocol("odd-even", odd_even),
         Protocol("file", file, notes=file_notes),
         *gait_protocols.PROTOCOLS,
     ]

@@ -8,6 +8,7 @@ from scipy.io import loadmat, savemat
 
 from benchbox import InputError
 from benchbox.datasets.weizmann import weizmann
+from benchbox.datasets.where import everything
 
 
 def mat(**variables):
@@ -29,7 +30,7 @@ def test_the_file_its_folder_or_an_archive(make, publishers, place):
         "a/aa.mat": mat(x=1),
         "b.zip": make.zipped({"c.mat": publishers}),
     }
-    dataset = weizmann(make.write(files) / place)
+    dataset = weizmann(make.write(files) / place, everything)
     assert [(clip.name, clip.subject, clip.label, clip.take) for clip in dataset.clips] == [
         ("daria_wave1", "daria", "wave1", "1"),
         ("lena_run1", "lena", "run", "1"),
@@ -53,16 +54,16 @@ def test_bad_files_are_named(make, publishers):
     }
     for content, cause in cases.items():
         with pytest.raises(InputError, match=rf"a\.mat.*({cause})"):
-            weizmann(make.write({"a.mat": content}))
+            weizmann(make.write({"a.mat": content}), everything)
 
 
 def test_an_empty_folder(tmp_path):
     with pytest.raises(InputError, match=r"expected classification_masks\.mat.*It is empty"):
-        weizmann(tmp_path)
+        weizmann(tmp_path, everything)
 
 
 def test_a_remembered_dataset_needs_no_scipy(make, publishers):
-    weizmann(root := make.write({"a.mat": publishers}))
+    weizmann(root := make.write({"a.mat": publishers}), everything)
     code = "import sys, benchbox.datasets.loading as it; it.load('weizmann', sys.argv[1]); print(*sys.modules)"
     assert "scipy" not in subprocess.check_output([sys.executable, "-c", code, root], text=True).split()
 
@@ -79,16 +80,16 @@ def test_videos_take_the_nearest_empty_scene(make):
         }
     )
     with pytest.raises(InputError, match=r"eli_jack\.avi.*add background videos"):
-        weizmann(root)
+        weizmann(root, everything)
     make.write({"bg_015.avi": make.video((make.filmed(waving & False)[..., :1] // [4, 4, 1]).astype(np.uint8))})
-    for clip in weizmann(root).clips:
+    for clip in weizmann(root, everything).clips:
         assert make.overlap(clip.load(), walking if clip.label == "walk" else waving) > 0.9
     with pytest.raises(InputError, match=r"no \.mat file"):
-        weizmann(root, source="masks")
+        weizmann(root, everything, source="masks")
 
 
 def test_the_real_masks(real_data):
-    dataset = weizmann(real_data("weizmann"))
+    dataset = weizmann(real_data("weizmann"), everything)
     fields = loadmat(next(real_data("weizmann").glob("*.mat")), simplify_cells=True)["original_masks"]
     assert (len(dataset.clips), len({clip.label for clip in dataset.clips})) == (93, 10)
     assert not dataset.absent and not dataset.notes

@@ -22,8 +22,7 @@ class Images:
 
     def __init__(self, source: Source) -> None:
         self.where, self.length = source.where, len(source.files)
-        stems = [file.where.rpartition("/")[2].rpartition(".")[0] for file in source.files]
-        order, self.numbers = numbering.ordered(self.where, stems)
+        order, self.numbers = ordered(source)
         self.files = [source.files[index] for index in order]
         first = self.files[0].loaded()
         self.lossy = lossy(first) or any(names.is_a(file.where, (".jpg", ".jpeg")) for file in self.files)
@@ -49,6 +48,11 @@ class Images:
         frame = still(file)
         check_size(file.where, frame, self.files[0].where, self.size)
         return frame
+
+
+def ordered(source: Source) -> tuple[list[int], list[float]]:
+    """The files' indices in order of time, and their numbers, by their names alone."""
+    return numbering.ordered(source.where, [file.where.rpartition("/")[2].rpartition(".")[0] for file in source.files])
 
 
 def still(file: File) -> Array:

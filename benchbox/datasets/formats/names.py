@@ -11,8 +11,12 @@ VIDEOS = (".avi", ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".mpg", ".mpeg", ".wm
 ARRAYS = (".npy", ".npz", ".pkl", ".mat")
 TABLES = (".csv", ".tsv")
 ARCHIVES = (".zip", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".tar")
-KNOWN = IMAGES + VIDEOS + ARRAYS + ARCHIVES
-EXTENSION = re.compile(f"({'|'.join(map(re.escape, KNOWN))})$", re.IGNORECASE)
+DEPTH_MAPS = ("_sdepth.bin",)
+"""MSR Action3D's own format. Other .bin files could hold anything."""
+KNOWN = IMAGES + VIDEOS + ARRAYS + ARCHIVES + DEPTH_MAPS
+EXTENSION = re.compile(
+    rf"({'|'.join(map(re.escape, IMAGES + VIDEOS + ARRAYS + ARCHIVES))}|(?<=_sdepth)\.bin)$", re.IGNORECASE
+)
 
 
 def is_a(name: str, extensions: tuple[str, ...]) -> bool:

@@ -38,3 +38,5 @@ class Source:
 
     where: str
     files: Sequence[File]
+    needed: bool = True
+    """Whether its masks are. If not, its files may be no more than names."""

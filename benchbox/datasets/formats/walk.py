@@ -47,8 +47,10 @@ def below(folder: str, trail: tuple[str, ...]) -> Iterator[str]:
         yield folder + "/"
 
 
-def group(paths: Iterable[str], file: Callable[[str], File] = File) -> list[tuple[str, list[str]]]:
-    """Each source's path and files. Images go together by their folder, unless the first is a clip in itself."""
+def group(paths: Iterable[str], file: Callable[[str], File], *, still: bool) -> list[tuple[str, list[str]]]:
+    """Each source's path and files. Images go together by their folder, unless they are shapes or clips themselves."""
+    if still:
+        return [(path, [path]) for path in sorted(paths) if not path.endswith("/")]
     groups = defaultdict[str, list[str]](list)
     for path in paths:
         if path.endswith("/"):
@@ -97,6 +99,10 @@ class Walk:
     """Gives the sources whose path is `wanted`, reading archives as it goes."""
 
     wanted: Callable[[str], object]
+    needed: Callable[[str], bool] = bool
+    """Of those that are wanted, the others are only listed."""
+    still: bool = False
+    """Whether each image is a source of its own."""
     passed: list[str] = field(default_factory=list)
     """The sources with files that were not wanted."""
     unread: list[str] = field(default_factory=list)
@@ -105,12 +111,12 @@ class Walk:
     """Of all that was unpacked."""
 
     def sources(self, paths: Iterable[str]) -> Iterator[Source]:
-        for where, files in group(paths):
+        for where, files in group(paths, File, still=self.still):
             if files == [where] and is_a(where, ARCHIVES):
                 with archives.damage(where), Path(where).open("rb") as archive:
                     yield from self.inside(where, archive, depth=1)
             elif self.takes(where, files):
-                yield Source(where, [File(path) for path in files])
+                yield Source(where, list(map(File, files)), self.needed(where))
 
     def takes(self, where: str, files: Sequence[str]) -> bool:
         if files and not is_a(files[0], KNOWN):
@@ -125,14 +131,15 @@ class Walk:
         if depth > limits.ARCHIVE_DEPTH:
             raise InputError(f"{name} is over the limit of {limits.ARCHIVE_DEPTH} archives within each other")
         with archives.opened(name, archive, partial(self.count, name)) as members:
-            for where, files in group(members, lambda path: unpacked(path, [path], members).files[0]):
+            for where, files in group(members, lambda path: unpacked(path, [path], members).files[0], still=self.still):
                 if files == [where] and is_a(where, ARCHIVES):
                     with archives.damage(where), archives.spool() as inner, members[where].open() as packed:
                         shutil.copyfileobj(packed, inner)
                         inner.seek(0)
                         yield from self.inside(where, inner, depth + 1)
                 elif self.takes(where, files):
-                    yield unpacked(where, files, members)
+                    listed = Source(where, list(map(File, files)), needed=False)
+                    yield unpacked(where, files, members) if self.needed(where) else listed
 
     def count(self, name: str, size: int) -> None:
         self.size += size

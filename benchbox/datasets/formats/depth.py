@@ -1,0 +1,44 @@
+"""Silhouettes from depth maps whose background has been set to 0."""
+
+import struct
+
+import numpy as np
+
+from benchbox.core.arrays import Array, Masks
+from benchbox.core.errors import InputError
+from benchbox.datasets.formats import arrays, limits, names
+from benchbox.datasets.formats.sources import File
+
+HEADER = struct.Struct("<3I")
+"""Frames, columns and rows. The depths follow as 32-bit integers, row by row."""
+TRANSPOSED = 320, 240
+
+
+def silhouettes(file: File) -> Masks:
+    depths = from_bin(file) if names.is_a(file.where, names.DEPTH_MAPS) else from_mat(file)
+    if not depths.size:
+        raise InputError(f"{file.where} holds no frames")
+    if depths.shape[1:] == TRANSPOSED:
+        raise InputError(f"{file.where} has frames of 320 rows and 240 columns, so it lies on its side; transpose them")
+    limits.check_clip(file.where, *depths.shape)
+    masks = depths > 0
+    if np.count_nonzero(masks) > masks.size / 2:
+        raise InputError(f"{file.where} has a depth at most of its pixels; expected 0 wherever the person is not")
+    return masks
+
+
+def from_bin(file: File) -> Array:
+    with arrays.reading(file.where, "depth maps after a header of frames, columns and rows"), file.open() as stream:
+        frames, columns, rows = HEADER.unpack(stream.read(HEADER.size))
+        limits.check_array(file.where, 4 * frames * rows * columns)
+        return np.frombuffer(stream.read(), "<i4").reshape(frames, rows, columns)
+
+
+def from_mat(file: File) -> Array:
+    variables = arrays.mat(file, ["depth", "d_depth"])
+    if len(variables) != 1:
+        raise InputError(f"{file.where} must hold one variable named depth or d_depth")
+    [depths] = variables.values()
+    if not (isinstance(depths, np.ndarray) and depths.ndim == 3 and depths.dtype.kind in "biuf"):
+        raise InputError(f"{file.where}: expected depth maps of the shape (H, W, T)")
+    return depths.transpose(2, 0, 1)
