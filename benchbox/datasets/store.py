@@ -117,7 +117,7 @@ def is_stored(clip: Clip) -> bool:
     return isinstance(clip.load, Stored) and cache.read(Path(clip.load.path)) is not None
 
 
-def from_index(content: bytes) -> Dataset:
+def from_index(content: memoryview) -> Dataset:
     def restored(fields: dict[str, Any]) -> Clip:
         load = fields.pop("load")
         breaks = tuple(fields.pop("breaks"))

@@ -64,7 +64,7 @@ def mannequin(
             for angle in (90 * view // views for view in range(views))
         ]
 
-    def render() -> Dataset:
+    def render(_: object) -> Dataset:
         wanted = list(itertools.product(range(people), names, range(takes)))
         recordings = terminal.progress(Workers(cores()).map(record, wanted, nogil=True), len(wanted), "mannequin")
         clips = [clip for views in recordings for clip in views]
