@@ -11,16 +11,19 @@ from msgspec import Meta
 
 from benchbox.core.clips import Clip, Dataset, Role
 from benchbox.core.components import Loader
+from benchbox.core.errors import InputError
 from benchbox.core.hooks import hookimpl
 from benchbox.datasets import layouts, store
 from benchbox.datasets.decoding import Decoded, decode
 from benchbox.datasets.formats import limits, names, readers
 from benchbox.datasets.formats.sources import Source
+from benchbox.datasets.partition import partitioned
 from benchbox.datasets.public import Public, values
 from benchbox.datasets.where import Selected
 
 TAKES = [("nm", f"0{take}") for take in range(1, 7)] + list(product(("bg", "cl"), ("01", "02")))
 GALLERY = TAKES[:4]
+FIT = 74
 SPECK = 40
 """Pixels. OpenGait and GaitSet drop the frames of CASIA-B that have fewer."""
 
@@ -39,11 +42,16 @@ def casia_a(path: Path, selected: Selected) -> Dataset:
     return replace(dataset, task="gait")
 
 
-def casia_b(path: Path, selected: Selected, *, fit: Annotated[int, Meta(ge=0, le=123)] = 74) -> Dataset:
+def casia_b(
+    path: Path, selected: Selected, *, fit: Annotated[int, Meta(ge=0, le=123)] = FIT, partition: Path | None = None
+) -> Dataset:
     """124 people walk plainly, with a bag and in a coat, before 11 cameras (Yu, Tan and Tan 2006).
 
     fit: people up to this number are learnt from; the others give the gallery (nm-01 to 04) and the probes
+    partition: in place of fit, OpenGait's JSON file of the people to learn from (TRAIN_SET) and to identify (TEST_SET)
     """
+    if partition and fit != FIT:
+        raise InputError("fit and partition both say who is learnt from; give one")
 
     def clip(subject: str, view: str, condition: str, take: str) -> Clip:
         condition = condition.lower()
@@ -55,11 +63,18 @@ def casia_b(path: Path, selected: Selected, *, fit: Annotated[int, Meta(ge=0, le
         return (clip(person, view, *take) for person, view, take in product(people, views, TAKES))
 
     def cast(clip: Clip) -> Clip:
-        role: Role = "gallery" if (clip.condition, clip.take) in GALLERY else "probe"
+        role: Role = "gallery" if enrols(clip) else "probe"
         return replace(clip, role="fit" if int(clip.subject) <= fit else role)
 
     dataset = Public(layouts.CASIA_B, clip, {"people": 124, "views": 11}, expected, decode_b).read(path, selected)
-    return replace(dataset, task="gait", clips=list(map(cast, dataset.clips)), absent=list(map(cast, dataset.absent)))
+    dataset = replace(dataset, task="gait")
+    if partition:
+        return partitioned(partition, dataset, enrols)
+    return replace(dataset, clips=list(map(cast, dataset.clips)), absent=list(map(cast, dataset.absent)))
+
+
+def enrols(clip: Clip) -> bool:
+    return (clip.condition, clip.take) in GALLERY
 
 
 def decode_b(clip: Clip, source: Source) -> Decoded:

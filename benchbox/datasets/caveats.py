@@ -24,6 +24,18 @@ def subtracted(count: int, method: str) -> list[str]:
     return [f"Clips whose silhouettes were segmented from footage, with {model}: {count:,}."] if count else []
 
 
+def polarity(found: Sequence[Decoded]) -> list[str]:
+    """The note for shapes read the other way round than most, as one that fills its image's border would be."""
+    light, dark = ([one.clip.name for one in found if one.dark is shade] for shade in (False, True))
+    names, way = (dark, "dark on light") if len(dark) <= len(light) else (light, "light on dark")
+    if not names:
+        return []
+    return [
+        f"Shapes that were read as {way}, unlike the others: {len(names):,} ({some(names, 3)}). "
+        "If that is wrong, state folder:foreground."
+    ]
+
+
 def gaps(found: Sequence[Decoded]) -> list[str]:
     names = [one.clip.name for one in found if one.missing]
     if not names:

@@ -12,18 +12,19 @@ from pathlib import Path
 from typing import IO
 
 from benchbox.core import csv_file, files
-from benchbox.core.clips import Clip, Dataset, Task
+from benchbox.core.clips import Clip, Dataset
 from benchbox.core.errors import InputError
 from benchbox.core.grouping import linked
-from benchbox.datasets import caveats, decoding, ranges, store
+from benchbox.datasets import caveats, decoding, ranges, stills, store
 from benchbox.datasets.formats import archives, names, readers, walk
 from benchbox.datasets.formats.sources import File, Source
-from benchbox.datasets.formats.subtraction import Segmentation
 from benchbox.datasets.frames import Segmenter
-from benchbox.datasets.ranges import Cut, Numbering, Range
+from benchbox.datasets.patterns import REQUIRED
+from benchbox.datasets.ranges import Cut, Range
+from benchbox.datasets.reading import Reading
 from benchbox.runtime import cache
 
-OPTIONAL = ("label", "view", "condition", "take", "recording", "first", "last", "background")
+OPTIONAL = ("subject", "label", "view", "condition", "take", "recording", "first", "last", "background")
 WHOLE_NUMBER = re.compile(r"(\d{1,9})([.,]0{1,2})?")
 """A spreadsheet may write 12 as 12.0."""
 
@@ -50,16 +51,14 @@ def only_list(place: Path, openers: Mapping[str, Callable[[], IO[bytes] | io.Raw
     return found[0] if found else None
 
 
-def read(path: Path, how: Segmentation, task: Task, numbering: Numbering) -> Dataset:
-    rows = parse(path, files.read(path, "CSV file", csv_file.MAX_BYTES), how, task, os.path.exists)
+def read(path: Path, reading: Reading) -> Dataset:
+    rows = parse(path, files.read(path, "CSV file", csv_file.MAX_BYTES), reading, os.path.exists)
     places = dict.fromkeys(place for row in rows for place in (row.path, row.background) if place)
     paths = [names.absolute(path), *(file.where for place in places for file in walk.source_at(place).files)]
-    return store.remember(
-        ("clip list", repr(how), numbering), paths, lambda _: decode(rows, how, numbering, walk.source_at)
-    )
+    return store.remember(("clip list", repr(reading)), paths, lambda _: decode(rows, reading, walk.source_at))
 
 
-def read_packed(archive: str, how: Segmentation, task: Task, numbering: Numbering) -> Dataset | None:
+def read_packed(archive: str, reading: Reading) -> Dataset | None:
     """The clips of an archive that has a list of them."""
     count = partial(walk.Walk(bool).count, archive)
     with archives.damage(archive), File(archive).open() as file, archives.opened(archive, file, count) as members:
@@ -70,20 +69,19 @@ def read_packed(archive: str, how: Segmentation, task: Task, numbering: Numberin
             (folder / path.name).write_bytes(walk.source_in(members, path).files[0].read())
             text = files.read(folder / path.name, "CSV file", csv_file.MAX_BYTES)
         inside = {place for where in members for place in (Path(where), *Path(where).parents)}
-        rows = parse(path, text, how, task, inside.__contains__)
+        rows = parse(path, text, reading, inside.__contains__)
         return decode(
-            rows,
-            how,
-            numbering,
-            lambda place: walk.source_in(members, place) if place in inside else walk.source_at(place),
+            rows, reading, lambda place: walk.source_in(members, place) if place in inside else walk.source_at(place)
         )
 
 
-def parse(path: Path, text: str, how: Segmentation, task: Task, exists: Callable[[Path], bool]) -> list[Range]:
-    required = ("path", "subject") if task == "gait" else ("path", "subject", "label")
+def parse(path: Path, text: str, reading: Reading, exists: Callable[[Path], bool]) -> list[Range]:
+    required = ("path", *REQUIRED[reading.task])
     rows = []
     for line, cells in csv_file.parse(path, text, required, OPTIONAL):
         where = f"{path}, line {line}"
+        if reading.still and (cells["first"] or cells["last"] or cells["background"]):
+            raise InputError(f"{where}: a shape is one image, so it takes no first, last or background")
         places = {column: located(path, cells[column]) for column in ("path", "background") if cells[column]}
         for column, place in places.items():
             if not exists(place):
@@ -94,7 +92,9 @@ def parse(path: Path, text: str, how: Segmentation, task: Task, exists: Callable
         if first is not None and last is not None and last < first:
             raise InputError(f"{where}: last ({last}) comes before first ({first})")
         rows.append(
-            Range(where, described(cells), places["path"], first, last, places.get("background", how.background))
+            Range(
+                where, described(cells), places["path"], first, last, places.get("background", reading.how.background)
+            )
         )
     return named(path, rows)
 
@@ -138,12 +138,16 @@ def named(path: Path, rows: Sequence[Range]) -> list[Range]:
             name += f"[{'' if row.first is None else row.first}-{'' if row.last is None else row.last}]"
         if name in found:
             raise InputError(f"{row.where}: the clip {name} is listed twice, first at {found[name].where}")
-        found[name] = replace(row, clip=replace(row.clip, name=name))
+        found[name] = replace(row, clip=replace(row.clip, name=name, subject=row.clip.subject or name))
     return list(found.values())
 
 
-def decode(rows: Sequence[Range], how: Segmentation, numbering: Numbering, source: Callable[[Path], Source]) -> Dataset:
+def decode(rows: Sequence[Range], reading: Reading, source: Callable[[Path], Source]) -> Dataset:
     """Each source is decoded once, however many clips are cut from it."""
+    if reading.still:
+        images = ((row.clip, source(row.path)) for row in rows)
+        shapes = list(decoding.each(lambda image: stills.decode(*image, reading.foreground), images))
+        return Dataset([one.clip for one in shapes], notes=caveats.polarity(shapes))
     groups = defaultdict[tuple[Path, Path | None], list[Range]](list)
     for row in rows:
         groups[row.path.resolve(), row.background].append(row)
@@ -151,12 +155,12 @@ def decode(rows: Sequence[Range], how: Segmentation, numbering: Numbering, sourc
     def cut(job: tuple[list[Range], Source, Source | None]) -> list[Cut]:
         group, frames, background = job
         with readers.opened(frames) as reader:
-            return ranges.cut(group, Segmenter(reader, how, background), numbering)
+            return ranges.cut(group, Segmenter(reader, reading.how, background), reading.numbering)
 
     jobs = ((group, source(group[0].path), source(scene) if scene else None) for (_, scene), group in groups.items())
     cuts = [one for group in decoding.each(cut, jobs) for one in group]
     found = [one.decoded for one in cuts]
-    subtracted = caveats.subtracted(sum(one.subtracted for one in found), how.silhouettes)
+    subtracted = caveats.subtracted(sum(one.subtracted for one in found), reading.how.silhouettes)
     return Dataset(recorded(cuts), notes=subtracted + caveats.gaps(found))
 
 

@@ -1,98 +1,157 @@
-"""Clips arranged as SUBJECT/LABEL/CLIP."""
+"""Clips or shapes whose paths say what they are: as SUBJECT/LABEL/CLIP, CLASS/IMAGE or a user's pattern."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from benchbox.core.clips import Clip, Dataset, no_frames
+from benchbox.core.clips import Clip, Dataset
 from benchbox.core.errors import InputError, some
-from benchbox.datasets import caveats, decoding, layouts, muhavi
+from benchbox.datasets import caveats, decoding, layouts, muhavi, stills
 from benchbox.datasets.decoding import Decoded
-from benchbox.datasets.formats import names, walk
+from benchbox.datasets.formats import names, readers, walk
 from benchbox.datasets.formats.sources import Source
 from benchbox.datasets.formats.subtraction import Segmentation
+from benchbox.datasets.frames import Segmenter
+from benchbox.datasets.patterns import Pattern
+from benchbox.datasets.reading import Reading
+from benchbox.datasets.where import Selected
 
-EXPECTED = (
-    "expected SUBJECT/LABEL/CLIP, where CLIP is a folder of images, a video or an array, "
-    "or a CSV file with the columns path, subject and label"
-)
 PART_OF_A_SPLIT = re.compile(
     r"(train(ing)?|test(ing)?|validation|gallery|probes?|query)[-_ ]?(set|data)?", re.IGNORECASE
 )
 
 
-def read(path: Path, paths: Sequence[str], how: Segmentation) -> Dataset:
+@dataclass(frozen=True)
+class Tree:
+    pattern: Pattern
+    title: str
+    expected: str
+    still: bool = False
+
+    @property
+    def noun(self) -> str:
+        return "shapes" if self.still else "clips"
+
+    def clip(self, root: str, where: str) -> Clip | None:
+        if self == CLIPS:
+            for layout in (layouts.MUHAVI_COMPOSITE, layouts.MUHAVI):
+                if facts := layout.facts(where):
+                    return muhavi.described(**facts)
+        return self.pattern.clip(where.removeprefix(root)) if where.startswith(root) else None
+
+
+CLIPS = Tree(
+    Pattern("{subject}/{label}/*"),
+    "SUBJECT/LABEL/CLIP",
+    "expected SUBJECT/LABEL/CLIP, where CLIP is a folder of images, a video or an array, "
+    "or a CSV file with the columns path, subject and label, or names that folder:pattern describes",
+)
+SHAPES = Tree(
+    Pattern("{label}/*"),
+    "CLASS/IMAGE",
+    "expected CLASS/IMAGE, or a CSV file with the columns path and label, or names that folder:pattern describes",
+    still=True,
+)
+
+
+def arranged(pattern: str | None, *, still: bool) -> Tree:
+    if pattern is None:
+        return SHAPES if still else CLIPS
+    ends_at = "an image" if still else "a folder of images, a video or an array"
+    return Tree(
+        Pattern(pattern), pattern, f"expected {pattern}, which ends at {ends_at}; */ stands for any folder", still
+    )
+
+
+def read(path: Path, paths: Sequence[str], pattern: str | None, reading: Reading, selected: Selected) -> Dataset:
+    tree, how = arranged(pattern, still=reading.still), reading.how
     # An archive's own name counts as a folder, as it may be its subject's.
     root = names.absolute(path if path.is_dir() else path.parent).rstrip("/") + "/"
+    walked = walk.Walk(lambda where: tree.clip(root, where), still=tree.still)
+    empty = []
 
-    def decode(source: Source) -> Decoded:
-        clip = described(root, source.where)
-        assert clip is not None
-        if not source.files:
-            return Decoded(source.where, clip)
-        one = decoding.decode(clip, source, how)
-        if how.background is None:
-            decoding.check_whole([one])
-        return one
+    def jobs() -> Iterator[tuple[Clip, Source, bool]]:
+        for source in walked.sources(paths):
+            clip = tree.clip(root, source.where)
+            assert clip is not None
+            if source.files:
+                yield clip, source, selected(clip)
+            else:
+                empty.append(clip)
 
-    tree = walk.Walk(lambda where: described(root, where))
-    everything = list(decoding.each(decode, tree.sources(paths)))
-    full = [one for one in everything if one.clip.load is not no_frames]
+    def decode(job: tuple[Clip, Source, bool]) -> Decoded:
+        clip, source, needed = job
+        if tree.still:
+            return stills.decode(clip, source, reading.foreground)
+        return decoded(clip, source, how) if needed else glanced(clip, source, how)
+
+    full = list(decoding.each(decode, jobs()))
     if not full:
-        raise InputError(f"found no clips in {path}; {EXPECTED}. {layouts.holding(path, tree.passed + tree.unread)}")
-    check_depth([one.where.removeprefix(root) for one in full if not one.clip.recording])
+        holding = layouts.holding(path, walked.passed + walked.unread)
+        raise InputError(f"found no {tree.noun} in {path}; {tree.expected}. {holding}")
+    check_depth(tree, [one.where.removeprefix(root) for one in full if tree != CLIPS or not one.clip.recording])
     found = decoding.distinct(full)
     clips = [one.clip for one in found]
-    check_people(path, clips)
+    check_not_split(path, tree, clips)
     notes = caveats.subtracted(sum(one.subtracted for one in found), how.silhouettes) + caveats.gaps(found)
-    notes += passed_over(root, tree.passed) + unread(tree.unread, full)
-    return Dataset(clips, absent=caveats.lacking((one.clip for one in everything), clips), notes=notes)
+    notes += caveats.polarity(found) + passed_over(tree, root, walked.passed) + unread(tree, walked.unread, full)
+    return Dataset(clips, absent=caveats.lacking(empty, clips), notes=notes)
 
 
-def described(root: str, where: str) -> Clip | None:
-    for layout in (layouts.MUHAVI_COMPOSITE, layouts.MUHAVI):
-        if facts := layout.facts(where):
-            return muhavi.described(**facts)
-    parts = names.name_of(where.removeprefix(root)).split("/")[-3:]
-    if not where.startswith(root) or len(parts) < 3:
-        return None
-    return Clip("/".join(parts), parts[0], parts[1])
+def decoded(clip: Clip, source: Source, how: Segmentation) -> Decoded:
+    one = decoding.decode(clip, source, how)
+    if how.background is None:
+        decoding.check_whole([one])
+    return one
 
 
-def passed_over(root: str, passed: Sequence[str]) -> list[str]:
+def glanced(clip: Clip, source: Source, how: Segmentation) -> Decoded:
+    """A clip that is not selected. Reports still count it if it is footage, which a few of its frames tell."""
+    with readers.opened(source) as reader:
+        return replace(decoding.listed(clip, source), subtracted=Segmenter(reader, how).subtracts)
+
+
+def passed_over(tree: Tree, root: str, passed: Sequence[str]) -> list[str]:
     if not passed:
         return []
     first = names.name_of((passed[0] + "/").removeprefix(root)).rstrip("/") or "images at the top"
-    return [f"Left out, as outside SUBJECT/LABEL/CLIP: {len(passed)}, the first being {first}."]
+    return [f"Left out, as outside {tree.title}: {len(passed)}, the first being {first}."]
 
 
-def unread(files: Sequence[str], found: Sequence[Decoded]) -> list[str]:
+def unread(tree: Tree, files: Sequence[str], found: Sequence[Decoded]) -> list[str]:
     """The note for files of unknown kinds that lie as deep as a clip, and for lists of clips that were not used."""
     depth = min(one.where.count("/") for one in found)
     strays = [
-        names.text("/".join(file.split("/")[depth - 2 :]) or Path(file).name)
+        names.text("/".join(file.split("/")[depth + 1 - len(tree.pattern.levels) :]) or Path(file).name)
         for file in files
         if file.count("/") >= depth or Path(file).stem.lower() == "clips"
     ]
-    return [f"Files among the clips that were not read: {len(strays):,} ({some(strays, 3)})."] if strays else []
+    return [f"Files among the {tree.noun} that were not read: {len(strays):,} ({some(strays, 3)})."] if strays else []
 
 
-def check_depth(paths: Sequence[str]) -> None:
-    """Refuse a tree with further levels, whose folders would be mistaken for subjects."""
+def check_depth(tree: Tree, paths: Sequence[str]) -> None:
+    """Refuse a tree with further levels, whose folders would be mistaken for subjects or classes."""
     tops: dict[tuple[str, ...], str] = {}
     for path in paths:
-        *above, subject, _, _ = path.split("/")
+        depth = tree.pattern.named(path).count("/") + 1 - len(tree.pattern.levels)
+        *above, first = path.split("/")[: depth + 1]
         archives = [part for part in above if names.is_a(part, names.ARCHIVES)]
-        wrappers = set(map(names.name_of, [*archives, subject]))
+        wrappers = set(map(names.name_of, [*archives, first]))
         tops.setdefault(tuple(part for part in above if names.name_of(part) not in wrappers), path)
     if len(tops) > 1:
         one, other, *_ = tops.values()
-        raise InputError(f"{one} and {other} do not lie in one tree; {EXPECTED}")
+        raise InputError(f"{one} and {other} do not lie in one tree; {tree.expected}")
 
 
-def check_people(path: Path, clips: Sequence[Clip]) -> None:
-    if parts := sorted(filter(PART_OF_A_SPLIT.fullmatch, {clip.subject for clip in clips})):
+def check_not_split(path: Path, tree: Tree, clips: Sequence[Clip]) -> None:
+    folders = {clip.label if tree.still else clip.subject for clip in clips}
+    parts = sorted(filter(PART_OF_A_SPLIT.fullmatch, folders))
+    if tree.still and len(parts) < len(folders):  # Among other classes, `train` is a vehicle.
+        return
+    mistaken = "classes" if tree.still else "people, so that one person could be on both sides of a split"
+    if parts:
         raise InputError(
-            f"{path}: {' and '.join(map(repr, parts))} would be taken for people, so that one person could be on both "
-            f"sides of a split; {EXPECTED}. To keep your own split, give --protocol file:path=splits.csv"
+            f"{path}: {' and '.join(map(repr, parts))} would be taken for {mistaken}; {tree.expected}. "
+            "To keep your own split, give --protocol file:path=splits.csv"
         )

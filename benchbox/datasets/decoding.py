@@ -38,6 +38,8 @@ class Decoded:
     subtracted: bool = False
     missing: int = 0
     """The frames that gaps in the numbering stand for."""
+    dark: bool | None = None
+    """Whether a shape was taken to be dark on light, where its image's border had to tell."""
 
 
 class Collector:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from benchbox.core.clips import KEYS, Clip, Dataset, Task
@@ -13,7 +14,12 @@ from benchbox.core.hooks import hookimpl
 from benchbox.datasets import clip_list, clip_tree, store
 from benchbox.datasets.formats import names, walk
 from benchbox.datasets.formats.subtraction import PASSES, THRESHOLD, Method, Passes, Segmentation, Threshold
+from benchbox.datasets.partition import partitioned
+from benchbox.datasets.patterns import Pattern
 from benchbox.datasets.ranges import Numbering
+from benchbox.datasets.reading import Reading
+from benchbox.datasets.stills import Foreground
+from benchbox.datasets.where import Selected
 
 SLIPS = re.compile(r"\x1b\[[\d;]*m|[\0-\x1f\u200b\ufeff]|\.0*$")
 """What does not make a value another: colour codes, unseen characters, and a last point as in `walk.` or `12.0`."""
@@ -21,8 +27,13 @@ SLIPS = re.compile(r"\x1b\[[\d;]*m|[\0-\x1f\u200b\ufeff]|\.0*$")
 
 def folder(
     path: Path,
+    selected: Selected,
     *,
     task: Task = "action",
+    pattern: str | None = None,
+    partition: Path | None = None,
+    gallery: str | None = None,
+    foreground: Foreground = "auto",
     directional: bool | None = None,
     numbering: Numbering = "position",
     silhouettes: Method = "auto",
@@ -33,9 +44,13 @@ def folder(
     dilations: Passes = PASSES,
     erosions: Passes = PASSES,
 ) -> Dataset:
-    """Your own clips, in a tree SUBJECT/LABEL/CLIP or listed in a CSV file.
+    """Your own clips or shapes: in a tree SUBJECT/LABEL/CLIP, named by a pattern, or listed in a CSV file.
 
-    task: for gait, the person is what is recognised, and LABEL is the condition
+    task: for gait, the person is what is recognised, and LABEL is the condition; for shape, the tree is CLASS/IMAGE
+    pattern: how paths end, such as {label}/{subject}_{take} or {subject}/{condition}-{take}/{view}
+    partition: for gait, OpenGait's JSON file of the people to learn from (TRAIN_SET) and to identify (TEST_SET)
+    gallery: with a partition, the names of the clips that enrol a person, such as */nm-0[1-4]/*
+    foreground: whether shapes are light or dark; auto takes the shade of each image's border for its background
     directional: whether direction of travel tells classes apart, so no clip may be mirrored; unstated, benchbox looks
     numbering: whether first and last count a clip's frames from 1, or are the numbers in its images' names
     silhouettes: use frames as masks, or subtract a median or Gaussian mixture; auto tells masks from footage
@@ -47,27 +62,53 @@ def folder(
     erosions: 3 x 3 erosions that then bring it back to size
     """
     how = Segmentation(silhouettes, background, red, green, blue, dilations, erosions)
-    listed = clip_list.find(path)
-    dataset = clip_list.read(listed, how, task, numbering) if listed else search(path, how, task, numbering)
-    clips, absent = dataset.clips, dataset.absent
-    if task == "gait":
-        clips, absent = list(map(as_gait, clips)), list(map(as_gait, absent))
+    reading = Reading(task, how, foreground, numbering)
+    if pattern is not None:
+        Pattern(pattern).check(task)
+    if (partition or gallery) and not (partition and gallery and task == "gait"):
+        raise InputError(
+            "partition, gallery and task=gait go together, as in task=gait:partition=X.json:gallery=*/nm-0[1-4]/*; "
+            "--protocol file:path=X.json needs none of them"
+        )
+
+    def labelled(clip: Clip) -> Clip:
+        return as_gait(clip) if task == "gait" else clip
+
+    listed = None if pattern else clip_list.find(path)
+    if listed:
+        dataset = clip_list.read(listed, reading)
+    else:
+        dataset = search(path, pattern, reading, lambda clip: selected(labelled(clip)))
+    clips, absent = list(map(labelled, dataset.clips)), list(map(labelled, dataset.absent))
     check_spelling(listed or path, clips)
-    return replace(dataset, clips=clips, absent=absent, task=task, directional=directional)
+    dataset = replace(dataset, clips=clips, absent=absent, task=task, directional=directional)
+    return in_roles(dataset, partition, gallery) if partition and gallery else dataset
 
 
-def search(path: Path, how: Segmentation, task: Task, numbering: Numbering) -> Dataset:
+def search(path: Path, pattern: str | None, reading: Reading, selected: Selected) -> Dataset:
     """The clips below a path with no list beside them: a lone archive may hold one, and all else is a tree."""
-    background = [file.where for file in walk.source_at(how.background).files] if how.background else []
+    scene = reading.how.background
+    background = [file.where for file in walk.source_at(scene).files] if scene else []
     paths = [file for file in walk.scan(path) if file not in background]
     readable = [file for file in paths if names.is_a(file, names.KNOWN)]
 
-    def read(_: object) -> Dataset:
-        packed = len(readable) == 1 and names.is_a(readable[0], names.ARCHIVES)
-        listed = clip_list.read_packed(readable[0], how, task, numbering) if packed else None
-        return listed or clip_tree.read(path, paths, how)
+    def read(needed: Selected) -> Dataset:
+        packed = not pattern and len(readable) == 1 and names.is_a(readable[0], names.ARCHIVES)
+        listed = clip_list.read_packed(readable[0], reading) if packed else None
+        return listed or clip_tree.read(path, paths, pattern, reading, needed)
 
-    return store.remember(("folder", names.absolute(path), repr(how), task, numbering), [*paths, *background], read)
+    what = "folder", names.absolute(path), pattern, repr(reading)
+    return store.remember(what, [*paths, *background], read, selected)
+
+
+def in_roles(dataset: Dataset, partition: Path, gallery: str) -> Dataset:
+    dataset = partitioned(partition, dataset, lambda clip: fnmatchcase(clip.name, gallery))
+    tested = [clip for clip in dataset.clips if clip.role != "fit"]
+    if len({clip.role for clip in tested}) < 2:
+        raise InputError(
+            f"gallery={gallery} must fit some but not all of the clips of TEST_SET, such as {tested[0].name}"
+        )
+    return dataset
 
 
 def as_gait(clip: Clip) -> Clip:

@@ -12,22 +12,36 @@ from benchbox.core.errors import InputError
 from benchbox.datasets import store
 from benchbox.datasets.decoding import Decoded
 from benchbox.datasets.formats import images, masks, names
-from benchbox.datasets.formats.sources import Source
+from benchbox.datasets.formats.sources import File, Source
 
 Foreground: TypeAlias = Literal["auto", "light", "dark"]
 
 
 def decode(clip: Clip, source: Source, foreground: Foreground) -> Decoded:
     file = source.files[0].loaded()
-    if not names.is_a(file.where, names.IMAGES):
-        raise InputError(f"{file.where} is not an image, which a shape must be")
+    if source.where != file.where or not names.is_a(file.where, names.IMAGES):
+        raise InputError(f"{source.where} is not an image, which a shape must be")
     if images.animated(file):
         raise InputError(f"{file.where} has several frames, but a shape is one image")
-    frames = images.still(file)[np.newaxis]
-    return Decoded(source.where, replace(clip, load=store.put(mask(frames, foreground))))
+    image = masks.numbers(images.still(file))
+    grey = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
+    light = masks.upper_half(grey[np.newaxis], float(grey.min()) + float(grey.max()))
+    if masks.has_alpha(image) and np.ptp(image[..., 3]) > 0:
+        mask, dark = unstated(file, image), None
+    elif foreground == "auto":
+        dark = masks.share(masks.border(light)) > 1 / 2
+        mask = unstated(file, ~image if dark and image.dtype.kind == "u" else image)
+    else:
+        mask, dark = light if foreground == "light" else ~light, None
+    return Decoded(source.where, replace(clip, load=store.put(mask)), dark=dark)
 
 
-def mask(frames: Array, foreground: Foreground) -> Masks:
-    grey = frames if frames.ndim == 3 else cv2.cvtColor(masks.numbers(frames[0]), cv2.COLOR_BGR2GRAY)[np.newaxis]
-    light = masks.upper_half(grey, float(grey.min()) + float(grey.max()))
-    return light if foreground == "light" else ~light
+def unstated(file: File, image: Array) -> Masks:
+    """By the rules for a clip's masks, which know labels, colours, alpha and noise."""
+    threshold = masks.threshold([image], lossy=images.lossy(file))
+    if threshold.footage:
+        raise InputError(
+            f"{file.where} looks like a photograph, and not like a mask; segment it, or say folder:foreground=light "
+            "or dark to cut it halfway between its darkest and lightest grey"
+        )
+    return threshold.masks(image[np.newaxis])

@@ -1,4 +1,4 @@
-"""A user's own splits, from a CSV."""
+"""A user's own splits, from a CSV file or a partition of the people."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,9 +7,13 @@ from pathlib import Path
 from natsort import natsorted
 
 from benchbox.core import csv_file
-from benchbox.core.clips import ClipInfo
+from benchbox.core.clips import ClipInfo, Task
 from benchbox.core.errors import InputError, blame, unknown
+from benchbox.core.grouping import grouped
 from benchbox.core.splits import Split
+from benchbox.core.tasks import TASKS
+from benchbox.datasets import partition
+from benchbox.evaluation.gait_protocols import first_takes
 from benchbox.evaluation.splitting import checked
 
 ROLES = {"fit": "fit", "gallery": "gallery", "train": "gallery", "probe": "probe", "test": "probe"}
@@ -33,3 +37,28 @@ def read_splits(path: Path, clips: Sequence[ClipInfo]) -> list[Split]:
         splits.append(Split(fold, fit or gallery, gallery, probe))
     with blame(str(path)):
         return checked(splits, clips, shares_recordings=False)
+
+
+def read_partition(path: Path, clips: Sequence[ClipInfo], task: Task) -> list[Split]:
+    """One split. In gait the people of the test set must be enrolled, so they give the gallery too."""
+    people = partition.read(path, {clip.subject for clip in clips})
+    train = tuple(position for position, clip in enumerate(clips) if clip.subject in people.train)
+    test = tuple(position for position, clip in enumerate(clips) if clip.subject in people.test)
+    if TASKS[task].identifies_people:
+        enrolled = gallery_clips(clips)
+        gallery = [position for position in test if clips[position] in enrolled]
+        split = Split.apart(clips, "test", train, gallery, [p for p in test if clips[p] not in enrolled])
+    else:
+        split = Split("test", train, train, test)
+    with blame(str(path)):
+        return checked([split], clips, shares_recordings=False)
+
+
+def gallery_clips(clips: Sequence[ClipInfo]) -> set[ClipInfo]:
+    """The kinds of take that the dataset's own gallery has, or else each person's first takes."""
+    if kinds := {(clip.condition, clip.take) for clip in clips if clip.role == "gallery"}:
+        return {clip for clip in clips if (clip.condition, clip.take) in kinds}
+    enrolled: set[ClipInfo] = set()
+    for own in grouped(clips, lambda clip: clip.subject).values():
+        enrolled |= first_takes(own, lambda clip: clip.condition) or first_takes(own, lambda clip: "") or set(own)
+    return enrolled

@@ -1,4 +1,5 @@
 import shutil
+from functools import partial
 
 import cv2
 import numpy as np
@@ -6,10 +7,11 @@ import pytest
 
 from benchbox import InputError
 from benchbox.core.clips import LONG_GAP
-from benchbox.datasets import decoding, loading
-from benchbox.datasets.folder import folder
+from benchbox.datasets import decoding, loading, where
+from benchbox.datasets import folder as module
 from benchbox.datasets.formats import limits
 
+folder = partial(module.folder, selected=where.everything)
 HEADER = "path,subject,label,first,last\n"
 
 
