@@ -6,6 +6,7 @@ import tempfile
 
 import classifiers
 import commands
+import contours
 import cores
 import descriptors
 import loaders
@@ -14,7 +15,7 @@ from measure import DATA
 
 from benchbox.runtime.provenance import machine
 
-SECTIONS = {module.__name__: module for module in (commands, descriptors, cores, classifiers, loaders, scale)}
+SECTIONS = {module.__name__: module for module in (commands, descriptors, cores, classifiers, contours, loaders, scale)}
 
 if __name__ == "__main__":
     print(machine())

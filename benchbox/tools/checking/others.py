@@ -63,6 +63,10 @@ def learned(choice: Choice[Any], registry: Registry, seed: int) -> Array:
     rng = np.random.default_rng(seed)
     lists = takes_lists(choice)
     windows = np.tile(rng.random((3, 1, 16)), (24, 1, 1)) + 2 * rng.random((72, 8 if lists else 1, 16))
+    if descriptor := served_descriptor(choice, registry):
+        actions = [crop(figure(action, 31, height=64 + 16 * seed)) for action in ("walk", "jack", "bend")]
+        frames = np.array([[descriptor(mask) for mask in masks] for masks in actions])
+        windows = np.array([own[start : start + 8] for start in range(24) for own in frames])
     recipe = Recipe(Choice(Descriptor.per_window("synthetic", np.ravel), {}), (), Choice(CLIP, {}), 0)
     with cache.scratch() as folder:
         table = FeatureTable(write_rows(folder, windows), np.arange(72), "sequence" if lists else "vector")
@@ -75,6 +79,17 @@ def learned(choice: Choice[Any], registry: Registry, seed: int) -> Array:
         split = Split("", (), tuple(range(36)), tuple(range(36, 72)))
         [verdicts] = classify([Features(Pipeline(recipe, (), choice), gallery, probes)], TARGETS, [split], INLINE)
         return verdicts.predicted
+
+
+def served_descriptor(choice: Choice[Any], registry: Registry) -> Choice[Descriptor] | None:
+    """For a classifier of sequences, a descriptor that needs it for shapes. It may refuse other features."""
+    if isinstance(choice.component, Classifier) and choice.component.sequences:
+        for name in registry.named(Descriptor):
+            found = registry.find(Descriptor, name)
+            serves = not isinstance(found.shape, str) and found.shape.classifier == choice.component.name
+            if serves and found.scope == "frame":
+                return choose_one(Descriptor, name, registry)
+    return None
 
 
 def trained(descriptor: Choice[Descriptor], registry: Registry, seed: int) -> Array:

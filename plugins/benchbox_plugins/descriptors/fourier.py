@@ -2,25 +2,14 @@
 
 from typing import Annotated, Literal
 
-import cv2
 import numpy as np
 from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks
-from benchbox_plugins.geometry.contours import contours
+from benchbox_plugins.geometry.contours import outline, sample
 
 SAMPLES = 256
-
-
-def boundary(mask: Masks) -> Array:
-    """The largest contour as x + iy about its mean, anticlockwise with y up, at equal distances along it."""
-    points = max(contours(mask), key=lambda part: (cv2.contourArea(part), len(part)))
-    x, y = np.concatenate([points, points[:1]]).T
-    loop = x - 1j * y
-    travelled = np.append(0, np.abs(np.diff(loop)).cumsum())
-    samples = np.interp(np.arange(SAMPLES) / SAMPLES * travelled[-1], travelled, loop)
-    return np.asarray(samples - samples.mean())
 
 
 def fourier(
@@ -34,7 +23,8 @@ def fourier(
     signature: the contour as complex coordinates, or as its distance from the centroid
     harmonics: the highest frequency kept, in cycles per turn of the contour
     """
-    points = boundary(mask)
+    points = sample(outline(mask), SAMPLES)
+    points -= points.mean()
     if signature == "complex":
         spectrum = np.abs(np.fft.fft(points))  # Eq. 2-6
         size, kept = spectrum[1], np.append(spectrum[-harmonics:], spectrum[2 : harmonics + 1])

@@ -1,0 +1,74 @@
+"""Many int16 values as one operand, held in SIMD registers. Sums wrap around."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import models, register_model
+
+from benchbox_plugins.kernels.lanes import instruction
+
+LANES = 32
+"""A power of two, since LLVM pads other vectors in memory."""
+SHORTS = ir.VectorType(ir.IntType(16), LANES)
+
+
+class Shorts(types.Type):
+    def __init__(self) -> None:
+        super().__init__(name="Shorts")
+
+
+@register_model(Shorts)
+class ShortsModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Any) -> None:
+        super().__init__(manager, kind, SHORTS)  # type: ignore[no-untyped-call]
+
+
+def lanewise(operation: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
+    """An instruction on two operands, from a function of LLVM's builder and those."""
+
+    def define(_: Any, a: Any, b: Any) -> Any:
+        return Shorts()(a, b), lambda context, builder, signature, operands: operation(builder, *operands)
+
+    return instruction(define)
+
+
+add = lanewise(lambda builder, a, b: builder.add(a, b))
+subtract = lanewise(lambda builder, a, b: builder.sub(a, b))
+minimum = lanewise(lambda builder, a, b: builder.select(builder.icmp_signed("<", a, b), a, b))
+maximum = lanewise(lambda builder, a, b: builder.select(builder.icmp_signed(">", a, b), a, b))
+
+
+def address(context: Any, builder: Any, kind: Any, table: Any, row: Any) -> Any:
+    start = context.make_array(kind)(context, builder, table).data
+    return builder.gep(builder.bitcast(start, SHORTS.as_pointer()), [row])
+
+
+@instruction
+def load(_: Any, table: Any, row: Any) -> Any:
+    """A row of a C-ordered int16 array, seen as `(N, LANES)`."""
+
+    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        return builder.load(address(context, builder, table, *operands), align=2)
+
+    return Shorts()(table, types.intp), generate
+
+
+@instruction
+def store(_: Any, table: Any, row: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> None:
+        builder.store(operands[2], address(context, builder, table, *operands[:2]), align=2)
+
+    return types.none(table, types.intp, value), generate
+
+
+@instruction
+def spread(_: Any, number: Any) -> Any:
+    """One number in every lane."""
+
+    def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
+        single = builder.bitcast(operands[0], ir.VectorType(SHORTS.element, 1))
+        return builder.shuffle_vector(single, single, ir.VectorType(ir.IntType(32), LANES)(None))
+
+    return Shorts()(types.int16), generate
