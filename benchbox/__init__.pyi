@@ -1,7 +1,18 @@
 from .api import Features, features, run
 from .core.arrays import Array, Masks, Span, box, crop, heading
 from .core.clips import Clip, ClipInfo, Dataset
-from .core.components import Classifier, Defaults, Descriptor, Filter, Loader, Picture, Protocol, Transform, Windows
+from .core.components import (
+    Classifier,
+    Defaults,
+    Descriptor,
+    Filter,
+    Loader,
+    Picture,
+    Protocol,
+    Reranker,
+    Transform,
+    Windows,
+)
 from .core.errors import InputError, PluginError
 from .core.hooks import hookimpl
 from .core.splits import Split
@@ -10,13 +21,16 @@ from .experiments.suite import run_suite
 from .experiments.verification import verify
 from .extraction.rows import Rows
 from .leaderboard import Leaderboard, rank
+from .leaderboard.comparison import compare
 from .registry.fusion import fuse
 from .results.collection import Results, read
 from .results.schema import Result
 from .tools.checking import check
+from .tools.mistakes import errors
 from .tools.opening import load
 from .tools.predicting import fit, predict
 from .tools.predicting.model import Model
+from .tools.revisiting import distances
 from .tools.showing import show
 
 __all__ = [
@@ -37,6 +51,7 @@ __all__ = [
     "Picture",
     "PluginError",
     "Protocol",
+    "Reranker",
     "Result",
     "Results",
     "Rows",
@@ -47,7 +62,10 @@ __all__ = [
     "Windows",
     "box",
     "check",
+    "compare",
     "crop",
+    "distances",
+    "errors",
     "features",
     "fit",
     "fuse",

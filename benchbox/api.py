@@ -38,8 +38,10 @@ def run(
     classifier: Any = None,
     protocol: Any = None,
     perturb: Any = None,
+    rerank: Any = None,
+    track: str | Sequence[str] = "own",
     tune: bool = False,
-    seed: int = 0,
+    seed: int | Sequence[int] = 0,
     plugin: str | Path | Sequence[str | Path] | None = None,
     jobs: int | None = None,
     scheduler: Any = None,
@@ -51,7 +53,7 @@ def run(
     A SPEC may also be the thing itself: a component, a plain function, a scikit-learn estimator, a `Dataset`, a dict
     of precomputed features, or for `scheduler` a Dask client. Results are saved only if `out` is given.
     """
-    experiment = Experiment.of(
+    experiments = Experiment.each(
         descriptor=descriptor,
         classifier=classifier,
         transform=transform,
@@ -62,10 +64,12 @@ def run(
         protocol=protocol,
         filter=filter,
         perturb=perturb,
+        rerank=rerank,
+        track=track,
         tune=tune,
         seed=seed,
     )
-    return run_experiments([experiment], plugin=listed(plugin), jobs=jobs, scheduler=scheduler, cache=cache, out=out)
+    return run_experiments(experiments, plugin=listed(plugin), jobs=jobs, scheduler=scheduler, cache=cache, out=out)
 
 
 class Features(NamedTuple):

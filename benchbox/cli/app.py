@@ -9,7 +9,21 @@ import typer
 from benchbox.runtime.provenance import DISTRIBUTION
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for name in ("run", "list", "data", "show", "fit", "predict", "plugin", "leaderboard", "verify", "cache"):
+for name in (
+    "run",
+    "list",
+    "data",
+    "show",
+    "fit",
+    "predict",
+    "plugin",
+    "leaderboard",
+    "compare",
+    "errors",
+    "distances",
+    "verify",
+    "cache",
+):
     module = importlib.import_module(f"benchbox.cli.{name}")
     if hasattr(module, "app"):
         app.add_typer(module.app, name=name)

@@ -7,7 +7,17 @@ import typer
 
 from benchbox.cli import options
 from benchbox.core import terminal
-from benchbox.core.components import Classifier, Component, Descriptor, Filter, Loader, Protocol, Transform, Windows
+from benchbox.core.components import (
+    Classifier,
+    Component,
+    Descriptor,
+    Filter,
+    Loader,
+    Protocol,
+    Reranker,
+    Transform,
+    Windows,
+)
 from benchbox.core.errors import InputError, unknown
 from benchbox.core.tasks import TASKS
 from benchbox.registry.discovery import Registry
@@ -21,6 +31,7 @@ KINDS: dict[str, type[Component]] = {
     "datasets": Loader,
     "windows": Windows,
     "protocols": Protocol,
+    "rerankers": Reranker,
 }
 
 

@@ -14,7 +14,7 @@ from benchbox.experiments.running import RunsFailedError, run_experiments
 from benchbox.results import result_file
 from benchbox.results.collection import Results
 
-BENCHMARK = ("dataset", "where", "windows", "protocol", "perturb", "seed")
+BENCHMARK = ("dataset", "where", "windows", "protocol", "perturb", "seed", "track", "rerank")
 """The flags that a suite alone decides."""
 
 
@@ -29,12 +29,20 @@ def command(
     data: options.Data = None,
     where: options.Where = None,
     windows: Annotated[list[str] | None, specs("sliding, cycle or clip.")] = None,
-    protocol: Annotated[list[str] | None, specs("By default leave-subject-out, or same-view for gait.")] = None,
+    protocol: Annotated[
+        list[str] | None, specs("By default leave-subject-out; same-view for gait; retrieval for shapes.")
+    ] = None,
     filter: options.Filters = None,
     perturb: Annotated[list[str] | None, specs("Damage the probes only; repeat to compare.")] = None,
     tune: Annotated[bool, typer.Option("--tune", help="Choose among a grid inside each split.")] = False,
+    track: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="own (the default), or the same pipeline for all: plain or learned."),
+    ] = None,
+    rerank: Annotated[list[str] | None, specs("In retrieval, rank again with the other queries: diffusion.")] = None,
     seed: Annotated[
-        int | None, typer.Option(metavar="N", help="Seeds perturbations and learners; by default 0.")
+        str | None,
+        typer.Option(metavar="N,N", help="Seeds perturbations and learners; by default 0. Several are averaged."),
     ] = None,
     plugin: options.Plugin = None,
     jobs: options.Jobs = None,
@@ -61,7 +69,9 @@ def command(
         "filter": filter,
         "perturb": perturb,
         "tune": tune or None,
-        "seed": seed,
+        "seed": seeds(seed) if seed is not None else None,
+        "track": track,
+        "rerank": rerank,
     }
     given = {name: value for name, value in flags.items() if value is not None}
     how: dict[str, Any] = {"plugin": plugin or [], "jobs": jobs, "scheduler": scheduler, "cache": not no_cache}
@@ -70,7 +80,7 @@ def command(
     try:
         with terminal.diverted():
             if suite is None:
-                results = run_experiments([Experiment(**given)], **how, out=out)
+                results = run_experiments(Experiment.each(**given), **how, out=out)
             else:
                 from benchbox.experiments.suite import run_suite
 
@@ -79,6 +89,13 @@ def command(
         show(error.results, out, suite, json=json)
         raise
     show(results, out, suite, json=json)
+
+
+def seeds(text: str) -> list[int]:
+    try:
+        return list(map(int, text.split(",")))
+    except ValueError:
+        raise InputError(f"cannot read --seed {text!r}; give a whole number, or several as 0,1,2") from None
 
 
 def show(results: Results, out: Path, suite: Path | None, *, json: bool) -> None:

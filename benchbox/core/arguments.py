@@ -10,18 +10,19 @@ from typing import ParamSpec, TypeVar
 from msgspec import Struct
 
 from benchbox.core.errors import InputError, unknown
-from benchbox.core.grouping import listed
 
 Parameters = ParamSpec("Parameters")
 Returned = TypeVar("Returned")
 
 PATH = (str, PathLike)
 ONE = {
-    **dict.fromkeys(["seed", "jobs", "window"], ((Integral,), "a whole number")),
-    **dict.fromkeys(["tune", "cache", "rerun", "sequences"], ((bool,), "True or False")),
+    **dict.fromkeys(["jobs", "window"], ((Integral,), "a whole number")),
+    **dict.fromkeys(["tune", "cache", "rerun", "sequences", "summary"], ((bool,), "True or False")),
     **dict.fromkeys(["data", "out", "suite", "path"], (PATH, "a path")),
 }
 SEVERAL = {
+    "seed": ((Integral,), "a whole number"),
+    "track": ((str,), "own, plain or learned"),
     "where": ((str,), "text such as 'view=090'"),
     "plugin": (PATH, "a path"),
     "results": ((*PATH, Struct), "paths or results"),
@@ -44,7 +45,8 @@ def checked(function: Callable[Parameters, Returned]) -> Callable[Parameters, Re
         for name, value in given.items():
             if name in ONE | SEVERAL and value is not signature.parameters[name].default:
                 kinds, words = (ONE | SEVERAL)[name]
-                if not all(isinstance(one, kinds) for one in (listed(value) if name in SEVERAL else [value])):
+                values = value if name in SEVERAL and isinstance(value, list | tuple) else [value]
+                if not all(isinstance(one, kinds) for one in values):
                     raise InputError(f"{name}={value!r:.60}: expected {words}")
         return function(*arguments, **keywords)
 

@@ -12,6 +12,7 @@ from benchbox.core.clips import ClipInfo, Task
 from benchbox.core.errors import InputError
 from benchbox.core.prototype import Prototype
 from benchbox.core.splits import Split, Unit
+from benchbox.core.tasks import TASKS
 
 
 class Named(Struct, frozen=True, omit_defaults=True):
@@ -29,6 +30,8 @@ class Component:
 
     name: str
     function: Callable[..., Any]
+    developed_on: Sequence[str] = field(default=(), kw_only=True)
+    """Datasets whose scores were in view when its defaults were chosen. Results on them say so."""
 
     def __post_init__(self) -> None:
         if hasattr(self.function, "fit") and not inspect.isclass(self.function):
@@ -48,7 +51,7 @@ class Defaults:
     filters: Sequence[str] = ()
     transforms: Sequence[str] = ()
     classifier: str = ""
-    """Unless given, `match` for a descriptor with a distance of its own, and else `nn`."""
+    """Unless given, `match` for a descriptor with a distance of its own, and else the task's: `nn`."""
 
     def __post_init__(self) -> None:
         if isinstance(self.filters, str) or isinstance(self.transforms, str):
@@ -107,8 +110,6 @@ class Descriptor(Component):
     """Whether it spends its time outside the GIL, so that threads serve it better than processes."""
     steps: Callable[..., Sequence[Picture]] | None = None
     """The inner steps for `benchbox show`, given a window's `(T, H, W)` masks and every parameter by keyword."""
-    developed_on: Sequence[str] = ()
-    """Datasets whose scores were in view when the defaults were chosen. Results on them say so."""
 
     @classmethod
     def per_frame(cls, name: str, function: Callable[..., Any], **options: Unpack[Options]) -> Self:
@@ -138,7 +139,7 @@ class Descriptor(Component):
         stated = {"action": self.action, "gait": self.gait, "shape": self.shape}[task]
         if isinstance(stated, str):
             raise InputError(f"descriptor {self.name!r} cannot do the task {task}: {stated}")
-        return replace(stated, classifier=stated.classifier or ("match" if self.distance else "nn"))
+        return replace(stated, classifier=stated.classifier or ("match" if self.distance else TASKS[task].classifier))
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,6 +186,8 @@ class Transform(Learner):
     _: KW_ONLY
     blocks: bool = False
     """Whether `fit` takes `X` as `Rows` on disk. `transform` always gets one block of rows at a time."""
+    within_windows: bool | Callable[..., bool] = False
+    """Whether it takes only a window's own steps, so that vectors pass it by. It may be a function, like `sets`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,6 +204,13 @@ class Classifier(Learner):
     """Given the length of a feature vector, raises `InputError` if it cannot classify such features."""
     descriptor_distance: bool = False
     """Whether it has `class_scores` alone, and the descriptor's `distance` gives it the distances."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reranker(Component):
+    """`function(distances)` maps the square matrix of distances among all the clips to a better one."""
+
+    kind = "reranker"
 
 
 @dataclass(frozen=True, eq=False)
@@ -242,3 +252,5 @@ class Protocol(Component):
     """What counts as one independent observation, in intervals and tests."""
     shares_recordings: bool = False
     """Whether a split may learn from its probes' recordings."""
+    retrieval: bool = False
+    """Whether the probes are in the gallery, and each ranks all of it but its own recording."""

@@ -2,15 +2,19 @@
 
 import io
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
 from benchbox.core import files
 from benchbox.core.errors import InputError
 from benchbox.core.files import SIGNATURE
 
+MISSING_LETTER = "Glyph .* missing"
+"""The font may lack a letter of someone's name."""
 SIGNED: dict[str, dict[str, Any]] = {
     "png": {"metadata": {"Software": SIGNATURE}},
     "pdf": {"metadata": {"Creator": SIGNATURE, "CreationDate": None}},
@@ -23,7 +27,7 @@ def signed(figure: Figure, form: str, **options: Any) -> bytes:
     """With benchbox's signature and no date, so that the same figure gives the same bytes."""
     content = io.BytesIO()
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # The font may lack a letter of someone's name.
+        warnings.filterwarnings("ignore", MISSING_LETTER)
         figure.savefig(content, format=form, **SIGNED[form], **options)
     return content.getvalue()
 
@@ -33,6 +37,15 @@ def save(figure: Figure, path: Path) -> None:
     if form not in SIGNED:
         raise InputError(f"cannot write {path}: give a name that ends in .{', .'.join(SIGNED)}")
     files.publish({path: signed(figure, form, dpi=100)})
+
+
+def save_pages(pages: Sequence[Figure], path: Path) -> None:
+    content = io.BytesIO()
+    with PdfPages(content, **SIGNED["pdf"]) as pdf, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", MISSING_LETTER)
+        for page in pages:
+            pdf.savefig(page)
+    files.publish({path: content.getvalue()})
 
 
 class NotebookFigure(Figure):

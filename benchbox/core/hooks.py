@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pluggy
 
-from benchbox.core.components import Classifier, Descriptor, Filter, Loader, Protocol, Transform, Windows
+from benchbox.core.components import Classifier, Descriptor, Filter, Loader, Protocol, Reranker, Transform, Windows
 
 hookspec = pluggy.HookspecMarker("benchbox")
 hookimpl = pluggy.HookimplMarker("benchbox")
@@ -45,6 +45,11 @@ def benchbox_protocols() -> Iterable[Protocol]:
     raise NotImplementedError
 
 
+@hookspec
+def benchbox_rerankers() -> Iterable[Reranker]:
+    raise NotImplementedError
+
+
 HOOKS = {
     "benchbox_descriptors": Descriptor,
     "benchbox_transforms": Transform,
@@ -53,4 +58,5 @@ HOOKS = {
     "benchbox_datasets": Loader,
     "benchbox_windows": Windows,
     "benchbox_protocols": Protocol,
+    "benchbox_rerankers": Reranker,
 }

@@ -27,6 +27,13 @@ def console(*, stderr: bool = False) -> "Console":
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
+def as_text(renderable: object) -> str:
+    screen = console()
+    with screen.capture() as captured:
+        screen.print(renderable)
+    return captured.get()
+
+
 def note(text: object) -> None:
     print(plain(text), file=sys.stderr)
 

@@ -1,7 +1,7 @@
 """Predictions for a protocol's splits."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,9 +21,16 @@ from benchbox.evaluation.voting import Verdicts
 from benchbox.extraction.feature_table import FeatureTable
 from benchbox.runtime.parallel import INLINE, Workers
 
+Judge = Callable[[Sequence[Features], Targets, Sequence[Split], Workers], list[Verdicts]]
+"""From transformed features to verdicts: `classify`, unless a protocol needs another."""
+
 
 def evaluate(
-    parts: Sequence[Features], clips: Sequence[ClipInfo], splits: Sequence[Split], workers: Workers
+    parts: Sequence[Features],
+    clips: Sequence[ClipInfo],
+    splits: Sequence[Split],
+    workers: Workers,
+    judge: Judge | None = None,
 ) -> list[Verdicts]:
     """Each split's verdicts by one method. Splits that fit their transforms on the same clips share one fit."""
     pipelines, targets = [part.pipeline for part in parts], Targets.of(clips)
@@ -36,12 +43,12 @@ def evaluate(
         if usable.isdisjoint(split.gallery) or (fits and usable.isdisjoint(split.fit)):
             raise InputError(f"split {split.name!r} has only blank clips to learn from")
     if not fits:
-        return transform_and_classify(parts, targets, workers, splits)
+        return transform_and_classify(judge or classify, parts, targets, workers, splits)
     batches = list(grouped(splits, lambda split: split.fit).values())
     # Many fits share the workers among them; a single one keeps them for its own work.
     outer, inner = (Workers(1), workers) if len(batches) == 1 else (workers, INLINE)
     nogil = all(pipeline.nogil for pipeline in pipelines)
-    work = outer.map(partial(transform_and_classify, parts, targets, inner), batches, nogil=nogil)
+    work = outer.map(partial(transform_and_classify, judge or classify, parts, targets, inner), batches, nogil=nogil)
     found: dict[int, Verdicts] = {}
     for verdicts, batch in zip(terminal.progress(work, len(batches), "fits"), batches, strict=True):
         found.update(zip(map(id, batch), verdicts, strict=True))
@@ -49,7 +56,7 @@ def evaluate(
 
 
 def transform_and_classify(
-    parts: Sequence[Features], targets: Targets, workers: Workers, splits: Sequence[Split]
+    judge: Judge, parts: Sequence[Features], targets: Targets, workers: Workers, splits: Sequence[Split]
 ) -> list[Verdicts]:
     """For splits with the same clips to fit on."""
     galleries = set().union(*(split.gallery for split in splits))
@@ -63,13 +70,13 @@ def transform_and_classify(
                 replace(part, gallery=prepare(part.gallery.of(galleries)), probes=prepare(part.probes.of(probes)))
             )
         widths = tuple(part.gallery.rows.width for part in ready)
-        return [replace(verdicts, widths=widths) for verdicts in classify(ready, targets, splits, workers)]
+        return [replace(verdicts, widths=widths) for verdicts in judge(ready, targets, splits, workers)]
 
 
 def classify(parts: Sequence[Features], targets: Targets, splits: Sequence[Split], workers: Workers) -> list[Verdicts]:
     pipeline = parts[0].pipeline
     if searches(pipeline):
-        return search(parts, targets.labels, splits, workers)
+        return search(parts, targets.labels, splits, workers, truths=targets.labels)
     work = workers.map(partial(fit_and_predict, parts[0], targets), splits, nogil=pipeline.classifier.component.nogil)
     return list(work if pipeline.chain else terminal.progress(work, len(splits), "splits"))
 

@@ -44,17 +44,16 @@ class Pipeline:
 
     def spans_windows(self, form: Form) -> bool:
         """Whether a learner takes a clip's windows together, given what the descriptor gives."""
-        takers = sum(map(takes_lists, [*self.transforms, self.classifier]))
-        return takers > (0 if form == "vector" or self.recipe.descriptor.component.learns else 1)
+        has_steps = form != "vector" and not self.recipe.descriptor.component.learns
+        for choice in filter(takes_lists, [*self.transforms, self.classifier]):
+            if not has_steps and not choice.declares("within_windows"):
+                return True
+            has_steps = False
+        return False
 
 
 Method = tuple[Pipeline, ...]
 """One pipeline, or several whose distances are fused."""
-
-
-def takes_sets(choice: Choice[Any]) -> bool:
-    sets = choice.component.sets
-    return bool(sets(**choice.params) if callable(sets) else sets)
 
 
 def takes_lists(choice: Choice[Any]) -> bool:
@@ -70,7 +69,7 @@ def check_fit(pipeline: Pipeline, sample: Described) -> None:
         raise InputError(f"{classifier} needs a descriptor with a distance of its own, and {descriptor} has none")
     if descriptor.component.learns:
         return
-    if sample.form == "set" and not (takes_sets(taker) if taker else classifier.component.descriptor_distance):
+    if sample.form == "set" and not (taker.declares("sets") if taker else classifier.component.descriptor_distance):
         raise InputError(
             f"{descriptor} gives sets in no order, which {taker or classifier} cannot take; "
             "put --transform codebook, or pool without a pyramid, before it"

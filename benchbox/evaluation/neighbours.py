@@ -1,7 +1,7 @@
 """Classifying by distances, in bands, with each distance computed once however many splits need it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
 
@@ -34,19 +34,20 @@ class Features:
     probes: FeatureTable
 
 
-def search(parts: Sequence[Features], labels: Array, splits: Sequence[Split], workers: Workers) -> list[Verdicts]:
-    """Each split's verdicts on its own probes, from its own part of the gallery. The first part's classifier votes."""
-    first = parts[0]
+def search(
+    parts: Sequence[Features], labels: Array, splits: Sequence[Split], workers: Workers, truths: Array | None = None
+) -> list[Verdicts]:
+    """Each split's verdicts on its own probes, from its own part of the gallery. The first part's classifier votes.
+
+    `truths` are the probes' labels, which serve only to note their nearest clips.
+    """
+    first, metrics = parts[0], metrics_of(parts)
     gallery, probes, classifier = first.gallery.owners, first.probes.owners, first.pipeline.classifier
-    for part in parts[1:]:
-        if not (np.array_equal(part.gallery.owners, gallery) and np.array_equal(part.probes.owners, probes)):
-            descriptors = f"{first.pipeline.recipe.descriptor} and {part.pipeline.recipe.descriptor}"
-            raise InputError(f"{descriptors} cannot be fused, since they give a clip different numbers of rows")
-    metrics = [Metric.of(part.pipeline, part.gallery.form) for part in parts]
     weights = fusion_weights(parts, metrics, splits, workers) if len(parts) > 1 else []
     estimator = make(classifier, first.pipeline.recipe.seed)
     names, kinds = np.unique(labels[gallery], return_inverse=True)
     scores: list[list[Array]] = [[] for _ in splits]
+    nearest: list[list[Array]] = [[] for _ in splits]
     classes = [names[:0]] * len(splits)
     cells = len(parts) * len(gallery)
     height = len(probes) if cells * len(probes) <= BAND_CELLS else BAND_CELLS // 4 // cells
@@ -61,16 +62,44 @@ def search(parts: Sequence[Features], labels: Array, splits: Sequence[Split], wo
             present, codes = classes_of(kinds[columns])
             classes[number] = names[present]
             for some in np.array_split(rows, min(-(-len(rows) * len(gallery) // CACHED_CELLS), len(rows))):
-                own = [distances[some].take(columns, axis=1) for distances in bands]
-                distances = np.tensordot(weights[number], own, 1) if weights else own[0]
+                blocks = [distances[some].take(columns, axis=1) for distances in bands]
+                distances = np.tensordot(weights[number], blocks, 1) if weights else blocks[0]
                 with blame(str(classifier)):
                     scores[number].append(estimator.class_scores(distances, codes))
+                if truths is not None:
+                    same = truths[probes[band][some], None] == classes[number]
+                    nearest[number].append(closest(distances, gallery[columns], same, codes))
         del bands  # Before the next ones are made.
-    joined = [np.concatenate(own) if own else np.zeros((0, 1)) for own in scores]
-    return [
-        Verdicts(own, table.argmax(axis=1), table, probes[among(probes, split.probe)])
-        for own, table, split in zip(classes, joined, splits, strict=True)
-    ]
+    verdicts = []
+    for split, own, score_blocks, nearest_blocks in zip(splits, classes, scores, nearest, strict=True):
+        table = np.concatenate(score_blocks) if score_blocks else np.zeros((0, 1))
+        found = Verdicts(own, table.argmax(axis=1), table, probes[among(probes, split.probe)])
+        if nearest_blocks:
+            clips, apart = np.concatenate(nearest_blocks, axis=1)
+            found = replace(found, neighbours=clips.astype(int), distances=apart)
+        verdicts.append(found)
+    return verdicts
+
+
+def closest(distances: Array, owners: Array, is_true_class: Array, codes: Array) -> Array:
+    """As `(2, rows, 2)`: the clips, then the distances, of each row's nearest column and nearest of its true class."""
+    rows, nearest = np.arange(len(distances)), distances.argmin(axis=1)
+    own, wrong = nearest.copy(), ~is_true_class[rows, codes[nearest]]
+    own[wrong] = np.where(is_true_class[wrong][:, codes], distances[wrong], np.inf).argmin(axis=1)
+    columns = np.column_stack([nearest, own])
+    clips = owners[columns]
+    clips[~is_true_class.any(axis=1), 1] = -1
+    return np.array([clips, distances[rows[:, None], columns]])
+
+
+def metrics_of(parts: Sequence[Features]) -> list[Metric]:
+    first = parts[0]
+    for part in parts[1:]:
+        pairs = (part.gallery.owners, first.gallery.owners), (part.probes.owners, first.probes.owners)
+        if not all(np.array_equal(*pair) for pair in pairs):
+            descriptors = f"{first.pipeline.recipe.descriptor} and {part.pipeline.recipe.descriptor}"
+            raise InputError(f"{descriptors} cannot be fused, since they give a clip different numbers of rows")
+    return [Metric.of(part.pipeline, part.gallery.form) for part in parts]
 
 
 def fusion_weights(

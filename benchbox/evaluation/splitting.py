@@ -1,5 +1,6 @@
 """What all protocols share: grouping clips into splits, and checking the splits."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
@@ -36,13 +37,15 @@ def leave_out(clips: Clips, groups: dict[str, tuple[int, ...]]) -> list[Split]:
 
 
 def splits_by(protocol: Choice[Protocol], clips: Clips, task: Task) -> list[Split]:
-    splits = list(protocol(clips, task))
+    splits, declared = list(protocol(clips, task)), protocol.component
     if not all(isinstance(split, Split) for split in splits):
         raise PluginError("expected a list of benchbox.Split")
-    return checked(splits, clips, shares_recordings=protocol.component.shares_recordings)
+    return checked(splits, clips, shares_recordings=declared.shares_recordings, retrieval=declared.retrieval)
 
 
-def checked(splits: Iterable[Split], clips: Clips, *, shares_recordings: bool) -> list[Split]:
+def checked(
+    splits: Iterable[Split], clips: Clips, *, shares_recordings: bool = False, retrieval: bool = False
+) -> list[Split]:
     """The splits in plain types, unless they are unsound."""
     splits = [Split(str(s.name), *(tuple(map(int, part)) for part in (s.fit, s.gallery, s.probe))) for s in splits]
     if not splits or not all(split.probe for split in splits):
@@ -59,7 +62,7 @@ def checked(splits: Iterable[Split], clips: Clips, *, shares_recordings: bool) -
             raise InputError(f"split {split.name!r} asks about a clip twice")
         probed = {clips[position].recording: clips[position].name for position in split.probe}
         suspects = training.intersection(split.probe) if shares_recordings else training
-        for clip in map(clips.__getitem__, suspects):
+        for clip in map(clips.__getitem__, split.fit if retrieval else suspects):
             if clip.recording in probed:
                 raise InputError(
                     f"split {split.name!r} learns from a recording that it asks about: "
@@ -81,8 +84,9 @@ def check_classes(splits: Sequence[Split], clips: Clips, blank: Collection[int])
 def class_notes(splits: Sequence[Split], clips: Clips, blank: Collection[int]) -> Iterator[str]:
     unlearned: set[str] = set()
     for split in splits:
-        classes = {clips[position].label for position in split.gallery if position not in blank}
-        unlearned |= {clips[position].label for position in split.probe} - classes
+        gallery = set(split.gallery)
+        members = Counter(clips[position].label for position in split.gallery if position not in blank)
+        unlearned |= {clips[p].label for p in split.probe if members[clips[p].label] <= int(p in gallery)}
     if unlearned:
         names = some(natsorted(unlearned))
         yield f"Probes of a class that their split's gallery lacks can never be right ({names})."

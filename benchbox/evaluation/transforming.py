@@ -11,7 +11,7 @@ import numpy as np
 from benchbox.core.arrays import Array, Form
 from benchbox.core.components import Descriptor
 from benchbox.core.errors import PluginError, blame
-from benchbox.evaluation.estimators import Targets, fitted, whole
+from benchbox.evaluation.estimators import Targets, fitted, make, whole
 from benchbox.evaluation.methods import Pipeline, takes_lists
 from benchbox.extraction.feature_table import FeatureTable
 from benchbox.extraction.rows import Rows, write_rows
@@ -19,8 +19,8 @@ from benchbox.extraction.stored_masks import StoredMasks
 from benchbox.registry.spec import Choice
 from benchbox.runtime.parallel import INLINE, Workers
 
-Takes: TypeAlias = Literal["windows", "steps", "lists", "masks"]
-"""What a transform's rows are: windows as vectors, their single steps, whole sequences or sets, or masks."""
+Takes: TypeAlias = Literal["windows", "steps", "lists", "masks", "nothing"]
+"""What a transform's rows are: windows as vectors, their single steps, whole sequences or sets, masks, or none."""
 MASKS_AT_ONCE = 256
 
 
@@ -29,7 +29,7 @@ def what_it_takes(pipeline: Pipeline, position: int, form: Form) -> Takes:
     if isinstance(choice.component, Descriptor):
         return "masks"
     if takes_lists(choice):
-        return "lists"
+        return "nothing" if form == "vector" and choice.declares("within_windows") else "lists"
     return "steps" if form != "vector" and pipeline.keeps_steps(position) else "windows"
 
 
@@ -52,6 +52,8 @@ class FittedTransform:
     takes: Takes
 
     def __call__(self, table: FeatureTable, folder: Path, workers: Workers = INLINE) -> FeatureTable:
+        if self.takes == "nothing":
+            return table
         given = source(table, self.takes)
         parts = given.rows.slices(MASKS_AT_ONCE) if self.takes == "masks" else given.rows.slices()
         blocks = workers.map(self.block, [given.rows[part] for part in parts], nogil=self.choice.component.nogil)
@@ -89,6 +91,9 @@ def fit_chain(
         if chain:
             table = chain[-1](table, folder, workers)
         takes = what_it_takes(pipeline, position, table.form)
+        if takes == "nothing":
+            chain.append(FittedTransform(choice, make(choice, 0), takes))
+            continue
         given = source(table, takes)
         with blame(str(choice)):
             features = given.rows if getattr(choice.component, "blocks", False) else in_memory(given.rows, takes)

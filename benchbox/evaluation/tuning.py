@@ -19,10 +19,10 @@ def inner_splits(protocol: Protocol, clips: Clips, split: Split, task: Task) -> 
     inner = list((protocol.inner or folds)(clips, split, task))
     if not inner or not all(part.gallery and part.fit for part in inner):
         raise InputError(f"--tune: split {split.name!r} has too few training clips to split again")
-    training = {*split.fit, *split.gallery}
+    training = {*split.fit, *split.gallery} - {*split.probe}
     if not all(training.issuperset([*part.fit, *part.gallery, *part.probe]) for part in inner):
         raise PluginError(f"the inner splits of split {split.name!r} hold clips that it does not learn from")
-    return tuple(checked(inner, clips, shares_recordings=protocol.shares_recordings))
+    return tuple(checked(inner, clips, shares_recordings=protocol.shares_recordings, retrieval=protocol.retrieval))
 
 
 def folds(clips: Clips, split: Split, task: Task) -> list[Split]:
@@ -40,14 +40,15 @@ def winners(
     inner: Sequence[tuple[Split, ...]],
     candidates: Sequence[Callable[[Sequence[Split]], list[Verdicts]]],
 ) -> list[int]:
-    """For each outer split, the candidate best on its inner splits: by clips, then by windows, then the first."""
+    """For each outer split, the candidate best on its inner splits: by bull's-eye, clips, windows and order."""
     distinct = list(dict.fromkeys(split for splits in inner for split in splits))
-    merits: list[list[tuple[float, float]]] = [[] for _ in inner]
+    merits: list[list[tuple[float, ...]]] = [[] for _ in inner]
     for predict in candidates:
         predictions = {
             split: vote(clips, split, found) for split, found in zip(distinct, predict(distinct), strict=True)
         }
         for merit, splits in zip(merits, inner, strict=True):
             score = scores.scores(clips, [prediction for split in splits for prediction in predictions[split]])
-            merit.append((score.clip.accuracy, score.window.accuracy))
+            bulls_eye = score.retrieval.bulls_eye if score.retrieval else 0
+            merit.append((bulls_eye, score.clip.accuracy, score.window.accuracy))
     return [merit.index(max(merit)) for merit in merits]

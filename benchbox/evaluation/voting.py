@@ -4,11 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import replace
 
 from benchbox.core.arrays import Array
 from benchbox.core.clips import ClipInfo
 from benchbox.core.splits import Split
 from benchbox.results.schema import Prediction
+
+NEAREST = 8
+"""The nearest clips of a query that a result keeps."""
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,11 @@ class Verdicts:
     """Each window's clip. A clip's windows lie together."""
     widths: tuple[int, ...] = ()
     """How many features of each part the classifier was given."""
+    neighbours: Array | None = None
+    """For each window, the nearest gallery clip and the nearest of the true class, or -1."""
+    distances: Array | None = None
+    ranked: bool = False
+    """Whether `neighbours` are instead the whole gallery, nearest first, with -1 for those left out."""
 
     @property
     def starts(self) -> Array:
@@ -54,11 +63,31 @@ def vote(clips: Sequence[ClipInfo], split: Split, verdicts: Verdicts) -> list[Pr
     order = rankings(verdicts)
     ranks = (order == truths[:, None]) @ np.arange(1, order.shape[1] + 1)
     outcomes = zip(voters, order[:, 0].tolist(), ranks.tolist(), bounds, bounds[1:], strict=False)
-    found = {
-        owner: Prediction(clips[owner].name, split.name, names[first], rank or None, said[start:stop])
-        for owner, first, rank, start, stop in outcomes
-    }
+    found = {}
+    for owner, first, rank, start, stop in outcomes:
+        prediction = Prediction(clips[owner].name, split.name, names[first], rank or None, said[start:stop])
+        if verdicts.ranked or rank != 1:
+            prediction = with_neighbours(prediction, clips[owner].label, clips, verdicts, slice(start, stop))
+        found[owner] = prediction
     return [found.get(probe) or Prediction(clips[probe].name, split.name, None, None, [None]) for probe in split.probe]
+
+
+def with_neighbours(
+    prediction: Prediction, label: str, clips: Sequence[ClipInfo], verdicts: Verdicts, windows: slice
+) -> Prediction:
+    if verdicts.neighbours is None or verdicts.distances is None:
+        return prediction
+    neighbours, distances, relevant = verdicts.neighbours[windows].tolist(), verdicts.distances[windows], []
+    if verdicts.ranked:
+        relevant = [rank for rank, clip in enumerate(neighbours[0], 1) if clip >= 0 and clips[clip].label == label]
+        pairs = list(zip(neighbours[0][:NEAREST], distances[0], strict=False))
+    else:
+        rows = range(len(neighbours))
+        match = min(rows, key=lambda n: (clips[neighbours[n][0]].label != prediction.predicted, distances[n, 0]))
+        own = int(distances[:, 1].argmin())
+        pairs = [(neighbours[match][0], distances[match, 0]), (neighbours[own][1], distances[own, 1])]
+    nearest = [(clips[clip].name, float(f"{distance:.4g}")) for clip, distance in pairs if clip >= 0]
+    return replace(prediction, nearest=nearest, relevant=relevant)
 
 
 def rankings(verdicts: Verdicts) -> Array:

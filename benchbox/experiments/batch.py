@@ -6,13 +6,17 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 
+import numpy as np
+
 from benchbox.core.errors import InputError, PluginError, blame_crash
 from benchbox.core.grouping import grouped
+from benchbox.core.splits import Split
 from benchbox.datasets.loading import Data
 from benchbox.evaluation import tuning
 from benchbox.evaluation.evaluator import evaluate
 from benchbox.evaluation.methods import Pipeline, check_fit
 from benchbox.evaluation.neighbours import Features
+from benchbox.evaluation.retrieval import Retriever
 from benchbox.evaluation.voting import Verdicts
 from benchbox.experiments.outcome import Outcome, record
 from benchbox.experiments.planning import Run
@@ -82,19 +86,25 @@ class Batch:
         if not run.inner:
             return [0] * len(run.splits)
         candidates = [[self.features(pipeline, pipeline.recipe) for pipeline in method] for method in run.methods]
-        predictors = [partial(evaluate, parts, self.data.clips, workers=self.bench.workers) for parts in candidates]
-        return tuning.winners(self.data.clips, run.inner, predictors)
+        return tuning.winners(self.data.clips, run.inner, [partial(self.evaluate, run, parts) for parts in candidates])
 
-    def perform(self, run: Run) -> Result:
+    def evaluate(self, run: Run, parts: Sequence[Features], splits: Sequence[Split]) -> list[Verdicts]:
+        clips = self.data.clips
+        retriever = Retriever(np.array([clip.recording for clip in clips]), run.reranker)
+        return evaluate(
+            parts, clips, splits, self.bench.workers, retriever if run.protocol.component.retrieval else None
+        )
+
+    def perform(self, run: Run) -> Outcome:
         features = {pipeline: self.features(pipeline, run.probe_recipe(pipeline)) for pipeline in run.pipelines}
         start, workers = time.perf_counter(), self.bench.workers
         chosen = self.winners(run)
         verdicts: dict[int, Verdicts] = {}
         for winner, numbers in sorted(grouped(range(len(chosen)), chosen.__getitem__).items()):
             parts = [features[pipeline] for pipeline in run.methods[winner]]
-            found = evaluate(parts, self.data.clips, [run.splits[number] for number in numbers], workers)
+            found = self.evaluate(run, parts, [run.splits[number] for number in numbers])
             verdicts.update(zip(numbers, found, strict=True))
-        outcome = Outcome(
+        return Outcome(
             verdicts=[verdicts[number] for number in range(len(chosen))],
             chosen=chosen,
             extracted={recipe: self.extract(recipe) for recipe, _ in run.needs()},
@@ -102,13 +112,12 @@ class Batch:
             seconds=time.perf_counter() - start,
             jobs=workers.count,
         )
-        return record(self.data, run, outcome)
 
     def __iter__(self) -> Iterator[Result | PluginError | InputError]:
         for run in self.runs:
             try:
                 with blame_crash(" or ".join(str(one) for p in run.methods[0] for one in (*p.chain, p.measurer))):
-                    result = self.perform(run)
+                    result = record(self.data, run, self.perform(run))
                 yield result
             except (PluginError, InputError) as error:
                 yield error

@@ -1,5 +1,6 @@
 """An experiment, as a user states it."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,13 +27,21 @@ class Experiment:
     perturb: Sequence[Any] = ()
     tune: bool = False
     seed: int = 0
+    track: str = "own"
+    rerank: Sequence[Any] = ()
 
     @classmethod
     def of(cls, **flags: Any) -> "Experiment":
         """From the arguments of a public function, where a repeated flag may also be one thing or None."""
-        single = ("dataset", "data", "tune", "seed")
+        single = ("dataset", "data", "tune", "seed", "track")
         stated: dict[str, Any] = {name: value if name in single else listed(value) for name, value in flags.items()}
         return cls(**stated)
+
+    @classmethod
+    def each(cls, *, seed: Any = 0, track: Any = "own", **flags: Any) -> "list[Experiment]":
+        """One for each of several seeds and tracks."""
+        pairs = itertools.product(listed(track) or ["own"], listed(seed) or [0])
+        return [cls.of(**flags, track=track, seed=seed) for track, seed in dict.fromkeys(pairs)]
 
 
 def is_none(given: Any) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from numbers import Integral
 from typing import Any, TypeVar
 
 import numpy as np
@@ -13,7 +14,8 @@ from benchbox.core.tasks import TASKS, TaskFacts
 from benchbox.datasets.loading import Data
 from benchbox.evaluation.distances import searches
 from benchbox.evaluation.methods import Method, Pipeline
-from benchbox.experiments.experiment import Experiment, is_none
+from benchbox.experiments.experiment import NONE, Experiment, is_none
+from benchbox.experiments.tracks import OWN, on_track
 from benchbox.extraction import precomputed
 from benchbox.extraction.calling import Stretch, features_of
 from benchbox.extraction.describing import Recipe
@@ -28,7 +30,10 @@ Kind = TypeVar("Kind", bound=Component)
 
 def candidates(experiment: Experiment, data: Data, registry: Registry) -> list[tuple[Method, ...]]:
     """For each run, its one method or those that it tunes among."""
-    grids = list(method_grids(experiment, data, registry))
+    experiment = on_track(experiment, data.info.task)
+    chains_of = product(chain_alternatives(experiment.filter), chain_alternatives(experiment.transform))
+    variants = [replace(experiment, filter=filters, transform=transforms) for filters, transforms in chains_of]
+    grids = [grid for variant in variants for grid in method_grids(variant, data, registry)]
     if not experiment.tune:
         return list(dict.fromkeys((method,) for grid in grids for method in grid))
     if all(len(grid) == 1 for grid in grids):
@@ -36,12 +41,21 @@ def candidates(experiment: Experiment, data: Data, registry: Registry) -> list[t
     return list(dict.fromkeys(grids))
 
 
+def chain_alternatives(given: Sequence[Any]) -> list[tuple[Any, ...]]:
+    """`A|B` offers alternatives at one place of a chain. `none` beside a chain offers the empty one too."""
+    rest = [item for item in given if not is_none(item)]
+    if not rest:
+        return [tuple(given)]
+    found = product(*([one.strip() for one in item.split("|")] if isinstance(item, str) else [item] for item in rest))
+    return found if len(rest) == len(given) else [(NONE,), *found]
+
+
 def method_grids(experiment: Experiment, data: Data, registry: Registry) -> Iterator[tuple[Method, ...]]:
     """A grid of methods for each combination of the alternatives."""
     task = data.info.task
     if not experiment.descriptor:
         raise InputError("give a --descriptor; `benchbox list` shows them")
-    if not 0 <= experiment.seed < 2**32:
+    if not (isinstance(experiment.seed, Integral) and 0 <= experiment.seed < 2**32):
         raise InputError(f"the seed must be from 0 to {2**32 - 1}, not {experiment.seed}")
     for given in experiment.descriptor:
         parts = [
@@ -77,13 +91,15 @@ def pipelines(
     """One descriptor's grid, with its own defaults wherever the experiment is silent."""
     defaults = descriptors[0].component.defaults(data.info.task)
     filters = chains(Filter, experiment.filter or defaults.filters, registry)
-    if experiment.filter:
+    if experiment.filter and experiment.track == OWN:
         allowed([choice for chain in filters for choice in chain], data)
     elif data.info.directional:
         filters = [tuple(choice for choice in chain if not choice.component.mirrors) for chain in filters]
     changes_masks = any(filters) or not all(map(is_none, experiment.perturb))
     if descriptors[0].component.scope == "dataset" and changes_masks:
-        raise InputError(f"{descriptors[0]} never sees the masks, so it takes no --filter and no --perturb")
+        raise InputError(
+            f"{descriptors[0]} never sees the masks, so it takes no --perturb, and no --filter or --track with one"
+        )
     transforms = chains(Transform, experiment.transform or defaults.transforms, registry)
     classifiers = choose(Classifier, defaults.classifier if classifier is None else classifier, registry)
     return [

@@ -3,8 +3,12 @@
 import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
+
+from msgspec.structs import replace
 
 from benchbox.core.errors import some
+from benchbox.core.grouping import listed
 from benchbox.core.tasks import TASKS
 from benchbox.datasets.loading import Data
 from benchbox.evaluation import roc, splitting
@@ -13,15 +17,19 @@ from benchbox.evaluation.neighbours import Features
 from benchbox.evaluation.voting import Verdicts, vote
 from benchbox.experiments import naming
 from benchbox.experiments.planning import Run
+from benchbox.experiments.tracks import OWN, TERMS
 from benchbox.extraction.describing import Recipe
 from benchbox.extraction.extractor import Extracted
+from benchbox.registry.spec import Choice
 from benchbox.results import scores
-from benchbox.results.schema import FORMAT, FeatureInfo, Result, Skipped, SplitsInfo, Timings
+from benchbox.results.schema import FORMAT, FeatureInfo, Prediction, Result, Skipped, SplitsInfo, Timings
 from benchbox.runtime import provenance
 
+MAX_NEAREST = 1500
+"""The most predictions that keep their nearest clips."""
 SYNTHETIC = (
-    "This data is synthetic: its scores say nothing about real people. "
-    "For real data, run `benchbox data get weizmann` and add `--dataset weizmann`."
+    "This data is synthetic: its scores say nothing about real data. "
+    "To get some, run `benchbox data get weizmann` and add `--dataset weizmann`."
 )
 
 
@@ -44,7 +52,7 @@ def record(data: Data, run: Run, outcome: Outcome) -> Result:
     whole = parts[0] if len(parts) == 1 else naming.fused(parts)
     pipelines = [part.pipeline for part in outcome.usual]
     tuned = zip(splits, outcome.chosen, strict=True) if run.inner else ()
-    listed = splits if run.protocol.named.code else None
+    own_splits = splits if run.protocol.named.code else None
     identifies = TASKS[data.info.task].identifies_people
     return Result(
         format=FORMAT,
@@ -59,7 +67,9 @@ def record(data: Data, run: Run, outcome: Outcome) -> Result:
         perturb=run.perturb.named if run.perturb else None,
         seed=pipelines[0].recipe.seed,
         tuned={split.name: naming.varied(run.methods[winner], run.methods) for split, winner in tuned} or None,
-        developed_on_data=any(data.info.name in one.recipe.descriptor.component.developed_on for one in pipelines),
+        developed_on_data=data.info.name in developed_on(run, data),
+        track=run.track,
+        rerank=run.reranker.named if run.reranker else None,
         scores=scores.scores(clips, predictions),
         breakdown=scores.breakdown(clips, predictions, by_view=protocol.by_view),
         verification=roc.verification(outcome.verdicts, Targets.of(clips).labels) if identifies else None,
@@ -69,11 +79,33 @@ def record(data: Data, run: Run, outcome: Outcome) -> Result:
         timings=timings(data, outcome),
         versions=provenance.versions(),
         splits=SplitsInfo(
-            splitting.fingerprint(splits), len(splits), listed, protocol.unit, protocol.shares_recordings
+            splitting.fingerprint(splits),
+            len(splits),
+            own_splits,
+            protocol.unit,
+            protocol.shares_recordings,
+            protocol.retrieval,
         ),
         clips=clips,
-        predictions=predictions,
+        predictions=thinned(predictions),
     )
+
+
+def thinned(predictions: list[Prediction]) -> list[Prediction]:
+    """With the nearest clips of an even sample of them, which keeps a large result small."""
+    having = [number for number, prediction in enumerate(predictions) if prediction.nearest]
+    dropped = set(having) - set(having[:: len(having) // MAX_NEAREST + 1])
+    return [replace(one, nearest=[]) if number in dropped else one for number, one in enumerate(predictions)]
+
+
+def developed_on(run: Run, data: Data) -> set[str]:
+    """The datasets whose scores were in view when any of the run's defaults were chosen."""
+    choices: list[Choice[Any]] = listed(run.reranker)
+    for pipeline in run.pipelines:
+        recipe = pipeline.recipe
+        choices += [*recipe.filters, recipe.windows, recipe.descriptor, *pipeline.transforms, pipeline.classifier]
+    of_track = TERMS[data.info.task].developed_on if run.track != OWN else []
+    return {*of_track, *(name for choice in choices for name in choice.component.developed_on)}
 
 
 def feature_info(outcome: Outcome) -> FeatureInfo:
@@ -131,7 +163,10 @@ def notes(data: Data, run: Run, outcome: Outcome) -> Iterator[str]:
         yield SYNTHETIC
     yield from data.notes
     if absent := data.info.absent:
-        yield f"Partial: {len(absent)} of the dataset's clips are absent ({some(absent)})."
+        what = "shapes" if TASKS[data.info.task].still else "clips"
+        yield f"Partial: {len(absent)} of the dataset's {what} are absent ({some(absent)})."
     yield from run.notes
+    if run.reranker:
+        yield "Reranked with the help of all the other queries, so it cannot be compared with a plain ranking."
     for extracted in outcome.extracted.values():
         yield from extracted.notes

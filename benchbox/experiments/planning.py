@@ -1,17 +1,20 @@
 """From an experiment to its runs: methods, perturbations and splits."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-from benchbox.core.components import Filter, Protocol
+from benchbox.core.components import Filter, Protocol, Reranker
 from benchbox.core.errors import InputError, blame
 from benchbox.core.splits import Split
 from benchbox.core.tasks import TASKS
 from benchbox.datasets.loading import Data
 from benchbox.evaluation import splitting, tuning
+from benchbox.evaluation.distances import searches
 from benchbox.evaluation.methods import Method, Pipeline
 from benchbox.experiments.experiment import NONE, Experiment, is_none
-from benchbox.experiments.grids import allowed, alternatives, candidates
+from benchbox.experiments.grids import Kind, allowed, alternatives, candidates
+from benchbox.experiments.tracks import OWN
 from benchbox.extraction.describing import Recipe
 from benchbox.registry.choosing import choose
 from benchbox.registry.discovery import Registry
@@ -31,6 +34,8 @@ class Run:
     """When tuning, each split's inner splits."""
     notes: list[str]
     """What a reader must know of the splits."""
+    track: str = OWN
+    reranker: Choice[Reranker] | None = None
 
     @property
     def pipelines(self) -> list[Pipeline]:
@@ -53,11 +58,9 @@ class Run:
 def plan(experiment: Experiment, data: Data, registry: Registry) -> list[Run]:
     task = data.info.task
     blank = data.blank
-    perturbs = [
-        perturb
-        for given in experiment.perturb or [NONE]
-        for perturb in ([None] if is_none(given) else allowed(choose(Filter, given, registry), data))
-    ]
+    perturbs = optional(Filter, experiment.perturb, registry)
+    allowed([perturb for perturb in perturbs if perturb], data)
+    rerankers = optional(Reranker, experiment.rerank, registry)
     grids = candidates(experiment, data, registry)
     runs = []
     for protocol in dict.fromkeys(
@@ -76,6 +79,26 @@ def plan(experiment: Experiment, data: Data, registry: Registry) -> list[Run]:
             notes = list(splitting.class_notes(splits, data.clips, blank))
             if protocol.component.notes:
                 notes += protocol.component.notes(data.clips, splits, task)
-        for methods, perturb in product(grids, list(dict.fromkeys(perturbs))):
-            runs.append(Run(methods, perturb, protocol, splits, inner if len(methods) > 1 else [], notes))
+            check_retrieval(protocol.component, [method[0] for grid in grids for method in grid], rerankers, perturbs)
+        for methods, perturb, reranker in product(grids, perturbs, rerankers):
+            tuned = inner if len(methods) > 1 else []
+            runs.append(Run(methods, perturb, protocol, splits, tuned, notes, experiment.track, reranker))
     return runs
+
+
+def optional(kind: type[Kind], given: Sequence[Any], registry: Registry) -> list[Choice[Kind] | None]:
+    """The alternatives of a flag that may be `none`, as it is by default."""
+    grids = [[None] if is_none(item) else choose(kind, item, registry) for item in given or [NONE]]
+    return list(dict.fromkeys(choice for grid in grids for choice in grid))
+
+
+def check_retrieval(
+    protocol: Protocol, pipelines: Sequence[Pipeline], rerankers: list[Any], perturbs: list[Any]
+) -> None:
+    if any(rerankers) and not protocol.retrieval:
+        raise InputError("--rerank uses all the other queries, so it needs --protocol retrieval")
+    if any(rerankers) and any(perturbs):
+        raise InputError("--rerank makes the queries the gallery, so they cannot be perturbed")
+    for pipeline in pipelines if protocol.retrieval else ():
+        if not searches(pipeline):
+            raise InputError(f"it ranks by distance, and {pipeline.classifier} gives none; use nn, or leave-clip-out")

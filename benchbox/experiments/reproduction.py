@@ -7,6 +7,7 @@ from dataclasses import replace
 from benchbox.core.components import Named
 from benchbox.datasets.cards import cards
 from benchbox.experiments.experiment import NONE, Experiment
+from benchbox.experiments.tracks import OWN
 from benchbox.registry.spec import spelled
 from benchbox.results.schema import Result
 
@@ -14,7 +15,7 @@ from benchbox.results.schema import Result
 def experiment(result: Result) -> Experiment:
     """Every choice is spelled out, so that it holds even if a default changes."""
     parts = result.parts
-    return Experiment(
+    stated = Experiment(
         dataset=spelled(Named(result.dataset.name, result.dataset.params)),
         where=result.dataset.where,
         protocol=[spelled(result.protocol)],
@@ -26,7 +27,10 @@ def experiment(result: Result) -> Experiment:
         classifier=shared([[spelled(part.classifier)] for part in parts]),
         tune=bool(result.tuned),
         seed=result.seed,
+        track=result.track,
+        rerank=[spelled(result.rerank)] if result.rerank else [],
     )
+    return stated if result.track == OWN else replace(stated, filter=[], windows=[], transform=[], classifier=[])
 
 
 def shared(flags: Sequence[list[str]]) -> list[str]:
@@ -34,17 +38,19 @@ def shared(flags: Sequence[list[str]]) -> list[str]:
     return flags[0] if all(flag == flags[0] for flag in flags) else []
 
 
-def command(result: Result, perturb: Sequence[str] = ()) -> str:
+def command(result: Result, perturb: Sequence[str] = (), seeds: Sequence[int] = ()) -> str:
     """For a POSIX shell. A result holds no paths, so a comment names the flags that need one."""
     stated = experiment(result)
     stated = replace(stated, perturb=perturb or stated.perturb)
-    repeated = ("where", "protocol", "perturb", "filter", "windows", "descriptor", "transform", "classifier")
+    repeated = ("where", "protocol", "perturb", "filter", "windows", "descriptor", "transform", "classifier", "rerank")
     words = ["benchbox", "run", "--dataset", stated.dataset]
     words += [word for flag in repeated for value in getattr(stated, flag) for word in (f"--{flag}", value)]
     if stated.tune:
         words.append("--tune")
-    if stated.seed:
-        words += ["--seed", str(stated.seed)]
+    if stated.track != OWN:
+        words += ["--track", stated.track]
+    if any(seeds := seeds or [stated.seed]):
+        words += ["--seed", ",".join(map(str, seeds))]
     paths = []
     if result.dataset.name not in cards():
         paths.append("--data PATH")

@@ -7,7 +7,17 @@ from typing import Any
 
 from benchbox.core import terminal
 from benchbox.core.arguments import checked
-from benchbox.core.components import Classifier, Component, Descriptor, Filter, Loader, Protocol, Transform, Windows
+from benchbox.core.components import (
+    Classifier,
+    Component,
+    Descriptor,
+    Filter,
+    Loader,
+    Protocol,
+    Reranker,
+    Transform,
+    Windows,
+)
 from benchbox.core.errors import InputError, blame
 from benchbox.core.grouping import listed
 from benchbox.datasets import where
@@ -15,6 +25,7 @@ from benchbox.experiments import suite_file
 from benchbox.experiments.experiment import Experiment, is_none
 from benchbox.experiments.running import run_experiments
 from benchbox.experiments.suite_file import Suite
+from benchbox.experiments.tracks import OWN
 from benchbox.registry import fusion, spec
 from benchbox.registry.choosing import choose
 from benchbox.registry.discovery import Registry
@@ -29,6 +40,7 @@ KINDS: dict[str, type[Component]] = {
     "protocol": Protocol,
     "filter": Filter,
     "perturb": Filter,
+    "rerank": Reranker,
 }
 
 
@@ -47,13 +59,17 @@ def experiments(suite: Suite, path: Path, registry: Registry, method: Mapping[st
             flags["where"] = [str(where.parse(text)) for text in listed(flags.get("where"))]
         if "data" in flags:
             flags["data"] = path.parent / Path(flags["data"]).expanduser()
-        yield Experiment(**flags, **method)
+        for experiment in Experiment.each(**flags, **method):
+            if experiment.track == OWN or not any(method.get(flag) for flag in ("filter", "transform", "classifier")):
+                yield experiment
 
 
 def anchored(kind: type[Component], text: str, folder: Path, registry: Registry) -> str:
     """Check a SPEC, and start the paths among its parameters from the suite's folder."""
     if is_none(text):
         return text
+    if kind in (Filter, Transform) and "|" in text:
+        return "|".join(anchored(kind, one.strip(), folder, registry) for one in text.split("|"))
     if kind is Descriptor and len(parts := fusion.parts(text, registry)) > 1:
         weights = [f":weight={','.join(map(str, own))}" if own != [1] else "" for _, own in parts]
         specs = [anchored(kind, part, folder, registry) for part, _ in parts]

@@ -15,6 +15,7 @@ from benchbox.datasets import where
 from benchbox.registry import spec
 
 Texts: TypeAlias = str | list[str] | None
+Seed: TypeAlias = Annotated[int, Meta(ge=0, lt=2**32)]
 Percent: TypeAlias = Annotated[float, Meta(ge=0, le=100)]
 MAX_BYTES = 2**20
 
@@ -31,7 +32,9 @@ class Flags(Struct, frozen=True, forbid_unknown_fields=True):
     filter: Texts = None
     perturb: Texts = None
     tune: bool | None = None
-    seed: Annotated[int, Meta(ge=0, lt=2**32)] | None = None
+    seed: Seed | list[Seed] | None = None
+    track: Texts = None
+    rerank: Texts = None
 
 
 class Published(Struct, frozen=True, forbid_unknown_fields=True):
@@ -43,10 +46,14 @@ class Published(Struct, frozen=True, forbid_unknown_fields=True):
     windows: Percent | None = None
     mean_recall: Percent | None = None
     """Of windows."""
+    bulls_eye: Percent | None = None
     conditions: dict[str, Percent] = {}
     dataset: str | None = None
     protocol: str | None = None
     where: Texts = None
+    fingerprint: str | None = None
+    """Of the data that it was measured on, which keeps it from a partial copy's table."""
+    rerank: str | None = None
     entry: Texts = None
     """SPECs that pick out the entry that repeats this experiment."""
 
@@ -83,8 +90,8 @@ def read(path: Path) -> Suite:
         raise InputError(f"{path} is not TOML: {error}") from None
     for number, figure in enumerate(suite.published, 1):
         with blame(f"{path}, published {number}"):
-            if (figure.clips, figure.windows, figure.mean_recall, figure.conditions) == (None, None, None, {}):
-                raise InputError("it has no figure; give clips, windows, mean_recall or conditions")
+            if {figure.clips, figure.windows, figure.mean_recall, figure.bulls_eye} == {None} and not figure.conditions:
+                raise InputError("it has no figure; give clips, windows, mean_recall, bulls_eye or conditions")
             for text in listed(figure.where):
                 where.parse(text)
             for text in listed(figure.entry):

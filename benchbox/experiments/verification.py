@@ -1,5 +1,6 @@
 """Checking a result against itself, against its protocol and against a second run."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -18,11 +19,12 @@ from benchbox.datasets import loading
 from benchbox.evaluation import splitting
 from benchbox.experiments import reproduction
 from benchbox.experiments.running import run_experiments
+from benchbox.experiments.tracks import OWN
 from benchbox.registry.choosing import choose_one
 from benchbox.registry.discovery import Registry
 from benchbox.registry.parameters import parameters
 from benchbox.registry.spec import Choice, spelled
-from benchbox.results import result_file, scores
+from benchbox.results import result_file, retrieval, scores
 from benchbox.results.schema import Prediction, Result
 
 
@@ -79,7 +81,16 @@ def malformed(result: Result) -> Iterator[str]:
         yield "`predictions` is empty"
     yield from faulty("`clips` lists a clip twice", [name for name, count in names.items() if count > 1])
     yield from faulty("predicted but not in `clips`", [p.clip for p in result.predictions if p.clip not in names])
+    others, size = retrieval.sought(result.clips), len(result.clips)
+    unsound = [p.clip for p in result.predictions if not are_places(p.relevant, others.get(p.clip, 0), size)]
+    yield from faulty("`relevant` cannot be the places of its class", unsound)
+    strays = [p.clip for p in result.predictions if not all(name in names for name, _ in p.nearest)]
+    yield from faulty("`nearest` names a clip that is not in `clips`", strays)
     yield from faulty("predicted without a window", [p.clip for p in result.predictions if not p.windows])
+
+
+def are_places(places: list[int], most: int, size: int) -> bool:
+    return len(places) <= most and all(before < after for before, after in itertools.pairwise([0, *places, size]))
 
 
 def faulty(fault: str, names: Sequence[str]) -> Iterator[str]:
@@ -118,7 +129,10 @@ def splits_of(result: Result, protocol: Choice[Protocol] | None) -> list[Split]:
         return splitting.splits_by(protocol, result.clips, result.dataset.task)
     if result.splits.listed is None:
         raise InputError("it is not installed, and the result does not list its splits")
-    return splitting.checked(result.splits.listed, result.clips, shares_recordings=result.splits.shares_recordings)
+    stated = result.splits
+    return splitting.checked(
+        result.splits.listed, result.clips, shares_recordings=stated.shares_recordings, retrieval=stated.retrieval
+    )
 
 
 def against_protocol(result: Result, protocol: Choice[Protocol] | None) -> Iterator[str]:
@@ -168,7 +182,12 @@ def run_again(result: Result, data: str | Path | None, plugin: list[Any], jobs: 
                 raise InputError(f"its splits are of {count} clips, and the data at hand has {len(clips)}")
             return splits
 
-        experiment = replace(experiment, protocol=[Protocol(result.protocol.name, stored, shares_recordings=True)])
+        experiment = replace(
+            experiment,
+            protocol=[
+                Protocol(result.protocol.name, stored, shares_recordings=True, retrieval=result.splits.retrieval)
+            ],
+        )
     again, *others = run_experiments([experiment], plugin=plugin, jobs=jobs, cache=False)
     if others:
         raise InputError("its parameters are a grid, and it was not tuned")
@@ -200,7 +219,7 @@ def changes(result: Result, again: Result) -> Iterator[str]:
 def by_position(result: Result) -> dict[tuple[int, str], object]:
     """Clips' names come from files, so another copy of the data may spell them otherwise."""
     position = {clip.name: number for number, clip in enumerate(result.clips)}
-    return {(position[p.clip], p.split): (p.predicted, p.rank, p.windows) for p in result.predictions}
+    return {(position[p.clip], p.split): (p.predicted, p.rank, p.windows, p.relevant) for p in result.predictions}
 
 
 def claims(result: Result) -> dict[str, object]:
@@ -209,6 +228,13 @@ def claims(result: Result) -> dict[str, object]:
         "features": result.features,
         "fused": [[spelled(component) for component in part.components] for part in result.fused],
         "tuned": result.tuned,
-        "developed_on_data": result.developed_on_data,
+        "track": [one.name for one in result.components] if result.track != OWN else [],
         "dataset.synthetic": result.dataset.synthetic,
     }
+
+
+def sound(path: Path, registry: Registry) -> Result:
+    result = result_file.read(path)
+    if found := mismatches(result, registry):
+        raise InputError(f"{path} cannot be ranked: {'; '.join(found)}")
+    return result

@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from benchbox.core.arguments import checked
 from benchbox.core.errors import InputError
 from benchbox.core.grouping import listed
 from benchbox.experiments import suite_file
 from benchbox.experiments.suite_file import Suite
-from benchbox.experiments.verification import mismatches
+from benchbox.experiments.verification import sound
 from benchbox.leaderboard.board import Leaderboard
 from benchbox.leaderboard.ranking import rankings
 from benchbox.registry.discovery import Registry
@@ -20,11 +22,15 @@ __all__ = ["Leaderboard", "rank"]
 
 @checked
 def rank(
-    results: Result | str | Path | Sequence[Result | str | Path], *, suite: str | Path | None = None
+    results: Result | str | Path | Sequence[Result | str | Path],
+    *,
+    suite: str | Path | None = None,
+    summary: bool = False,
 ) -> Leaderboard:
     """Rank results, or result files and folders of them. A file that `verify` would not pass is refused.
 
     The title, notes and published figures come from `suite`, by default the suite.toml in a given folder.
+    With `summary`, it holds only the tables across datasets.
     """
     given = listed(results)
     paths = [Path(one) for one in given if not isinstance(one, Result)]
@@ -33,15 +39,24 @@ def rank(
     found += [sound(path, registry) for path in result_file.find(paths)]
     if not found:
         raise InputError("there are no results to rank")
-    suites = [Path(suite)] if suite else [file for path in paths if (file := path / "suite.toml").is_file()]
+    found = [with_development(result, registry) for result in found]
+    suites = [path / "suite.toml" for path in paths if (path / "suite.toml").is_file() and not summary]
+    if suite:
+        suites = [Path(suite)]
     if len({file.resolve() for file in suites}) > 1:
-        raise InputError(f"several folders have a suite ({', '.join(map(str, suites))}); choose one with --suite")
+        raise InputError(
+            f"several folders have a suite ({', '.join(map(str, suites))}); choose one with --suite, or give --summary"
+        )
     stated = suite_file.read(suites[0]) if suites else Suite()
-    return Leaderboard(stated.title, listed(stated.notes), rankings(found, stated))
+    board = Leaderboard(stated.title, listed(stated.notes), rankings(found, stated), only_overviews=summary)
+    if not board.sections:
+        raise InputError("a summary needs results of several descriptors on several datasets, on one track")
+    return board
 
 
-def sound(path: Path, registry: Registry) -> Result:
-    result = result_file.read(path)
-    if found := mismatches(result, registry):
-        raise InputError(f"{path} cannot be ranked: {'; '.join(found)}")
+def with_development(result: Result, registry: Registry) -> Result:
+    """Tagged (dev) also if an installed component says so, whatever its file claims."""
+    used = {component.name for component in result.components}
+    if any(one.name in used and result.dataset.name in one.developed_on for one in registry.sources):
+        return replace(result, developed_on_data=True)
     return result

@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING
 
 from benchbox.core import files, terminal
 from benchbox.leaderboard import robustness
+from benchbox.leaderboard.overview import Overview, overviews
 from benchbox.leaderboard.ranking import Ranking
 from benchbox.leaderboard.render import latex, layout, markdown, spreadsheet
-from benchbox.leaderboard.render.layout import Table
+from benchbox.leaderboard.render.table import Section, Table
 from benchbox.leaderboard.robustness import Robustness
 
 if TYPE_CHECKING:
     import pandas as pd
-    from rich.console import RenderableType
+    from rich.console import Console, ConsoleOptions, RenderableType
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -22,19 +23,25 @@ class Leaderboard:
     title: str
     notes: list[str]
     rankings: list[Ranking]
+    only_overviews: bool = False
+
+    @cached_property
+    def overviews(self) -> list[Overview]:
+        return overviews(self.rankings)
 
     @cached_property
     def summaries(self) -> list[Robustness]:
         return robustness.summaries(self.rankings)
 
     @cached_property
-    def sections(self) -> dict[Ranking | Robustness, list[Table]]:
-        """Each robustness summary, which stands in for its levels, then the other tables."""
-        levels = {level for summary in self.summaries for level in summary.levels}
-        return {
-            **{summary: list(layout.of_robustness(summary)) for summary in self.summaries},
-            **{ranking: [layout.of_ranking(ranking)] for ranking in self.rankings if ranking not in levels},
-        }
+    def sections(self) -> dict[Section, list[Table]]:
+        """The summaries across datasets; each robustness summary, which stands in for its levels; the other tables."""
+        found: dict[Section, list[Table]] = {overview: [layout.of_overview(overview)] for overview in self.overviews}
+        if not self.only_overviews:
+            levels = {level for summary in self.summaries for level in summary.levels}
+            found |= {summary: list(layout.of_robustness(summary)) for summary in self.summaries}
+            found |= {ranking: list(layout.of_ranking(ranking)) for ranking in self.rankings if ranking not in levels}
+        return found
 
     @property
     def tables(self) -> list[Table]:
@@ -42,7 +49,10 @@ class Leaderboard:
 
     @property
     def records(self) -> list[spreadsheet.Record]:
-        return list(spreadsheet.records(self.rankings, self.summaries, self.notes))
+        return [
+            *spreadsheet.records(self.rankings, self.summaries, self.notes),
+            *spreadsheet.of_overviews(self.overviews),
+        ]
 
     def to_frame(self) -> "pd.DataFrame":
         """The rows of leaderboard.csv."""
@@ -72,10 +82,10 @@ class Leaderboard:
         contents["index.html"] = page.document(self.title, self.notes, self.sections, charts, drawings)
         files.publish({Path(out, name): content for name, content in contents.items()})
 
-    def __rich__(self) -> "RenderableType":
+    def __rich_console__(self, _: "Console", options: "ConsoleOptions") -> "list[RenderableType]":
         from benchbox.leaderboard.render import console
 
-        return console.document(self.notes, self.tables)
+        return console.document(self.notes, self.tables, options.max_width)
 
     def _repr_html_(self) -> str:
         from benchbox.leaderboard.render import page
@@ -83,6 +93,4 @@ class Leaderboard:
         return page.fragment(self.notes, self.tables)
 
     def __repr__(self) -> str:
-        with (console := terminal.console()).capture() as captured:
-            console.print(self)
-        return captured.get()
+        return terminal.as_text(self)

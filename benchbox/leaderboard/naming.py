@@ -1,7 +1,7 @@
 """Names that are short and yet tell a table's entries apart."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple, TypeAlias
 
 from benchbox.core.components import Named
@@ -14,18 +14,18 @@ Words: TypeAlias = tuple[str, ...]
 
 class Name(NamedTuple):
     descriptor: str
-    steps: Words
-    """Filters, transforms and classifier, and the windows and seed where the table has several."""
+    components: Words
+    """Filters, transforms and classifier, and the windows where the table has several."""
     label: str
-    """The descriptor and as few of the steps as make it unique, for figures and notes."""
+    """The descriptor and as few of the components as make it unique, for figures and notes."""
 
     def __str__(self) -> str:
-        return ", ".join([self.descriptor, *self.steps])
+        return ", ".join([self.descriptor, *self.components])
 
 
 def chain(result: Result, *, windows: bool = True) -> list[Named]:
-    """The descriptor, then the other steps in the order in which they work."""
-    cut = [without_usual_overlap(result.windows)] * windows
+    """The descriptor, then the other components in the order in which they work."""
+    cut = [without_usual_overlap(result.windows)] if windows else []
     return [result.descriptor, *result.filters, *cut, *result.transforms, result.classifier]
 
 
@@ -33,60 +33,74 @@ def tunes_windows(result: Result) -> bool:
     return any(isinstance(value, list) for value in result.windows.params.values())
 
 
-def versioned(step: Named) -> str:
-    return spelled(step) + f"@{step.code[:6]}" * bool(step.code)
+def versioned(component: Named) -> str:
+    return f"{spelled(component)}@{component.code[:6]}" if component.code else spelled(component)
 
 
-def shortened(steps: Sequence[Named]) -> list[str]:
+def shortened(components: Sequence[Named]) -> list[str]:
     """SPECs cut down to what was tuned and to what differs between namesakes."""
     values, codes = defaultdict(set), defaultdict(set)
-    for step in steps:
-        codes[spelled(step)].add(step.code)
-        for key, value in step.params.items():
-            values[step.name, key].add(spell(value))
-    counts = Counter(step.name for step in steps)
-    stated = Counter((step.name, key) for step in steps for key in step.params)
+    for component in components:
+        codes[spelled(component)].add(component.code)
+        for key, value in component.params.items():
+            values[component.name, key].add(spell(value))
+    counts = Counter(component.name for component in components)
+    stated = Counter((component.name, key) for component in components for key in component.params)
 
-    def short(step: Named) -> str:
+    def short(component: Named) -> str:
         params = {
             key: value
-            for key, value in step.params.items()
+            for key, value in component.params.items()
             if value is not None
-            if isinstance(value, list) or len(values[step.name, key]) > 1 or stated[step.name, key] < counts[step.name]
+            if isinstance(value, list)
+            or len(values[component.name, key]) > 1
+            or stated[component.name, key] < counts[component.name]
         }
-        return spelled(Named(step.name, params)) + f"@{step.code[:6]}" * (len(codes[spelled(step)]) > 1)
+        several_versions = len(codes[spelled(component)]) > 1
+        return versioned(Named(component.name, params, component.code if several_versions else ""))
 
-    return list(map(short, steps))
+    return list(map(short, components))
 
 
 def names(results: Sequence[Result]) -> list[Name]:
     shared = all(result.windows == results[0].windows for result in results) and not tunes_windows(results[0])
     chains = [chain(result, windows=not shared) for result in results]
-    texts = iter(shortened([step for steps in chains for step in steps]))
-    seeded = len({result.seed for result in results}) > 1
+    texts = iter(shortened([component for components in chains for component in components]))
     seen: Counter[Words] = Counter()
-    spelt = []
-    for result, steps in zip(results, chains, strict=True):
-        words = (*(next(texts) for _ in steps), *[f"seed {result.seed}"] * seeded)
+    spelt, filters = [], []
+    for result, components in zip(results, chains, strict=True):
+        words = tuple(next(texts) for _ in components)
         seen[words] += 1
-        spelt.append((*words, *[f"no. {seen[words]}"] * (seen[words] > 1)))
-    return [Name(words[0], words[1:], label) for words, label in labels(spelt).items()]
+        spelt.append((*words, f"no. {seen[words]}") if seen[words] > 1 else words)
+        filters.append(set(words[1 : 1 + len(result.filters)]))
+    # A label shows each filter that not all the entries have, whether or not it has a namesake.
+    label = labels(spelt, set.union(*filters) - set.intersection(*filters))
+    return [Name(words[0], words[1:], label[words]) for words in spelt]
 
 
-def labels(spelt: Sequence[Words]) -> dict[Words, str]:
-    """Each chain's descriptor, with as few of its other steps as tell it from its namesakes."""
+def labels(spelt: Sequence[Words], always: Collection[str] = ()) -> dict[Words, str]:
+    """Each chain's descriptor, with as few of its other components as tell it from its namesakes."""
     namesakes = defaultdict(list)
     for words in dict.fromkeys(spelt):
         namesakes[words[0]].append(words[1:])
     told = {descriptor: dict(zip(own, telling(own), strict=True)) for descriptor, own in namesakes.items()}
-    return {words: " + ".join([words[0], *told[words[0]][words[1:]]]) for words in spelt}
+    found = {}
+    for words in spelt:
+        descriptor, components = words[0], words[1:]
+        shown = [word for word in components if word in always]
+        bare = {*shown, *(word.partition(":")[0] for word in shown)}
+        found[words] = " + ".join([descriptor, *shown, *(w for w in told[descriptor][components] if w not in bare)])
+    return found
 
 
 def telling(chains: Sequence[Words]) -> list[Words]:
-    """Of each chain, the steps that not all have: their bare names if those are enough."""
-    for candidates in ([tuple(step.partition(":")[0] for step in steps) for steps in chains], chains):
+    """Of each chain, the components that not all have: their bare names if those are enough."""
+    for candidates in (
+        [tuple(component.partition(":")[0] for component in components) for components in chains],
+        chains,
+    ):
         common = set(candidates[0]).intersection(*candidates)
-        own = [tuple(step for step in steps if step not in common) for steps in candidates]
+        own = [tuple(component for component in components if component not in common) for components in candidates]
         if len(set(own)) == len(own):
             return own
     return list(chains)

@@ -6,16 +6,17 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from benchbox.core.errors import some
-from benchbox.leaderboard import statistics
-from benchbox.leaderboard.ranking import Entry, Ranking, Standing
+from benchbox.experiments.tracks import OWN
+from benchbox.leaderboard.ranking import Entry, Ranking
 from benchbox.leaderboard.render.report import remarks
 from benchbox.leaderboard.robustness import Contender, Robustness
+from benchbox.leaderboard.standing import Standing
+from benchbox.registry.spec import spelled
 from benchbox.results.schema import Result
 
-MARK = "*"
 TAGS = {
     "grid": "the best of a grid, chosen on the test data, so its score is optimistic",
-    "dev": "its defaults were chosen with scores on this dataset in view",
+    "dev": "defaults in its pipeline were chosen with scores on this dataset in view",
     "tuned": "parameters were chosen inside each split, from its training data alone",
 }
 
@@ -26,27 +27,27 @@ def tags(entry: Entry | Contender) -> list[str]:
 
 
 def legend(entries: Sequence[Entry | Contender], standings: Sequence[Standing]) -> Iterator[str]:
-    people = len(standings[0].people) if standings else 0
-    if any(standing.p is not None for standing in standings):
-        yield (
-            f"{MARK} Cannot be told from the best: no entry beats it in a paired test over {people} people "
-            "(5%, corrected for all pairs)."
-        )
-    elif people == 1:
-        yield "One person is too few for an interval or a test."
-    elif len(standings) > statistics.MAX_ENTRIES:
-        yield f"No test is made among more than {statistics.MAX_ENTRIES} entries."
+    units, (one, many) = len(standings[0].sample.total) if standings else 0, entries[0].result.unit_names
+    if units == 1:
+        yield f"One {one} is too few for an interval or a test."
     elif len(standings) > 1:
-        yield f"{people} people are too few for a test, which needs {statistics.MIN_PEOPLE}: any gap here may be noise."
+        yield (
+            f"Bold is the best score. A gap is to the first row, with its paired 95% interval over {units} {many}, and "
+            f"those won, tied and lost. 'Behind' holds at 5% even allowing for the choice of the best among "
+            f"{len(standings)}; 'unclear' means that these {many} do not settle it, not that there is a tie."
+        )
+    if seeds := {len(standing.sample.by_seed) for standing in standings} - {1}:
+        counts = " or ".join(map(str, sorted(seeds)))
+        yield f"A score with +/- is the mean over {counts} seeds, with their standard deviation."
     used = {tag for entry in entries for tag in tags(entry)}
     yield from (f"({tag}) {meaning.capitalize()}." for tag, meaning in TAGS.items() if tag in used)
 
 
-def remarks_on(results: Sequence[tuple[str, Result]]) -> Iterator[str]:
+def remarks_on(results: Sequence[tuple[str, Result]], *, tagged: bool = True) -> Iterator[str]:
     """Each remark once, with the labels of the results that it is about unless it is about all."""
     about = defaultdict(list)
     for label, result in results:
-        for remark in remarks(replace(result, developed_on_data=False)):  # A tag says that.
+        for remark in remarks(replace(result, developed_on_data=False) if tagged else result):
             about[remark].append(label)
     for remark, labels in about.items():
         yield remark if len(labels) >= len(results) else f"{some(list(dict.fromkeys(labels)))}: {remark}"
@@ -54,17 +55,21 @@ def remarks_on(results: Sequence[tuple[str, Result]]) -> Iterator[str]:
 
 def on_ranking(ranking: Ranking) -> Iterator[str]:
     entries = ranking.entries
-    yield from legend(entries, [entry.clip for entry in entries])
+    yield from legend(entries, [entry.score for entry in entries])
     if ranking.windowed and not ranking.same_windows:
-        yield "Window scores are compared, and marked, only among entries with the same windows."
+        yield "These entries cut different windows, so their window scores cannot be compared."
     if (
         ranking.first.by_view
         and ranking.first.splits.count > 1
         and len(ranking.first.breakdown.get("condition", {})) > 1
     ):
         yield "Each condition's score is the mean over pairs of probe and gallery view."
+    if ranking.first.track != OWN:
+        part = ranking.first.parts[0]
+        shared = [*part.filters, ranking.first.windows, *part.transforms, part.classifier]
+        yield f"Every descriptor has the same pipeline: {', '.join(map(spelled, shared))}."
     if ranking.machine:
-        yield f"Times are one worker's, to filter and describe a frame, on {ranking.machine}."
+        yield f"Times are one worker's, to filter and describe one mask, on {ranking.machine}."
     if any(entry.result.timings.cached_clips for entry in entries):
         yield "No time is given for features from the cache; run with --no-cache."
     if any(entry.seconds is None and entry.result.timings.per_frame is not None for entry in entries):

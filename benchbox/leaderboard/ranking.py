@@ -1,55 +1,56 @@
 """How results stand among those that they may be compared with."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Any
 
-import numpy as np
 from natsort import natsorted
 
-from benchbox.core.splits import Unit
+from benchbox.core.grouping import grouped
 from benchbox.experiments.suite_file import Published, Suite
-from benchbox.leaderboard import published, statistics
-from benchbox.leaderboard.comparing import benchmark, family, groups, method, question, titles, windowing
+from benchbox.experiments.tracks import NAMES
+from benchbox.leaderboard import published
+from benchbox.leaderboard.comparable import benchmark, family, groups, method, question, titles, windowing
 from benchbox.leaderboard.naming import Name, names, versioned
+from benchbox.leaderboard.standing import Standing, leading, main_measure, places, sample, standings
 from benchbox.registry.spec import spelled
 from benchbox.results import scores
-from benchbox.results.schema import Result, Tally
+from benchbox.results.schema import Result
 from benchbox.runtime import cache
-
-
-@dataclass(frozen=True)
-class Standing:
-    """One score of one entry."""
-
-    tally: Tally
-    people: dict[str, Tally]
-    interval: tuple[float, float] | None
-    p: float | None
-    """That it is no worse than any other entry; None if there was no test."""
-
-    @property
-    def marked(self) -> bool:
-        """Whether it is the best or cannot be told from it."""
-        return self.p is not None and self.p > statistics.ALPHA
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    result: Result
+    """One method, with a result for each seed."""
+
+    results: list[Result]
     name: Name
     rank: int
-    clip: Standing
+    score: Standing
+    """What it is ranked by: its clips, or in retrieval its bull's-eye."""
     window: Standing
+    conditions: dict[str, Standing]
     best_of_grid: bool
     seconds: float | None
     """Per frame, if it was measured on the table's machine."""
 
+    @property
+    def result(self) -> Result:
+        return self.results[0]
+
+    def mean(self, measure: Callable[[Result], float]) -> float:
+        """A function of a result, averaged over the seeds."""
+        return fmean(map(measure, self.results))
+
+    def answers(self, level: scores.Level) -> list[scores.Answer]:
+        return [answer for result in self.results for answer in scores.answers(result.clips, result.predictions, level)]
+
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """Results with the same data, splits and perturbation, best first."""
+    """Results with the same data, splits, track and perturbation, best first."""
 
     title: str
     entries: list[Entry]
@@ -67,7 +68,7 @@ class Ranking:
     @property
     def windowed(self) -> bool:
         """Whether window scores say anything that clip scores do not."""
-        return any(entry.window.tally.total > entry.clip.tally.total for entry in self.entries)
+        return any(entry.result.scores.window.total > entry.result.scores.clip.total for entry in self.entries)
 
     @property
     def by_recall(self) -> bool:
@@ -79,57 +80,50 @@ class Ranking:
         return found[0] if len(found) == 1 else None
 
 
-def answers(result: Result, level: scores.Level) -> list[scores.Answer]:
-    return scores.answers(result.clips, result.predictions, level)
-
-
-def standings(entries: Sequence[Sequence[scores.Answer]], unit: Unit) -> list[Standing]:
-    """Each entry's score, from its answers about the same probes."""
-    people = [scores.tally_by(given, unit) for given in entries]
-    counts = np.array([[(own[name].correct, own[name].total) for name in people[0]] for own in people])
-    correct, total = counts[..., 0], counts[..., 1]
-    p = statistics.against_best(correct, total)
-    recordings = len({answer.clip.recording for answer in entries[0]})
-    return [
-        Standing(
-            scores.tally(given),
-            people[number],
-            statistics.interval(correct[number], total[number], recordings),
-            None if p is None else float(p[number]),
-        )
-        for number, given in enumerate(entries)
-    ]
-
-
-def places(merits: Sequence[Any]) -> list[int]:
-    """Equal merits share a place."""
-    first: dict[Any, int] = {}
-    for place, merit in enumerate(sorted(merits, reverse=True), 1):
-        first.setdefault(merit, place)
-    return [first[merit] for merit in merits]
-
-
 def best_of_grids(results: Sequence[Result], ranks: Sequence[int]) -> set[int]:
     """The positions of the results that lead others of their family."""
-    grids = groups(range(len(results)), lambda number: family(results[number]))
-    leading = [(grid, min(ranks[n] for n in grid)) for grid in grids if len({method(results[n]) for n in grid}) > 1]
-    return {number for grid, best in leading for number in grid if ranks[number] == best}
+    chosen = set()
+    for grid in groups(range(len(results)), lambda number: family(results[number])):
+        if len({method(results[number]) for number in grid}) > 1:
+            best = min(ranks[number] for number in grid)
+            chosen |= {number for number in grid if ranks[number] == best}
+    return chosen
+
+
+def by_method(results: Sequence[Result]) -> list[list[Result]]:
+    """Each method's results, one for each seed. A second result for a seed starts another entry."""
+    seen: Counter[tuple[str, int]] = Counter()
+
+    def entry(result: Result) -> tuple[str, int]:
+        key = method(result), result.seed
+        seen[key] += 1
+        return key[0], seen[key]
+
+    return list(grouped(results, entry).values())
 
 
 def ranking(title: str, results: Sequence[Result], suite: Suite) -> Ranking:
-    numbers, unit = range(len(results)), results[0].splits.unit
-    clips = standings([answers(result, "clip") for result in results], unit)
-    windows: dict[int, Standing] = {}
-    alike = groups(numbers, lambda number: windowing(results[number]))
-    for group in alike:
-        windows.update(zip(group, standings([answers(results[n], "window") for n in group], unit), strict=True))
-    ranks = places([(clips[n].tally.accuracy, windows[n].tally.accuracy if len(alike) == 1 else 0) for n in numbers])
+    measure = main_measure(results[0])
+    measured = [(own, sample(own, measure), sample(own, "window")) for own in by_method(results)]
+    # Nothing in this order depends on the other entries, so neither does the choice among equal leaders.
+    measured = natsorted(measured, lambda one: (spelled(one[0][0].descriptor), method(one[0][0])))
+    measured.sort(key=lambda one: (-one[1].accuracy, -one[2].accuracy))
+    methods, main, windows = zip(*measured, strict=True)
+    firsts = [own[0] for own in methods]
+    same_windows = len(set(map(windowing, firsts))) == 1
+    ranks = places([(one.accuracy, other.accuracy if same_windows else 0) for _, one, other in measured])
+    by_score, by_window = standings(main, 0), standings(windows, leading(windows) if same_windows else None)
+    by_condition = {}
+    for condition in scores.in_order(firsts[0].breakdown.get("condition", {})):
+        samples = [sample(own, measure, condition) for own in methods]
+        by_condition[condition] = standings(samples, leading(samples))
     timed = Counter(result.timings.machine for result in results if result.timings.per_frame is not None)
     machine = max(sorted(timed), key=timed.__getitem__, default=None)
-    seconds = [result.timings.per_frame if result.timings.machine == machine else None for result in results]
-    chosen, named = best_of_grids(results, ranks), names(results)
-    entries = [Entry(results[n], named[n], ranks[n], clips[n], windows[n], n in chosen, seconds[n]) for n in numbers]
-    entries = natsorted(entries, key=lambda entry: (entry.rank, str(entry.name)))
+    chosen, entries = best_of_grids(firsts, ranks), []
+    for n, (own, name) in enumerate(zip(methods, names(firsts), strict=True)):
+        seconds = own[0].timings.per_frame if own[0].timings.machine == machine else None
+        conditions = {condition: found[n] for condition, found in by_condition.items()}
+        entries.append(Entry(own, name, ranks[n], by_score[n], by_window[n], conditions, n in chosen, seconds))
     return Ranking(title, entries, machine, published.beside(results[0], suite))
 
 
@@ -139,15 +133,25 @@ def rankings(results: Iterable[Result], suite: Suite) -> list[Ranking]:
     def order(result: Result) -> Any:
         data, perturb = result.dataset, spelled(result.perturb) if result.perturb else ""
         asked = data.name, len(data.where), " ".join(data.where), result.protocol.name, " ".join(benchmark(result))
-        return *asked, perturb, result.seed, result.timings.per_frame is None, cache.key(result)
+        track = NAMES.index(result.track) if result.track in NAMES else len(NAMES)
+        return (
+            *asked,
+            bool(result.rerank),
+            track,
+            perturb,
+            result.seed,
+            result.timings.per_frame is None,
+            cache.key(result),
+        )
 
-    copies = groups(natsorted(results, key=order), lambda r: (question(r), method(r), cache.key(r.predictions)))
-    comparable = groups((same[0] for same in copies), question)
-    firsts = [group[0] for group in comparable]
-    seeded = len({first.seed for first in firsts if first.perturb}) > 1
+    def identity(result: Result) -> Any:
+        said = [(prediction.predicted, prediction.windows, prediction.relevant) for prediction in result.predictions]
+        return question(result), method(result), result.seed, cache.key(said)
+
+    comparable = groups((same[0] for same in groups(natsorted(results, key=order), identity)), question)
     made = []
-    for title, group in zip(titles(firsts), comparable, strict=True):
+    for title, group in zip(titles([group[0] for group in comparable]), comparable, strict=True):
         if perturb := group[0].perturb:
-            title += f", {versioned(perturb)}" + f", seed {group[0].seed}" * seeded
+            title += f", {versioned(perturb)}"
         made.append(ranking(title, group, suite))
     return made

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from natsort import natsorted
 
 from benchbox.core.components import Named
-from benchbox.leaderboard.comparing import benchmark, groups, method, titles
+from benchbox.leaderboard.comparable import benchmark, groups, method, terms, titles
 from benchbox.leaderboard.naming import Name, names, shortened
-from benchbox.leaderboard.ranking import Entry, Ranking, Standing, answers, best_of_grids, places, standings
+from benchbox.leaderboard.ranking import Entry, Ranking, best_of_grids
+from benchbox.leaderboard.standing import Standing, leading, main_measure, places, sample, standings
 from benchbox.registry.spec import spelled
 from benchbox.results.schema import Result
 
@@ -41,8 +42,8 @@ class Robustness:
         found = {}
         for levels in groups(self.levels, lambda level: damage(level).name):
             levels.sort(key=strength)
-            name, steps = damage(levels[0]).name, list(map(damage, levels))
-            specs = shortened(steps) if len(steps) > 1 else map(spelled, steps)
+            name, filters = damage(levels[0]).name, list(map(damage, levels))
+            specs = shortened(filters) if len(filters) > 1 else map(spelled, filters)
             texts = [text.removeprefix(f"{name}:").removesuffix(".0") for text in specs]
             found[name] = dict(zip(levels, texts, strict=True))
         return found
@@ -58,37 +59,31 @@ def strength(level: Ranking) -> list[float]:
 
 
 def summaries(rankings: Sequence[Ranking]) -> list[Robustness]:
-    """One for each benchmark and seed that has several perturbed tables."""
-    perturbed = [ranking for ranking in rankings if ranking.first.perturb]
-    sets = [own for own in groups(perturbed, lambda t: (benchmark(t.first), t.first.seed)) if len(own) > 1]
+    """One for each benchmark and track that has several perturbed tables."""
     title = dict(zip(rankings, titles([ranking.first for ranking in rankings]), strict=True))
-    seeded = len({levels[0].first.seed for levels in sets}) > 1
-    return [
-        summary(f"{title[levels[0]]}, perturbed" + f", seed {levels[0].first.seed}" * seeded, levels, rankings)
-        for levels in sets
-    ]
+    found = []
+    for own in groups(rankings, lambda ranking: (benchmark(ranking.first), terms(ranking.first))):
+        levels = [ranking for ranking in own if ranking.first.perturb]
+        clean = [entry for ranking in own if not ranking.first.perturb for entry in ranking.entries]
+        if len(levels) > 1:
+            found.append(summary(f"{title[levels[0]]}, perturbed", levels, {method(one.result): one for one in clean}))
+    return found
 
 
-def summary(title: str, levels: list[Ranking], rankings: Sequence[Ranking]) -> Robustness:
+def summary(title: str, levels: list[Ranking], clean: dict[str, Entry]) -> Robustness:
     """Entries come best first, so of a method's several results at one level, the worst is kept."""
-    clean = {
-        method(entry.result): entry
-        for ranking in rankings
-        if not ranking.first.perturb and benchmark(ranking.first) == benchmark(levels[0].first)
-        for entry in ranking.entries
-    }
     pairs = [(level, entry) for level in levels for entry in level.entries]
     methods = [dict(own) for own in groups(pairs, lambda pair: method(pair[1].result))]
-    methods.sort(key=lambda own: len(own) < len(levels))
+    methods.sort(key=lambda own: (not is_complete(own, levels), method(next(iter(own.values())).result)))
     results = [next(iter(own.values())).result for own in methods]
     # Every level has the same probes, so the accuracy of all their answers is the mean over levels.
     pooled = [
-        [a for entry in own.values() for a in answers(entry.result, "clip")]
+        sample([result for entry in own.values() for result in entry.results], main_measure(results[0]))
         for own in methods
-        if len(own) == len(levels)
+        if is_complete(own, levels)
     ]
-    means = dict(enumerate(standings(pooled, results[0].splits.unit) if pooled else []))
-    ranks = places([mean.tally.accuracy for mean in means.values()])
+    means = dict(enumerate(standings(pooled, leading(pooled)) if pooled else []))
+    ranks = places([mean.accuracy for mean in means.values()])
     chosen = best_of_grids(results[: len(ranks)], ranks)
     contenders = [
         Contender(name, clean.get(method(result)), own, ranks[n] if n in means else None, means.get(n), n in chosen)
@@ -97,3 +92,8 @@ def summary(title: str, levels: list[Ranking], rankings: Sequence[Ranking]) -> R
     return Robustness(
         title, levels, natsorted(contenders, key=lambda one: (one.rank or len(methods) + 1, str(one.name)))
     )
+
+
+def is_complete(own: dict[Ranking, Entry], levels: list[Ranking]) -> bool:
+    """Whether a method has every level, each under the same seeds."""
+    return len(own) == len(levels) and len({tuple(r.seed for r in entry.results) for entry in own.values()}) == 1

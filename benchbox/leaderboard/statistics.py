@@ -1,37 +1,89 @@
-"""Intervals and tests whose unit is the person, since one person's clips and windows are not independent."""
+"""Intervals and tests whose unit is the person or class, since their clips and windows are not independent."""
 
-import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from benchbox.core.arrays import Array
 
 ALPHA = 0.05
-MIN_PEOPLE = 6
-"""With fewer, even a gap that every person shows has p = 2 / 2^5 > ALPHA."""
 TRIALS_PER_PERSON = 7
 """A few people may well include none whom a method fails. The bound comes from the simulation in docs/statistics.md."""
-MAX_ENTRIES = 500
-"""The test's cost grows with the number of pairs."""
-FLIPS = 2**13
-BLOCK_CELLS = 2**21
+UNSEEN = 0.25
+"""For the same reason, a gap's variance counts one more person, whose own gap is this far from the others'."""
+BORROWED = 3
+"""The most that other pairs' variance counts for, in a pair's own, so that erratic entries do not hide a steady gap."""
 
 
-def interval(correct: Array, total: Array, clips: int) -> tuple[float, float] | None:
-    """The 95% interval of the pooled accuracy of people with these counts; None for one person.
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One method's right and total answers for each unit: a person, or for shapes a class."""
 
-    It is Clopper and Pearson's, for as many independent trials as would vary as much as the people do. That number is
-    bounded by the clips and the people, so people who happen to agree, as at 100%, leave the interval some width.
+    correct: Array
+    total: Array
+    recordings: int
+    overlapping: bool
+    """Whether the probes of one split are learned from in others."""
+    by_seed: Sequence[float] = ()
+    """The accuracy under each seed, whose answers are all counted together."""
+
+    @property
+    def accuracy(self) -> float:
+        return float(self.correct.sum() / self.total.sum())
+
+    @property
+    def residuals(self) -> Array:
+        return np.asarray((self.correct - self.accuracy * self.total) / self.total.sum())
+
+    @property
+    def spread(self) -> float | None:
+        return float(np.std(self.by_seed, ddof=1)) if len(self.by_seed) > 1 else None
+
+    @property
+    def seed_variance(self) -> float:
+        return 0 if self.spread is None else self.spread**2 / len(self.by_seed)
+
+    def variance(self, residuals: Array) -> float:
+        """Of a mean over the units. Shared training data correlates them, as Nadeau and Bengio's correction has it."""
+        units = len(residuals)
+        correction = 1 + units / (units - 1) if self.overlapping else 1
+        return float(correction * units / (units - 1) * np.sum(residuals**2))
+
+
+class Gap(NamedTuple):
+    """One method's accuracy less another's, and the units on which the first did better, as well and worse."""
+
+    gap: float
+    low: float | None
+    high: float | None
+    won: int
+    tied: int
+    lost: int
+    error: float | None
+
+    @property
+    def units(self) -> int:
+        return self.won + self.tied + self.lost
+
+
+def interval(sample: Sample) -> tuple[float, float] | None:
+    """The 95% interval of the accuracy; None for one unit.
+
+    It is Clopper and Pearson's, for as many independent trials as would vary as much as the units do. That number is
+    bounded by the clips and the units, so people who happen to agree, as at 100%, leave the interval some width.
     """
     from scipy.special import betaincinv, ndtri, stdtrit
 
-    people = len(total)
-    if people < 2:
+    units, accuracy = len(sample.total), sample.accuracy
+    if units < 2:
         return None
-    accuracy = correct.sum() / total.sum()
-    variance = people / (people - 1) * np.sum((correct - accuracy * total) ** 2) / total.sum() ** 2
-    trials = min(clips, TRIALS_PER_PERSON * people, accuracy * (1 - accuracy) / variance if variance else np.inf)
-    trials *= (ndtri(ALPHA / 2) / stdtrit(people - 1, ALPHA / 2)) ** 2  # The variance is itself an estimate.
+    variance = sample.variance(sample.residuals) + sample.seed_variance
+    trials = min(
+        sample.recordings, TRIALS_PER_PERSON * units, accuracy * (1 - accuracy) / variance if variance else np.inf
+    )
+    trials *= (ndtri(ALPHA / 2) / stdtrit(units - 1, ALPHA / 2)) ** 2  # The variance is itself an estimate.
     right, wrong = accuracy * trials, (1 - accuracy) * trials
     return (
         float(betaincinv(right, wrong + 1, ALPHA / 2)) if right else 0.0,
@@ -39,47 +91,44 @@ def interval(correct: Array, total: Array, clips: int) -> tuple[float, float] | 
     )
 
 
-def signs(people: int) -> Array:
-    """Every way to flip the people, up to an overall sign, or a fixed sample of them. The first flips nobody."""
-    if 2 ** (people - 1) <= FLIPS:
-        bits = np.arange(2 ** (people - 1))[:, None] >> np.arange(people) & 1
-    else:  # Unlike numpy's generators, a hash gives the same sample in every release.
-        bits = np.frombuffer(hashlib.shake_128().digest(FLIPS * people), np.uint8).reshape(FLIPS, people) & 1
-        bits[0] = 0
-    return np.asarray(1.0 - 2.0 * bits)
+def gap(first: Sample, second: Sample) -> Gap:
+    """With its paired 95% interval, which depends on these two alone."""
+    from scipy.special import stdtrit
+
+    units, difference = len(first.total), first.accuracy - second.accuracy
+    signs = np.sign(first.correct * second.total - second.correct * first.total)
+    won, tied, lost = (int((signs == sign).sum()) for sign in (1, 0, -1))
+    if units < 2:
+        return Gap(difference, None, None, won, tied, lost, None)
+    unseen = max(UNSEEN / units, 1 / first.recordings) ** 2
+    variance = first.variance(first.residuals - second.residuals) + first.seed_variance + second.seed_variance
+    error = float(np.sqrt(variance + unseen))
+    reach = float(stdtrit(units - 1, 1 - ALPHA / 2)) * error
+    return Gap(difference, max(difference - reach, -1.0), min(difference + reach, 1.0), won, tied, lost, error)
 
 
-def pairwise(correct: Array, total: Array) -> Array:
-    """From `(entries, people)` counts, the two-sided p-value of each pair of entries, corrected for all the pairs.
+def against_best(gaps: Sequence[Gap]) -> list[float]:
+    """From every other entry's gap to the best: the chance of so large a gap, among as many entries that are all equal.
 
-    Each pair's statistic is held against the maximum, under the same flips, of its own and all the smaller ones.
+    This is Tukey's test. A few people tell little of one pair's variance, so it is averaged with all the pairs'.
     """
-    shares = correct / total * total.sum(axis=0)
-    first, second = np.triu_indices(len(correct), 1)
-    gaps = shares[first] - shares[second]
-    # Sum over length orders as Student's t does, and flips leave the length alone.
-    gaps /= np.maximum(np.linalg.norm(gaps, axis=1, keepdims=True), 1e-12)
-    observed = np.abs(gaps.sum(axis=1))
-    order = np.argsort(observed, kind="stable")
-    flips = signs(correct.shape[1])
-    largest, exceeded = np.zeros(len(flips)), np.empty(len(order))
-    height = BLOCK_CELLS // len(flips)
-    for top in range(0, len(order), height):
-        block = order[top : top + height]
-        maxima = np.maximum(np.maximum.accumulate(np.abs(gaps[block] @ flips.T)), largest)
-        exceeded[block], largest = (maxima >= observed[block, None] - 1e-9).mean(axis=1), maxima[-1]
-    p, down = np.ones((len(correct), len(correct))), order[::-1]
-    p[first[down], second[down]] = p[second[down], first[down]] = np.maximum.accumulate(exceeded[down])
-    return p
+    if not gaps or gaps[0].units < 2:
+        return []
+    variances = np.array([one.error for one in gaps]) ** 2
+    ranges = np.abs([one.gap for one in gaps]) / np.sqrt(
+        (variances + np.minimum(variances.mean(), BORROWED * variances)) / 4
+    )
+    freedom = min(len(gaps), 2) * (gaps[0].units - 1)
+    return [range_tail(float(one), len(gaps) + 1, freedom) for one in ranges]
 
 
-def against_best(correct: Array, total: Array) -> Array | None:
-    """Each entry's least p-value against a more accurate one; None where no test can be made.
+def range_tail(width: float, count: int, freedom: int) -> float:
+    """The survival function of the studentized range. scipy.stats takes a second to import and to integrate it."""
+    from scipy.special import chdtri, ndtr
 
-    Which entry is truly the best is unknown, but one that loses to any other is not.
-    """
-    entries, people = correct.shape
-    if people < MIN_PEOPLE or not 2 <= entries <= MAX_ENTRIES:
-        return None
-    accuracy = correct.sum(axis=1) / total.sum(axis=1)
-    return np.asarray(np.where(accuracy[:, None] > accuracy, pairwise(correct, total), 1).min(axis=0))
+    shares, weights = np.polynomial.legendre.leggauss(96)
+    scales = np.sqrt(chdtri(freedom, (shares + 1) / 2) / freedom)
+    top, step = np.linspace(-8, 8, 161, retstep=True)
+    within = (ndtr(top) - ndtr(top - width * scales[:, None])) ** (count - 1)
+    below = count * within @ np.exp(-(top**2) / 2) * step / np.sqrt(2 * np.pi)
+    return float(np.clip(1 - below @ weights / 2, 0, 1))

@@ -41,6 +41,11 @@ class Choice(Generic[Kind]):
     def __str__(self) -> str:
         return f"{self.component.kind} {self.component.name!r}"
 
+    def declares(self, option: str) -> bool:
+        """An option of the component, which may be a function of the parameters."""
+        stated = getattr(self.component, option, False)
+        return bool(stated(**self.params) if callable(stated) else stated)
+
     @cached_property
     def files_digest(self) -> str:
         """The content of the files and folders given as parameters."""

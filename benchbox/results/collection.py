@@ -13,7 +13,7 @@ from benchbox.results.schema import Result
 if TYPE_CHECKING:
     import pandas as pd
 
-SCORES = ["clip_accuracy", "window_accuracy"]
+SCORES = ["bulls_eye", "clip_accuracy", "window_accuracy"]
 
 
 class Results(list[Result]):
@@ -29,8 +29,18 @@ class Results(list[Result]):
         frame = self.to_frame()
         frame["dataset"] = [result.dataset.marked(result.dataset.name) for result in self]
         varying = [name for name in frame if "." in str(name) and frame[name].astype(str).nunique() > 1]
-        chains = [name for name in ("filters", "transforms", "perturb") if frame[name].nunique() > 1]
-        return frame[["dataset", "descriptor", "classifier", "protocol", *chains, *varying, *SCORES]]
+        chains = [name for name in ("filters", "transforms", "perturb", "track", "seed") if frame[name].nunique() > 1]
+        return frame[
+            [
+                "dataset",
+                "descriptor",
+                "classifier",
+                "protocol",
+                *chains,
+                *varying,
+                *(name for name in SCORES if name in frame),
+            ]
+        ]
 
     def __repr__(self) -> str:
         return self.summary().to_string(na_rep="") if self else "no results"
@@ -60,6 +70,8 @@ def row(result: Result) -> dict[str, Any]:
             for level, score in scores.items()
             for name in score.__struct_fields__
         },
+        **({"bulls_eye": result.scores.retrieval.bulls_eye} if result.scores.retrieval else {}),
+        "track": result.track,
         "feature_size": result.features.size,
         "seconds_per_frame": result.timings.per_frame,
         "seed": result.seed,

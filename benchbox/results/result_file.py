@@ -1,17 +1,21 @@
 """Saving results and reading them back. Reading never imports anything that a file names."""
 
-from collections.abc import Iterable
+import lzma
+from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
 from benchbox.core import files
 from benchbox.core.errors import InputError
 from benchbox.core.grouping import listed
+from benchbox.results import packing
 from benchbox.results.schema import FORMAT, Result
 from benchbox.runtime import cache
 
-MAX_BYTES = 2**29
+PLAIN_BYTES = 300_000
+"""A larger result is saved in format 2."""
 
 
 def file_name(result: Result) -> str:
@@ -20,18 +24,20 @@ def file_name(result: Result) -> str:
     words = files.slug("_".join([result.dataset.name, *(component.name[:30] for component in named)]))
     configuration: list[object] = [result.dataset, result.filters, result.transforms, result.windows]
     configuration += [result.splits.fingerprint, result.seed]
-    configuration += result.fused
+    configuration += [*result.fused, *listed(result.rerank)]
+    if result.track != "own":
+        configuration.append(result.track)
     if any(component.code for component in result.components):
         configuration.append(result.predictions)  # A plugin can change in ways that no digest of its code sees.
     return f"{words}_{cache.key(named, configuration)[:10]}.json"
 
 
-def encode(result: Result) -> bytes:
+def encode(result: Result, packed: Mapping[str, Any] = {}) -> bytes:
     """JSON with a line per field, clip and prediction, so that a change is easy to review."""
 
     def field(name: str) -> bytes:
-        value = getattr(result, name)
-        if name in ("clips", "predictions"):
+        value = packed.get(name, getattr(result, name))
+        if name in ("clips", "predictions") and not packed:
             return b"[\n" + b",\n".join(map(msgspec.json.encode, value)) + b"\n]"
         return msgspec.json.format(msgspec.json.encode(value), indent=0)
 
@@ -41,7 +47,10 @@ def encode(result: Result) -> bytes:
 
 def save(result: Result, folder: Path) -> Path:
     path = folder / file_name(result)
-    files.write(path, encode(result) + b"\n")
+    content = encode(result)
+    if len(content) > PLAIN_BYTES:
+        content = encode(result, packing.pack(result))
+    files.write(path, content + b"\n")
     return path
 
 
@@ -50,15 +59,20 @@ class Header(msgspec.Struct):
 
 
 def read(path: Path) -> Result:
-    text = files.read(path, "result", MAX_BYTES)
+    text = files.read(path, "result", packing.MAX_BYTES)
     try:
-        if (found := msgspec.json.decode(text, type=Header).format) != FORMAT:
-            raise InputError(f"{path}: `format` is {found}, and this benchbox reads format {FORMAT}; a newer one may")
-        return msgspec.json.decode(text, type=Result)
+        found = msgspec.json.decode(text, type=Header).format
+        if found == FORMAT:
+            return msgspec.json.decode(text, type=Result)
+        if found == packing.FORMAT:
+            return msgspec.convert(packing.unpack(msgspec.json.decode(text)), Result)
     except msgspec.ValidationError as error:
         raise InputError(f"{path} is not a valid result: {error}") from None
     except (msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{path} is cut off or is not JSON: {error}") from None
+    except (lzma.LZMAError, ValueError, LookupError, TypeError) as error:
+        raise InputError(f"{path} is not a valid result: its packed fields are damaged ({error})") from None
+    raise InputError(f"{path}: `format` is {found}, and this benchbox reads formats 1 and 2; a newer one may")
 
 
 def find(paths: Iterable[Path]) -> list[Path]:

@@ -37,9 +37,10 @@ class SplitsInfo(Struct, frozen=True, omit_defaults=True):
     """What counts as one independent observation."""
     shares_recordings: bool = False
     """Whether the protocol declares that it learns from the probes' recordings."""
+    retrieval: bool = False
 
 
-class Prediction(Struct, frozen=True):
+class Prediction(Struct, frozen=True, omit_defaults=True):
     """One probe clip in one split. A clip with no usable frame has no prediction, and one window without any."""
 
     clip: str
@@ -48,6 +49,11 @@ class Prediction(Struct, frozen=True):
     rank: int | None
     """The true class's place; None if it is not first and the classifier cannot rank it."""
     windows: list[str | None]
+    nearest: list[tuple[str, float]] = []
+    """Gallery clips and their distances. For a wrong answer, its match and the nearest of the true class; in retrieval,
+    the first few."""
+    relevant: list[int] = []
+    """In retrieval, the places of the other clips of its class, counted from 1 and without itself."""
 
 
 class Tally(Struct, frozen=True, omit_defaults=True):
@@ -65,9 +71,20 @@ class Score(Struct, frozen=True):
     mean_recall: float
 
 
-class Scores(Struct, frozen=True):
+class Retrieval(Struct, frozen=True):
+    bulls_eye: float
+    """The share of a query's class among twice as many nearest clips as it has, the query included."""
+    mean_average_precision: float
+    hits: list[int]
+    """For each place, how many queries have a clip of their own class there."""
+    precision: list[float]
+    """The mean interpolated precision at a recall of 0, 0.1, ... 1."""
+
+
+class Scores(Struct, frozen=True, omit_defaults=True):
     window: Score
     clip: Score
+    retrieval: Retrieval | None = None
 
 
 class Skipped(Struct, frozen=True):
@@ -139,7 +156,7 @@ class Result(Struct, frozen=True, kw_only=True):
     tuned: dict[str, list[str]] | None
     """With `--tune`, the SPECs chosen inside each split."""
     developed_on_data: bool
-    """Whether the descriptor's defaults were chosen with this dataset's scores in view."""
+    """Whether any of its components' defaults, or its track, were chosen with this dataset's scores in view."""
     scores: Scores
     breakdown: dict[str, dict[str, Tally]]
     notes: list[str]
@@ -153,11 +170,13 @@ class Result(Struct, frozen=True, kw_only=True):
     fused: list[Part] = []
     """The parts of a fusion. Its `descriptor` then joins their names and parameters."""
     verification: Verification | None = None
+    track: str = "own"
+    rerank: Named | None = None
 
     def __repr__(self) -> str:
         score = self.scores.clip
         what = f"{self.descriptor.name} with {self.classifier.name} on {self.dataset.marked(self.dataset.name)}"
-        return f"<Result: {what}, {self.protocol.name}: {score.correct} of {score.total} clips>"
+        return f"<Result: {what}, {self.protocol.name}: {score.correct} of {score.total} {self.noun}s>"
 
     def _repr_html_(self) -> str:
         from benchbox.results.collection import Results
@@ -173,6 +192,21 @@ class Result(Struct, frozen=True, kw_only=True):
         return TASKS[self.dataset.task].identifies_people
 
     @property
+    def still(self) -> bool:
+        return TASKS[self.dataset.task].still
+
+    @property
+    def noun(self) -> str:
+        return "shape" if self.still else "clip"
+
+    @property
+    def unit_names(self) -> tuple[str, str]:
+        """What counts as one observation, and the plural."""
+        subject = ("object", "objects") if self.still else ("person", "people")
+        recording = (self.noun, f"{self.noun}s")
+        return {"subject": subject, "label": ("class", "classes"), "recording": recording}[self.splits.unit]
+
+    @property
     def by_view(self) -> bool:
         return "views" in self.breakdown
 
@@ -180,5 +214,6 @@ class Result(Struct, frozen=True, kw_only=True):
     def components(self) -> list[Named]:
         """All that it ran, but the dataset."""
         perturbation = [self.perturb] if self.perturb else []
+        reranker = [self.rerank] if self.rerank else []
         method = [component for part in self.parts for component in part.components]
-        return [*perturbation, *method, self.windows, self.protocol]
+        return [*perturbation, *method, self.windows, self.protocol, *reranker]

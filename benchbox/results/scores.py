@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from statistics import fmean
-from typing import Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from benchbox.core.clips import KEYS, ClipInfo
 from benchbox.core.grouping import grouped, in_natural_order
+from benchbox.results import retrieval
 from benchbox.results.schema import Prediction, Score, Scores, Tally
 
-Level: TypeAlias = Literal["clip", "window"]
+Level: TypeAlias = Literal["window", "clip"]
 
 
 class Answer(NamedTuple):
@@ -57,7 +58,9 @@ def score(given: Sequence[Answer]) -> Score:
 
 
 def scores(clips: Sequence[ClipInfo], predictions: Sequence[Prediction]) -> Scores:
-    return Scores(score(answers(clips, predictions, "window")), score(answers(clips, predictions, "clip")))
+    window, clip = (score(answers(clips, predictions, level)) for level in get_args(Level))
+    ranked = any(prediction.relevant for prediction in predictions)
+    return Scores(window, clip, retrieval.scores(clips, predictions) if ranked else None)
 
 
 def breakdown(

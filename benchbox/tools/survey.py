@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from benchbox.core import terminal
-from benchbox.core.arrays import Array, box
+from benchbox.core.arrays import Array, Masks, box
 from benchbox.core.grouping import grouped
 from benchbox.datasets import copies
 from benchbox.datasets.loading import Data
@@ -68,12 +68,11 @@ def chosen(data: Data, found: list[Counter[str]]) -> list[tuple[int, str]]:
     ]
 
 
-def strip(stored: Stored) -> Array:
+def strip(masks: Masks, frames: int = COLUMNS) -> Array:
     """Frames from all through a clip, at one scale, each centred in its cell."""
-    cells = np.zeros((COLUMNS, CELL, CELL), np.uint8)
-    if stored.usable:
-        masks = stored.inside()
-        picked = np.unique(np.linspace(0, len(masks) - 1, COLUMNS).round().astype(int))
+    cells = np.zeros((frames, CELL, CELL), np.uint8)
+    if masks.any():
+        picked = np.unique(np.linspace(0, len(masks) - 1, frames).round().astype(int))
         crops = [mask[box(mask)] for mask in masks[picked]]
         scale = (CELL - 8) / max(1, *(max(crop.shape) for crop in crops))
         for cell, crop in zip(cells, crops, strict=False):
@@ -94,7 +93,7 @@ def contact_sheet(data: Data, found: list[Counter[str]]) -> bytes:
     rows = chosen(data, found)
     figure = Figure(figsize=(12, 0.5 + 0.96 * len(rows)))
     axes = figure.subplots()
-    axes.imshow(np.concatenate([strip(data.masks[index]) for index, _ in rows]), cmap="gray", vmin=0, vmax=255)
+    axes.imshow(np.concatenate([strip(data.masks[index].inside()) for index, _ in rows]), cmap="gray", vmin=0, vmax=255)
     captions = [f"{terminal.plain(data.clips[index].name)[-40:]}\n{terminal.plain(text)[:40]}" for index, text in rows]
     axes.set_yticks((np.arange(len(rows)) + 0.5) * CELL, captions, fontsize=9, parse_math=False)
     axes.set_xticks([])

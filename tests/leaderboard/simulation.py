@@ -1,77 +1,81 @@
-"""The figures of docs/statistics.md: `python tests/leaderboard/simulation.py`."""
+"""The figures of docs/statistics.md: `python tests/leaderboard/simulation.py`.
+
+A method is synthetic features and a real nearest neighbour, under leave-subject-out.
+"""
 
 import numpy as np
 
 from benchbox.leaderboard import statistics
+from benchbox.leaderboard.standing import leading, standings
 
-PEOPLE = 9
-CLIPS = 10
-"""Of each person."""
-
-
-def abilities(rng, mean, spread, shape):
-    """Accuracies from a beta distribution. `spread` is the correlation between two answers that share one."""
-    return rng.beta(mean * (1 / spread - 1), (1 - mean) * (1 / spread - 1), shape)
-
-
-def right(rng, accuracy, windows):
-    """Each person's count of right answers. Windows of one clip tend to be right or wrong together."""
-    accuracy = np.clip(accuracy, 1e-6, 1 - 1e-6)[..., None]
-    by_clip = abilities(rng, accuracy, 0.3, (*accuracy.shape[:-1], CLIPS))
-    return rng.binomial(windows, by_clip).sum(axis=-1)
+CLASSES = 10
+MEANS = np.random.default_rng(5).normal(size=(CLASSES, 6))
+METHODS = {
+    "96": {"noise": 0.3},
+    "87": {"noise": 0.42},
+    "72": {"noise": 0.55},
+    "64": {"noise": 0.62},
+    "44": {"noise": 0.85},
+    "skewed": {"noise": 0.3, "failing": 0.1},
+    "very skewed": {"noise": 0.3, "failing": 0.2},
+}
+"""By their accuracy with nine people. A skewed one has four times the noise for a share of the people."""
 
 
-def coverage(rng, trials, mean, spread, windows):
-    """How often the interval holds the truth, and its mean width."""
-    correct = right(rng, abilities(rng, mean, spread, (trials, PEOPLE)), windows)
-    total = np.full(PEOPLE, CLIPS * windows)
-    low, high = np.array([statistics.interval(own, total, PEOPLE * CLIPS) for own in correct]).T
-    return np.mean((low <= mean) & (mean <= high)), np.mean(high - low)
+def trial(rng, people, noise, failing=0):
+    """One method's sample, on new people who each do every class once."""
+    spread = noise * rng.lognormal(0, 0.15, people) * np.where(rng.random(people) < failing, 4, 1)
+    style, own = rng.normal(size=(people, 1, 6)), rng.normal(size=(people, CLASSES, 6))
+    features = (MEANS + spread[:, None, None] * (0.6 * style + own)).reshape(-1, 6).astype(np.float32)
+    person, label = np.divmod(np.arange(len(features)), CLASSES)
+    distances = (features**2).sum(axis=1) - 2 * features @ features.T
+    distances[person[:, None] == person] = np.inf
+    correct = (label[distances.argmin(axis=1)] == label).reshape(people, -1).sum(axis=1)
+    return statistics.Sample(correct, np.full(people, CLASSES), people * CLASSES, overlapping=True)
 
 
-def told(correct, windows):
-    return statistics.against_best(correct, np.full(correct.shape, CLIPS * windows)) <= statistics.ALPHA
+def pool(rng, people, method, size):
+    return [trial(rng, people, **METHODS[method]) for _ in range(size)]
 
 
-def false_alarms(rng, trials, entries, mean, windows, people=PEOPLE):
-    """How often any of several equal methods, each of which suits other people, is called worse than the best."""
-    accuracy = abilities(
-        rng, abilities(rng, mean, 0.1, (trials, 1, people)).clip(0.01, 0.99), 0.05, (trials, entries, people)
-    )
-    return np.mean([told(correct, windows).any() for correct in right(rng, accuracy, windows)])
+def truth(samples):
+    return np.mean([sample.accuracy for sample in samples])
 
 
-def power_of_steady_gap(rng, trials, gap, noise, entries=14):
-    """The last entry loses `gap` of each person's 90 windows; every entry varies by `noise` from person to person."""
-    shares = rng.uniform(0.8, 0.97, (trials, 1, PEOPLE)) + rng.normal(0, noise, (trials, entries, PEOPLE))
-    shares[:, -1] -= gap
-    return np.mean([told(correct, 9)[-1] for correct in np.round(90 * shares.clip(0, 1))])
+def coverage(samples):
+    true = truth(samples)
+    return np.mean([low <= true <= high for low, high in map(statistics.interval, samples)])
 
 
-def power_of_chance_gap(rng, trials, gap, windows, entries=14):
-    """The last entry's chance is `gap` lower for each person, and every entry errs on clips of its own."""
-    accuracy = np.repeat(rng.uniform(0.85, 0.99, (trials, 1, PEOPLE)), entries, axis=1)
-    accuracy[:, -1] -= gap
-    return np.mean([told(correct, windows)[-1] for correct in right(rng, accuracy, windows)])
+def gap_coverage(rng, first, second, trials):
+    true = truth(first) - truth(second)
+    gaps = [statistics.gap(rng.choice(first), rng.choice(second)) for _ in range(trials)]
+    return np.mean([gap.low <= true <= gap.high for gap in gaps])
 
 
-def main(trials=2000):
+def behind(rng, pools, trials):
+    """Whether each entry is called behind in each trial. An entry is drawn from each pool."""
+    tables = ([own[rng.integers(len(own))] for own in pools] for _ in range(trials))
+    return np.array([[one.behind for one in standings(table, leading(table))] for table in tables])
+
+
+def main(trials=1000):
     rng = np.random.default_rng(0)
-    print("truth, correlation: coverage and width for clips, then for windows")
-    for mean in (0.6, 0.8, 0.9, 0.93, 0.99):
-        for spread in (0.02, 0.1, 0.3):
-            found = [figure for windows in (1, 9) for figure in coverage(rng, trials, mean, spread, windows)]
-            print(mean, spread, *(f"{100 * figure:.1f}" for figure in found))
-    print("entries, accuracy: false alarms for clips and windows")
-    for entries in (2, 5, 14):
-        for mean in (0.7, 0.9):
-            print(entries, mean, *(f"{false_alarms(rng, trials, entries, mean, windows):.1%}" for windows in (1, 9)))
-    print("entries, gap: power for a steady gap (noise 1, 2, 3 points), then a gap in chance (clips, windows)")
-    for entries in (2, 14):
-        for gap in (0.05, 0.1, 0.2):
-            steady = [power_of_steady_gap(rng, trials, gap, noise, entries) for noise in (0.01, 0.02, 0.03)]
-            chance = [power_of_chance_gap(rng, trials, gap, windows, entries) for windows in (1, 9)]
-            print(entries, gap, *(f"{power:.0%}" for power in steady + chance))
+    for people in (9, 50):
+        pools = {method: pool(rng, people, method, 2 * trials) for method in METHODS}
+        print(people, "people; accuracy, and its coverage")
+        for method, own in pools.items():
+            print(f"  {method}: {truth(own):.1%}, {coverage(own):.1%}")
+        for first, second in [("72", "72"), ("44", "44"), ("96", "72"), ("skewed", "96"), ("very skewed", "96")]:
+            print(f"  gap of {first} and {second}: {gap_coverage(rng, pools[first], pools[second], 2 * trials):.1%}")
+        for method in ("96", "72", "44", "skewed"):
+            print(
+                f"  some of 15 behind, all {method}: {behind(rng, [pools[method]] * 15, trials).any(axis=1).mean():.1%}"
+            )
+        for method in ("87", "72", "64"):
+            field = [pools["96"]] * 8 + [pools["72"]] * 6
+            among, alone = (behind(rng, [*own, pools[method]], trials // 2)[:, -1] for own in (field, field[:1]))
+            print(f"  power for {method} against 96: {among.mean():.0%} among 15, {alone.mean():.0%} alone")
 
 
 if __name__ == "__main__":

@@ -41,7 +41,7 @@ def test_the_page_in_a_browser(page, awkward):
     assert page.locator("img").count() == 0 and "<b>a_b & 50%|c" in page.locator("svg").text_content()
 
     page.get_by_role("button", name="ms/frame").click()
-    assert column(page, 7) == ["100.0", "10.0", "9.00", "3.00", "0.200", "\N{EN DASH}"]
+    assert column(page, 10) == ["100.0", "10.0", "9.00", "3.00", "0.200", "\N{EN DASH}"]
     page.get_by_role("button", name="ms/frame").click()
     assert column(page, 1) == ["3", "6", "1", "5", "4", "2"]
     page.get_by_role("button", name="#").first.click()

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 import benchbox
 from benchbox.core.components import Named
 from benchbox.leaderboard import rank
+from benchbox.leaderboard.render.cells import DASH
 from benchbox.results import result_file
 from benchbox.results.schema import Tally
 
@@ -23,18 +24,63 @@ def noise(level):
 def test_a_gap_that_every_person_shows_is_real_and_one_persons_is_not(entry):
     results = [entry("poor", takes(1)), entry("unlucky", lambda clip: clip.subject == "p3"), entry("best")]
     [table] = rank(results).rankings
-    found = [(e.rank, e.name.descriptor, e.clip.tally.correct, e.clip.marked) for e in table.entries]
-    assert found == [(1, "best", 90, True), (2, "unlucky", 80, True), (3, "poor", 72, False)]
+    found = [(e.rank, e.name.descriptor, e.score.sample.correct.sum(), e.score.verdict) for e in table.entries]
+    assert found == [(1, "best", 90, "best"), (2, "unlucky", 80, "unclear"), (3, "poor", 72, "behind")]
 
 
 def test_equal_scores_share_a_rank(entry):
     assert [e.rank for e in rank([entry("a"), entry("b"), entry("c", takes(1))]).rankings[0].entries] == [1, 1, 3]
 
 
-def test_too_few_people_are_said_to_be_so(entry):
-    board = rank([entry("a", people=2), entry("b", takes(3), people=2)])
-    assert not any(e.clip.marked for e in board.rankings[0].entries)
-    assert all("2 people are too few for a test" in text for text in board.texts().values())
+def test_one_person_is_said_to_be_too_few(entry, boxes, shape):
+    board = rank(benchbox.run([shape, "hu"], dataset=boxes(people=2), protocol="holdout"))
+    assert all("One person is too few" in text for text in board.texts().values())
+
+
+def test_bold_is_the_best_score_and_another_entry_changes_no_interval(entry):
+    results = [entry("b"), entry("a"), entry("c", takes(1)), entry("d", lambda clip: clip.subject < "p3")]
+    other = entry("e", takes(2), windows=Named("clip", {}))
+    before, after = (
+        {e.name.descriptor: e.score for e in rank(own).rankings[0].entries} for own in (results, [other, *results])
+    )
+    assert all((before[name].gap, before[name].interval) == (after[name].gap, after[name].interval) for name in before)
+    assert [name for name in after if after[name].best] == ["a", "b"]
+    assert before["d"].gap[3:6] == (0, 6, 3)
+
+
+def test_seeds_give_one_row_with_their_mean_and_spread(entry):
+    [table] = rank([entry("a", takes(seed), seed=seed) for seed in (0, 1, 2)] + [entry("b", takes(1))]).tables
+    assert [(row.tags, row.cells[0].text, row.cells[0].counts) for row in table.rows()] == [
+        ([], "80.0", "+/-20.0"),
+        ([], "80.0", "72/90"),
+    ]
+
+
+def test_a_label_shows_a_filter_that_others_lack(entry):
+    filters = [Named("largest", {})]
+    [ranking] = rank(
+        [entry("a", filters=filters), entry("b", takes(1), filters=filters), entry("c", takes(2))]
+    ).rankings
+    assert [e.name.label for e in ranking.entries] == ["a + largest", "b + largest", "c"]
+
+
+def test_a_tuned_transform_is_tagged_whatever_the_file_says(entry):
+    result = entry("a", transforms=[Named("whiten", {})])
+    [table] = rank(replace(result, dataset=replace(result.dataset, name="weizmann"))).tables
+    assert table.heads[0].tags == ["dev"]
+
+
+def test_the_summary_gives_each_descriptors_gap_on_each_dataset_and_overall(entry):
+    def on(dataset, people, errors):
+        results = [entry(name, takes(count), people=people) for name, count in errors.items()]
+        return [replace(one, dataset=replace(one.dataset, name=dataset)) for one in results]
+
+    [table] = rank(on("x", 9, {"a": 0, "b": 1, "c": 2}) + on("y", 8, {"a": 3, "b": 0}), summary=True).tables
+    assert [[row.rank, row.method, *(cell.text for cell in row.cells)] for row in table.rows()] == [
+        ["1", "b", "-10.0", "1.5", "-20.0", "0.0"],
+        ["2", "a", "-30.0", "1.5", "0.0", "-60.0"],
+        [DASH, "c", DASH, DASH, "-40.0", DASH],
+    ]
 
 
 def test_only_the_same_data_splits_and_damage_share_a_table(entry, boxes, shape):
@@ -49,16 +95,16 @@ def test_only_the_same_data_splits_and_damage_share_a_table(entry, boxes, shape)
         entry("a", perturb=noise(1), seed=1),
     ]
     board = rank(results)
-    assert sorted(len(table.entries) for table in board.rankings) == [1, 1, 1, 1, 2, 2]
-    assert len({table.title for table in board.rankings}) == 6
+    assert sorted(len(table.entries) for table in board.rankings) == [1, 1, 1, 2, 2]
+    assert len({table.title for table in board.rankings}) == 5
     assert rank(results[::-1]).texts() == board.texts()
 
 
-def test_window_scores_are_compared_only_under_the_same_windows(entry):
+def test_window_scores_are_not_marked_where_windows_differ(entry):
     longer = Named("sliding", {"length": 14, "overlap": 7})
     [table] = rank([entry("a"), entry("b", takes(1)), entry("c", takes(2), windows=longer)]).rankings
-    assert [e.window.p for e in table.entries] == [1, 1 / 256, None]
-    assert [e.name.steps[0] for e in table.entries] == ["sliding:length=12"] * 2 + ["sliding:length=14"]
+    assert not any(e.window.best or e.window.gap for e in table.entries)
+    assert [e.name.components[0] for e in table.entries] == ["sliding:length=12"] * 2 + ["sliding:length=14"]
 
 
 def test_times_come_from_one_machine_and_uncached_work(entry):
@@ -113,7 +159,7 @@ def test_robustness_is_the_mean_over_levels_of_those_that_have_them_all(entry):
     ]
     board = rank(results)
     [summary] = board.summaries
-    found = [(one.rank, one.name.label, one.mean and one.mean.tally.accuracy) for one in summary.contenders]
+    found = [(one.rank, one.name.label, one.mean and one.mean.accuracy) for one in summary.contenders]
     assert found == [(1, "b", 0.8), (2, "a", 0.6), (None, "partial", None)]
     cells = {column.header: column.cells[1].text for column in board.tables[0].columns}
     assert (cells["clean"], cells["noise"], cells["mirror"]) == ("100.0", "70.0", "40.0")
@@ -126,7 +172,7 @@ def test_the_table_of_each_level_names_its_data_and_keeps_the_tags(entry):
 
 def test_of_two_results_at_one_level_the_worse_counts_and_a_note_says_so(entry):
     board = rank([entry("a", perturb=noise(1)), entry("a", takes(2), perturb=noise(1)), entry("a", perturb=noise(2))])
-    assert board.summaries[0].contenders[0].mean.tally.accuracy == 0.8
+    assert board.summaries[0].contenders[0].mean.accuracy == 0.8
     assert any("the worst counts" in note for note in board.tables[0].notes)
 
 
@@ -136,6 +182,7 @@ def test_of_two_results_at_one_level_the_worse_counts_and_a_note_says_so(entry):
         ('dataset = "weizmann"', "", False),
         ('protocol = "leave-clip-out"', "", False),
         ('where = "label!=skip"', "", False),
+        ("", 'fingerprint = "0123"', False),
         ('protocol = ["holdout", "leave-subject-out"]', "", True),
         ('protocol = "holdout"\n[[experiment]]\n[[experiment]]\nprotocol = "leave-subject-out"', "", True),
         ('protocol = "holdout"', 'protocol = "leave-subject-out"', True),

@@ -1,4 +1,3 @@
-import itertools
 import runpy
 from pathlib import Path
 
@@ -6,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchbox.leaderboard import statistics
+from benchbox.leaderboard.statistics import Sample, against_best, gap, interval, range_tail
 
 simulation = runpy.run_path(str(Path(__file__).with_name("simulation.py")))
 
@@ -16,70 +15,61 @@ def rng():
     return np.random.default_rng(7)
 
 
+def sample(correct, each=10, overlapping=False, recordings=None, **more):
+    correct = np.array(correct, int)
+    return Sample(correct, np.full(len(correct), each), recordings or each * len(correct), overlapping, **more)
+
+
 def test_with_many_people_of_one_clip_the_interval_is_clopper_and_pearsons():
-    correct = np.arange(2000) < 1700
     expected = stats.binomtest(1700, 2000).proportion_ci()
-    assert statistics.interval(correct.astype(int), np.ones(2000, int), 2000) == pytest.approx(expected, abs=1e-4)
+    assert interval(sample(np.arange(2000) < 1700, each=1)) == pytest.approx(expected, abs=1e-4)
 
 
 def test_more_windows_of_the_same_people_do_not_narrow_the_interval():
-    correct, total = np.array([10, 9, 4, 10, 8, 7, 10, 9, 6]), np.full(9, 10)
-    assert statistics.interval(100 * correct, 100 * total, 90) == pytest.approx(statistics.interval(correct, total, 90))
+    correct = np.array([10, 9, 4, 10, 8, 7, 10, 9, 6])
+    assert interval(sample(100 * correct, each=1000, recordings=90)) == pytest.approx(interval(sample(correct)))
 
 
-def test_the_interval_has_width_at_both_ends_and_needs_two_people():
-    total = np.full(9, 10)
-    low, high = statistics.interval(total, total, 90)
+def test_intervals_have_width_where_everyone_agrees_and_need_two_people():
+    perfect = sample([10] * 9)
+    low, high = interval(perfect)
     assert 0.9 < low < 0.025 ** (1 / 90) and high == 1
-    assert statistics.interval(0 * total, total, 90) == pytest.approx((0, 1 - low))
-    assert statistics.interval(total[:1], total[:1], 10) is None
+    assert interval(sample([0] * 9)) == pytest.approx((0, 1 - low))
+    assert gap(perfect, perfect).low < -0.05
+    assert interval(sample([10])) is gap(sample([10]), sample([5])).low is None
 
 
-def test_one_pair_agrees_with_scipys_permutation_test(rng):
-    correct = rng.integers(60, 90, (2, 9))
-    expected = stats.permutation_test(correct, lambda a, b: np.sum(a - b), permutation_type="samples").pvalue
-    assert statistics.pairwise(correct, np.full((2, 9), 90))[0, 1] == pytest.approx(expected)
+def test_with_many_people_a_gaps_interval_is_the_paired_t_and_overlap_doubles_its_variance(rng):
+    a, b = rng.integers(0, 11, (2, 400))
+    found = gap(sample(a), sample(b))
+    assert (found.low, found.high) == pytest.approx(stats.ttest_rel(a / 10, b / 10).confidence_interval(), abs=1e-4)
+    assert (found.won, found.tied, found.lost) == ((a > b).sum(), (a == b).sum(), (a < b).sum())
+    shared = gap(sample(a, overlapping=True), sample(b, overlapping=True))
+    assert shared.error == pytest.approx(2**0.5 * found.error, rel=0.01)
 
 
-@pytest.mark.parametrize("cells", [statistics.BLOCK_CELLS, 3 * 64])
-def test_the_correction_agrees_with_a_literal_step_down_on_students_t(rng, monkeypatch, cells):
-    monkeypatch.setattr(statistics, "BLOCK_CELLS", cells)
-    correct = rng.integers(6000, 7000, (5, 7)) + np.array([0, 0, 300, 600, 1500])[:, None]
-    flips = np.array(list(itertools.product([1, -1], repeat=7)))
-    t = {
-        (a, b): np.abs(stats.ttest_1samp(flips * (correct[a] - correct[b]), 0, axis=1).statistic)
-        for a, b in itertools.combinations(range(5), 2)
-    }
-    found, so_far = statistics.pairwise(correct, np.full((5, 7), 9000)), 0
-    while t:
-        pair = max(t, key=lambda pair: t[pair][0])
-        so_far = max(so_far, np.mean(np.max(list(t.values()), axis=0) >= t.pop(pair)[0] - 1e-9))
-        assert found[pair] == pytest.approx(so_far)
+def test_the_spread_of_seeds_widens_a_gap():
+    steady, varying = sample([8] * 9), sample([8] * 9, by_seed=[0.7, 0.8, 0.9])
+    assert gap(varying, steady).error ** 2 == pytest.approx(gap(steady, steady).error ** 2 + 0.01 / 3)
 
 
-def test_sampled_flips_come_close_to_all_flips(rng, monkeypatch):
-    correct, total = rng.integers(70, 90, (3, 16)) + np.array([[0], [4], [8]]), np.full((3, 16), 100)
-    sampled = statistics.pairwise(correct, total)
-    monkeypatch.setattr(statistics, "FLIPS", 2**15)
-    assert sampled == pytest.approx(statistics.pairwise(correct, total), abs=0.02)
+@pytest.mark.parametrize(("width", "count", "freedom"), [(3.2, 2, 8), (5.6, 15, 16), (9, 3, 2), (4, 200, 98)])
+def test_the_studentized_range_is_scipys(width, count, freedom):
+    assert range_tail(width, count, freedom) == pytest.approx(
+        stats.studentized_range.sf(width, count, freedom), abs=3e-4
+    )
 
 
-@pytest.mark.parametrize("people", [2, 5, 6])
-def test_a_test_is_made_only_with_enough_people_to_reject(people):
-    correct, total = np.repeat([[10], [5]], people, axis=1), np.full((2, people), 10)
-    assert (statistics.pairwise(correct, total)[0, 1] <= 0.05) == (statistics.against_best(correct, total) is not None)
+def test_between_two_entries_the_test_is_the_intervals(rng):
+    found = gap(*map(sample, rng.integers(0, 11, (2, 9))))
+    assert against_best([found]) == pytest.approx([2 * stats.t.sf(abs(found.gap) / found.error, 8)], abs=1e-4)
 
 
-@pytest.mark.parametrize("windows", [1, 9])
-@pytest.mark.parametrize(("mean", "spread"), [(0.6, 0.1), (0.8, 0.3), (0.9, 0.1), (0.9, 0.3), (0.99, 0.1)])
-def test_the_interval_covers_the_truth(rng, mean, spread, windows):
-    assert simulation["coverage"](rng, 3000, mean, spread, windows)[0] >= 0.92
-
-
-@pytest.mark.parametrize(("entries", "windows"), [(2, 9), (14, 1), (14, 9)])
-def test_equal_methods_are_seldom_called_different(rng, entries, windows):
-    assert simulation["false_alarms"](rng, 2000, entries, 0.8, windows) <= 0.06
-
-
-def test_one_of_fourteen_that_is_ten_points_worse_for_everyone_is_found(rng):
-    assert simulation["power_of_steady_gap"](rng, 300, 0.1, 0.03) >= 0.95
+@pytest.mark.parametrize("people", [9, 50])
+def test_the_levels_hold_with_a_real_learner(rng, people):
+    pools = {method: simulation["pool"](rng, people, method, 30_000 // people) for method in ("96", "72", "skewed")}
+    for first, second in [("72", "72"), ("96", "72"), ("skewed", "96")]:
+        assert simulation["gap_coverage"](rng, pools[first], pools[second], 600) >= 0.92
+    assert simulation["coverage"](pools["72"]) >= 0.92
+    assert simulation["behind"](rng, [pools["72"]] * 15, 150).any(axis=1).mean() <= 0.08
+    assert simulation["behind"](rng, [pools["96"], pools["72"]], 150)[:, 1].mean() >= 0.7

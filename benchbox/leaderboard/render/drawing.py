@@ -18,7 +18,7 @@ from matplotlib.transforms import Bbox
 from benchbox.core.arrays import Array
 from benchbox.core.figures import signed
 from benchbox.core.terminal import plain
-from benchbox.leaderboard.render.layout import percent
+from benchbox.leaderboard.render.cells import percent
 
 INK, MUTED, RULE, PAPER, ACCENT = "#1c2128", "#6b7480", "#e3e6ea", "#ffffff", "#1f66b3"
 THEMED = {INK: "ink", MUTED: "muted", RULE: "rule", PAPER: "paper", ACCENT: "accent"}
@@ -71,7 +71,7 @@ class Dot(NamedTuple):
     label: str
     share: float
     interval: tuple[float, float] | None
-    marked: bool
+    verdict: str
     seconds: float | None = None
 
 
@@ -140,15 +140,27 @@ def curves(panels: Sequence[Panel]) -> Figure:
     return figure
 
 
+VERDICTS = {
+    "best": ("the best", ACCENT, ACCENT),
+    "unclear": ("not shown to be behind", ACCENT, PAPER),
+    "behind": ("behind the best (5%)", MUTED, PAPER),
+}
+"""Each one's words, colour and filling."""
+
+
+def style(verdict: str) -> dict[str, Any]:
+    _, colour, filling = VERDICTS.get(verdict, ("", MUTED, MUTED))
+    return {"marker": "o", "color": colour, "mfc": filling, "ms": 5, "ls": ""}
+
+
 def mark(axes: Axes, x: float, y: float, dot: Dot) -> None:
-    axes.plot(x, y, "o", color=ACCENT if dot.marked else MUTED, mfc=ACCENT if dot.marked else PAPER, ms=5, zorder=3)
+    axes.plot(x, y, **style(dot.verdict), zorder=3)
 
 
 def key(figure: Figure, dots: Sequence[Dot]) -> None:
-    if any(dot.marked for dot in dots):
-        handles = [Line2D([], [], marker="o", ms=5, ls="", color=c, mfc=f) for c, f in ((ACCENT,) * 2, (MUTED, PAPER))]
-        labels = ["cannot be told from the best", "worse than the best (5%, by person)"]
-        figure.legend(handles, labels, loc="outside lower center", ncols=2)
+    if used := [verdict for verdict in VERDICTS if any(dot.verdict == verdict for dot in dots)]:
+        handles = [Line2D([], [], **style(verdict)) for verdict in used]
+        figure.legend(handles, [VERDICTS[verdict][0] for verdict in used], loc="outside lower center", ncols=3)
 
 
 def intervals(panels: Mapping[str, Sequence[Dot]]) -> Figure:
@@ -160,7 +172,7 @@ def intervals(panels: Mapping[str, Sequence[Dot]]) -> Figure:
         figure.subplots(1, len(panels), sharey=True, squeeze=False)[0], panels.items(), strict=True
     ):
         for row, dot in enumerate(dots):
-            axes.plot(dot.interval or [dot.share] * 2, [row] * 2, color=ACCENT if dot.marked else MUTED)
+            axes.plot(dot.interval or [dot.share] * 2, [row] * 2, color=style(dot.verdict)["color"])
             mark(axes, dot.share, row, dot)
         axes.set_yticks(range(len(rows)), labels)
         axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=title)
@@ -171,10 +183,10 @@ def intervals(panels: Mapping[str, Sequence[Dot]]) -> Figure:
     return figure
 
 
-def against_time(dots: Sequence[Dot]) -> Figure:
+def against_time(dots: Sequence[Dot], score: str) -> Figure:
     """Each point is named, on the nearest side that is free. A name above or below its point has a line to it."""
     figure = Figure((WIDTH, 3.4))
-    axes = figure.add_subplot(xscale="log", xlabel="ms per frame", ylabel="clip accuracy (%)", xmargin=0.2, ymargin=0.1)
+    axes = figure.add_subplot(xscale="log", xlabel="time per mask (ms)", ylabel=score, xmargin=0.2, ymargin=0.1)
     points = [(1e3 * (dot.seconds or 0), dot.share) for dot in dots]
     for dot, (x, y) in zip(dots, points, strict=True):
         mark(axes, x, y, dot)

@@ -3,15 +3,18 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
 
 from benchbox.core.files import SIGNATURE
-from benchbox.leaderboard.notes import MARK
-from benchbox.leaderboard.render.layout import DASH, Cell, Row, Table, one_line
+from benchbox.leaderboard.render.cells import DASH, Cell, one_line
+from benchbox.leaderboard.render.table import Column, Row, Table
 
 ROWS = 25
 LINE = 118
 """About how many small characters fit across a two-column paper."""
+METHOD = 28
+"""How many of those are kept for a method's name."""
 SPECIAL = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[]"},
@@ -56,24 +59,24 @@ def escaped(text: str) -> str:
 def document(title: str, notes: Sequence[str], tables: Sequence[Table]) -> str:
     floats = [
         "\n".join(tabular(title, table, [] if table.minor else notes, start))
-        for table in tables
-        for start in range(0, len(table.entries), ROWS)
+        for whole in tables
+        for table in fitting(whole)
+        for start in range(0, len(table.heads), ROWS)
     ]
     return "\n\n".join([f"% {SIGNATURE}\n{OPENING}", *floats, r"\benchboxend"]) + "\n"
 
 
 def tabular(title: str, table: Table, notes: Sequence[str], start: int) -> Iterator[str]:
     """A float cannot break across pages, so a long table takes several."""
-    last = start + ROWS >= len(table.entries)
-    caption = f"{title}: {table.title}{', continued' * bool(start)}. {table.caption}"
+    last = start + ROWS >= len(table.heads)
+    caption = f"{title}: {table.title}{', continued' if start else ''}. {table.caption}"
     counted = [any(cell.counts for cell in column.cells) for column in table.columns]
     headers = [
         rf"\multicolumn{{2}}{{c}}{{{escaped(column.header)}}}" if wide else escaped(column.header)
         for column, wide in zip(table.columns, counted, strict=True)
     ]
     formats = "".join(r"r@{\hspace{0.8em}}r" if wide else "r" for wide in counted)
-    lengths = [max(len(column.header), *(len(c.text + c.counts) + 1 for c in column.cells)) for column in table.columns]
-    room = max(0.16, 0.94 - (sum(lengths) + 2 * len(lengths)) / LINE)
+    room = max(0.16, 0.94 - sum(map(length, table.columns)) / LINE)
     method = "l" if table.minor else rf"p{{{room:.2f}\linewidth}}"
     yield r"\begin{table*}[htbp]"
     yield r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"
@@ -96,11 +99,35 @@ def tabular(title: str, table: Table, notes: Sequence[str], start: int) -> Itera
 
 def line(row: Row, counted: Sequence[bool]) -> str:
     method = escaped(row.method) + "".join(f" ({tag})" for tag in row.tags)
-    detail = rf" {{\scriptsize\itshape {escaped(row.detail)}}}" * bool(row.detail)
+    detail = rf" {{\scriptsize\itshape {escaped(row.detail)}}}" if row.detail else ""
     name = re.sub(r"=[^: ]*:", r"\g<0>\\allowbreak{}", method + detail)  # A long SPEC would run into the numbers.
     return " & ".join([escaped(row.rank), rf"\raggedright {name}", *map(number, row.cells, counted)]) + r" \\"
 
 
 def number(cell: Cell, counted: bool) -> str:
-    text = rf"\textbf{{{cell.text}}}\rlap{{{MARK}}}" if cell.marked else escaped(cell.text)
-    return text + rf" & {{\scriptsize {cell.counts}}}" * counted
+    text = rf"\textbf{{{signed(cell.text)}}}" if cell.marked else signed(cell.text)
+    return rf"{text} & {{\scriptsize {signed(cell.counts)}}}" if counted else text
+
+
+def signed(text: str) -> str:
+    """With the signs of mathematics."""
+    return re.sub(r"(?<![\w-])-(?=\d)", "$-$", escaped(text).replace("+/-", r"$\pm$"))
+
+
+def fitting(table: Table) -> Iterator[Table]:
+    """The table in as many parts as its columns need. The later ones hold the less important."""
+    parts: list[list[str]] = [[]]
+    used = 0
+    for column in sorted(table.columns, key=lambda column: column.priority):
+        if used + length(column) > LINE - METHOD and parts[-1]:
+            parts, used = [*parts, []], 0
+        parts[-1].append(column.header)
+        used += length(column)
+    for number, headers in enumerate(parts):
+        part = replace(table, columns=[column for column in table.columns if column.header in headers])
+        yield replace(part, title=f"{table.title}, further columns", notes=[], published=[]) if number else part
+
+
+def length(column: Column) -> int:
+    numbers, counts = (max(len(getattr(cell, part)) for cell in column.cells) for part in ("text", "counts"))
+    return 3 + max(len(column.header), numbers + counts + 2)

@@ -1,195 +1,213 @@
-"""Tables as rows of text, which the terminal, Markdown, LaTeX and the page each dress in their own way."""
+"""Which tables a leaderboard has, and their columns."""
 
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import partial
 from statistics import fmean
-from typing import NamedTuple
 
-from benchbox.core.terminal import counted, plain
+import numpy as np
+from natsort import natsorted
+
+from benchbox.core.terminal import counted
 from benchbox.experiments.suite_file import Published
+from benchbox.experiments.tracks import OWN
 from benchbox.leaderboard import notes
-from benchbox.leaderboard.ranking import Entry, Ranking, Standing
+from benchbox.leaderboard.overview import Overview
+from benchbox.leaderboard.ranking import Entry, Ranking
+from benchbox.leaderboard.render import cells
+from benchbox.leaderboard.render.cells import DASH, Cell
+from benchbox.leaderboard.render.report import MAX_HITS
+from benchbox.leaderboard.render.table import Column, Row, Table
 from benchbox.leaderboard.robustness import Contender, Robustness
+from benchbox.leaderboard.standing import Standing, places
 from benchbox.registry.spec import spelled
 from benchbox.results import scores
-from benchbox.results.schema import Result
-from benchbox.results.scores import in_order
+from benchbox.results.schema import Result, Retrieval
 
-DASH = "\N{EN DASH}"
-MAX_VIEWS = 4
+MAX_CONDITIONS = 6
 MAX_LEVELS = 4
 """How many levels of a perturbation go side by side."""
 
 
-class Cell(NamedTuple):
-    text: str = ""
-    value: float | None = None
-    """What it sorts by."""
-    counts: str = ""
-    marked: bool = False
-    span: tuple[float, float] | None = None
-    """An interval about `value`, to draw."""
+def heads(entries: Sequence[Entry | Contender]) -> list[Row]:
+    """On a track, the components that all share stand in a note."""
+    own = entries[0].result.track == OWN
+    return [
+        Row(
+            str(one.rank or DASH),
+            one.name.descriptor,
+            ", ".join(one.name.components) if own else "",
+            notes.tags(one),
+            one,
+        )
+        for one in entries
+    ]
 
 
-class Column(NamedTuple):
-    header: str
-    cells: list[Cell]
-    published: Sequence[float | None] = ()
-    essential: bool = True
-    """Whether it is shown where there are only 80 columns."""
+def minor_heads(entries: Sequence[Entry | Contender]) -> list[Row]:
+    """Without the ranks, which are not those of a table of details."""
+    return [Row("", entry.name.label, "", notes.tags(entry)) for entry in entries]
 
 
-class Row(NamedTuple):
-    rank: str
-    method: str
-    detail: str
-    tags: list[str]
-    cells: list[Cell]
-    entry: Entry | Contender | None
+def scored(
+    header: str, standings: Sequence[Standing | None], published: Sequence[float | None] = ()
+) -> Iterator[Column]:
+    yield Column(header, list(map(cells.score, standings)), published)
+    yield Column("95% interval", list(map(cells.interval, standings)), priority=3 if len(standings) > 1 else 0)
+    if len(standings) > 1:
+        yield Column("gap", list(map(cells.gap, standings)))
+        yield Column("won-tied-lost", list(map(cells.won_tied_lost, standings)), priority=2)
+        yield Column("verdict", [Cell(one.verdict if one else "") for one in standings])
 
 
-@dataclass(frozen=True, eq=False)
-class Table:
-    title: str
-    caption: str
-    entries: Sequence[Entry | Contender]
-    columns: list[Column]
-    notes: list[str]
-    published: list[tuple[str, str]] = field(default_factory=list)
-    """The method and source of each published figure."""
-    minor: bool = False
-    """Whether it only details the table before it."""
-
-    def rows(self) -> Iterator[Row]:
-        for number, entry in enumerate(self.entries):
-            cells = [column.cells[number] for column in self.columns]
-            name = entry.name
-            method, detail = (name.label, "") if self.minor else (name.descriptor, ", ".join(name.steps))
-            yield Row(str(entry.rank or DASH), method, detail, notes.tags(entry), cells, None if self.minor else entry)
-
-    def published_rows(self) -> Iterator[Row]:
-        for number, (method, source) in enumerate(self.published):
-            figures = [column.published[number] if column.published else None for column in self.columns]
-            yield Row("", method, source, [], [Cell("" if one is None else str(one)) for one in figures], None)
-
-
-def one_line(text: str) -> str:
-    """Users' text without the control characters and line breaks that would end a cell or a row."""
-    return " ".join(plain(text).split())
-
-
-def percent(share: float | None) -> Cell:
-    return Cell(DASH) if share is None else Cell(scores.percent(share)[:-1], share)
-
-
-def score(standing: Standing | None) -> Cell:
-    if standing is None:
-        return Cell(DASH)
-    tally = standing.tally
-    return percent(tally.accuracy)._replace(counts=f"{tally.correct}/{tally.total}", marked=standing.marked)
-
-
-def interval(standing: Standing | None) -> Cell:
-    if standing is None or standing.interval is None:
-        return Cell(DASH)
-    low, high = standing.interval
-    return Cell(f"{100 * low:.1f}{DASH}{100 * high:.1f}", standing.tally.accuracy, span=standing.interval)
-
-
-def milliseconds(seconds: float | None) -> Cell:
-    if seconds is None:
-        return Cell(DASH)
-    return Cell(f"{seconds * 1e3:.{3 if seconds < 1e-3 else 2 if seconds < 1e-2 else 1}f}", seconds)
-
-
-def part(result: Result, key: str, name: str) -> float:
-    """The clip accuracy under one condition or view; across views, as gait papers average it."""
-    tally = result.breakdown[key][name]
+def by_condition(result: Result, name: str) -> float:
+    """Across views, as gait papers average it."""
+    tally = result.breakdown["condition"][name]
     return tally.accuracy if tally.mean_over_views is None else tally.mean_over_views
 
 
-def parts(ranking: Ranking) -> Iterator[Column]:
-    """A column for each condition; for gait without conditions, for each of a few views."""
-    conditions, views = (ranking.first.breakdown.get(key, {}) for key in ("condition", "view"))
-    if len(conditions) > 1 or any(name in figure.conditions for figure in ranking.published for name in conditions):
-        for name in in_order(conditions):
-            cells = [percent(part(entry.result, "condition", name)) for entry in ranking.entries]
-            yield Column(
-                name, cells, [figure.conditions.get(name) for figure in ranking.published], len(conditions) <= 4
-            )
-    elif ranking.first.identifies_people and 1 < len(views) <= MAX_VIEWS:
-        for name in views:
-            cells = [percent(part(entry.result, "view", name)) for entry in ranking.entries]
-            yield Column(f"view {name}", cells, essential=False)
+def conditions(ranking: Ranking) -> list[str]:
+    names = list(ranking.entries[0].conditions)
+    quoted = any(name in figure.conditions for figure in ranking.published for name in names)
+    return names if quoted or 1 < len(names) <= MAX_CONDITIONS else []
+
+
+def retrieval(result: Result) -> Retrieval:
+    assert result.scores.retrieval is not None
+    return result.scores.retrieval
 
 
 def columns(ranking: Ranking) -> Iterator[Column]:
-    entries, published = ranking.entries, ranking.published
-    yield Column("clips", [score(entry.clip) for entry in entries], [figure.clips for figure in published])
-    yield Column("95% interval", [interval(entry.clip) for entry in entries])
-    yield from (extra := list(parts(ranking)))
-    roomy = not any(column.essential for column in extra)
+    entries, published, standings = ranking.entries, ranking.published, [entry.score for entry in ranking.entries]
+
+    def means(measure: Callable[[Result], float]) -> list[Cell]:
+        return [cells.percent(entry.mean(measure)) for entry in entries]
+
+    clips = [figure.clips for figure in published]
+    if ranking.first.scores.retrieval:
+        yield from scored("bull's-eye", standings, [figure.bulls_eye for figure in published])
+        yield Column("mAP", means(lambda result: retrieval(result).mean_average_precision), priority=1)
+        yield Column("nearest", means(lambda result: result.scores.clip.accuracy), clips, priority=4)
+    else:
+        yield from scored(f"{ranking.first.noun}s", standings, clips)
+    for name in conditions(ranking):
+        quoted = [figure.conditions.get(name) for figure in published]
+        yield Column(name, means(partial(by_condition, name=name)), quoted, priority=1)
     if ranking.windowed or any(figure.windows is not None for figure in published):
-        cells = [score(entry.window) for entry in entries]
-        cells = cells if ranking.same_windows else [cell._replace(value=None) for cell in cells]
-        yield Column("windows", cells, [f.windows for f in published], roomy)
+        windows = [cells.score(entry.window)._replace(counts="") for entry in entries]
+        if not ranking.same_windows:
+            windows = [cell._replace(value=None) for cell in windows]
+        yield Column("windows", windows, [figure.windows for figure in published], priority=1)
     if ranking.by_recall:
-        cells = [percent(entry.result.scores.window.mean_recall) for entry in entries]
-        yield Column("mean recall", cells, [figure.mean_recall for figure in published])
+        quoted = [figure.mean_recall for figure in published]
+        yield Column("mean recall", means(lambda result: result.scores.window.mean_recall), quoted, priority=1)
     sizes = [entry.result.features.size for entry in entries]
-    yield Column("features", [Cell(f"{size:,}", size) for size in sizes], essential=roomy and not ranking.by_recall)
-    yield Column("ms/frame", [milliseconds(entry.seconds) for entry in entries], essential=not ranking.by_recall)
+    yield Column("features", [Cell(f"{size:,}", size) for size in sizes], priority=5)
+    timing = "ms/shape" if ranking.first.still else "ms/frame"
+    yield Column(timing, [cells.milliseconds(entry.seconds) for entry in entries], priority=4)
 
 
 def extent(ranking: Ranking) -> str:
-    first, people = ranking.first, len(ranking.entries[0].clip.people)
-    probes = len({prediction.clip for prediction in first.predictions})
-    asked = len(first.predictions)
-    splits = counted(first.splits.count, "split") + f" ({asked:,} answers)" * (asked > probes)
-    return f"{counted(probes, 'probe clip')} of {counted(people, 'person', 'people')} in {splits}"
+    first, units = ranking.first, len(ranking.entries[0].score.sample.total)
+    probes, asked = len({prediction.clip for prediction in first.predictions}), len(first.predictions)
+    if first.splits.retrieval:
+        return f"{counted(probes, first.noun)} of {counted(units, *first.unit_names)}"
+    text = f"{counted(probes, f'probe {first.noun}')} of {counted(units, *first.unit_names)}"
+    text += f" in {counted(first.splits.count, 'split')}"
+    return f"{text} ({asked:,} answers)" if asked > probes else text
 
 
-def of_ranking(ranking: Ranking) -> Table:
-    shown = list(columns(ranking))
+def of_ranking(ranking: Ranking) -> Iterator[Table]:
+    """The ranking, then its details."""
+    shown, entries, first = list(columns(ranking)), ranking.entries, ranking.first
 
     def source(number: int, figure: Published) -> str:
         """With our repeat's score in each column in which the figure has one."""
         quoted = [column for column in shown if column.published and column.published[number] is not None]
         if not (quoted and (entry := ranking.ours(figure))):
             return figure.source
-        ours = [column.cells[ranking.entries.index(entry)].text for column in quoted]
+        ours = [column.cells[entries.index(entry)].text for column in quoted]
         return f"{figure.source}; measured here: {', '.join(ours)}"
 
-    windows = f", windows {spelled(ranking.first.windows)}" if ranking.same_windows else ""
-    caption = f"Accuracy in percent on {extent(ranking)}{windows}."
+    windows = f", windows {spelled(first.windows)}" if ranking.same_windows and not first.still else ""
+    caption = f"{'Scores' if first.scores.retrieval else 'Accuracy'} in percent on {extent(ranking)}{windows}."
     published = [(figure.method, source(number, figure)) for number, figure in enumerate(ranking.published)]
-    return Table(ranking.title, caption, ranking.entries, shown, list(notes.on_ranking(ranking)), published)
+    yield Table(ranking.title, caption, heads(entries), shown, list(notes.on_ranking(ranking)), published)
+    detail = partial(Table, heads=minor_heads(entries), notes=[], minor=True, in_terminal=False)
+    for name in conditions(ranking):
+        caption = f"Accuracy in percent on {ranking.title}, with all views pooled. Gaps are to this condition's best."
+        standings = [entry.conditions[name] for entry in entries]
+        yield detail(f"condition {name}", caption, columns=list(scored(f"{first.noun}s", standings)))
+    if first.by_view and len(first.breakdown.get("view", {})) > 1:
+        caption = f"Accuracy in percent on {ranking.title}, for each probe view, as the mean over gallery views."
+        for name, own in probe_views(entries):
+            yield detail(f"{name} by probe view".strip(), caption, columns=own)
+    if first.scores.retrieval:
+        hits = np.array([np.mean([retrieval(one).hits for one in entry.results], axis=0) for entry in entries])
+        own = [Column(str(n), [Cell(f"{hit:.0f}", hit) for hit in row]) for n, row in enumerate(hits.T[:MAX_HITS], 1)]
+        caption = f"The queries whose match at each rank is of their class, on {ranking.title}."
+        yield detail("hits by rank", caption, columns=own)
+
+
+def probe_views(entries: Sequence[Entry]) -> Iterator[tuple[str, list[Column]]]:
+    matrices = [[scores.view_matrices(one.clips, one.predictions) for one in entry.results] for entry in entries]
+    for name, matrix in matrices[0][0].items():
+        found = []
+        for view in natsorted(matrix):
+            shares = [fmean(fmean(one[name][view].values()) for one in seeds) for seeds in matrices]
+            found.append(Column(view, list(map(cells.percent, shares))))
+        yield name, found
 
 
 def of_robustness(summary: Robustness) -> Iterator[Table]:
     """The ranking, then each perturbation's levels."""
     contenders, kinds = summary.contenders, summary.perturbations
 
-    def mean(one: Contender, levels: Collection[Ranking]) -> float | None:
+    def mean(one: Contender, levels: Collection[Ranking]) -> Cell:
         complete = all(level in one.levels for level in levels)
-        return fmean(one.levels[level].clip.tally.accuracy for level in levels) if complete else None
+        return cells.percent(fmean(one.levels[level].score.accuracy for level in levels) if complete else None)
 
     overall = [
-        Column("mean", [score(one.mean)._replace(counts="") for one in contenders]),
-        Column("95% interval", [interval(one.mean) for one in contenders]),
-        Column("clean", [percent(one.clean.clip.tally.accuracy if one.clean else None) for one in contenders]),
-        *(Column(kind, [percent(mean(one, kinds[kind])) for one in contenders], essential=False) for kind in kinds),
+        *scored("mean", [one.mean for one in contenders]),
+        Column("clean", [cells.percent(one.clean.score.accuracy if one.clean else None) for one in contenders]),
+        *(Column(kind, [mean(one, kinds[kind]) for one in contenders], priority=4) for kind in kinds),
     ]
     caption = (
-        f"Mean clip accuracy in percent over {len(summary.levels)} perturbed levels, "
+        f"Mean score in percent over {len(summary.levels)} perturbed levels, "
         f"each on {extent(summary.levels[0])}. Only the probes are damaged."
     )
-    yield Table(summary.title, caption, contenders, overall, list(notes.on_robustness(summary)))
-    caption = f"Clip accuracy in percent on {summary.title}. The main table's notes explain the marks."
+    yield Table(summary.title, caption, heads(contenders), overall, list(notes.on_robustness(summary)))
+    caption = f"Scores in percent on {summary.title}. Bold is the best at a level."
     for kind, levels in kinds.items():
         each = [
-            Column(text, [score(one.levels[level].clip if level in one.levels else None) for one in contenders])
+            Column(text, [cells.score(one.levels[level].score if level in one.levels else None) for one in contenders])
             for level, text in levels.items()
         ]
         for start in range(0, len(each), MAX_LEVELS):
-            yield Table(kind, caption, contenders, each[start : start + MAX_LEVELS], [], minor=True)
+            yield Table(kind, caption, minor_heads(contenders), each[start : start + MAX_LEVELS], [], minor=True)
+
+
+def of_overview(overview: Overview) -> Table:
+    records = overview.records
+    complete = [record for record in records if overview.is_complete(record)]
+    ranks = dict(zip(complete, places([round(record.mean_gap, 9) for record in complete]), strict=True))
+    rows = [Row(str(ranks.get(record, DASH)), record.descriptor, "", []) for record in records]
+    shown = [
+        Column("mean gap", [cells.points(one.mean_gap) if one in ranks else Cell(DASH) for one in records]),
+        Column(
+            "mean rank",
+            [Cell(f"{one.mean_rank:.1f}", one.mean_rank) if one in ranks else Cell(DASH) for one in records],
+        ),
+    ]
+    datasets = [board.first.dataset.marked(board.first.dataset.name) for board in overview.boards]
+    for board, name in zip(overview.boards, datasets, strict=True):
+        if datasets.count(name) > 1:
+            name = " ".join([name, *board.first.dataset.where, board.first.protocol.name])
+        own = [cells.place(one.entries.get(board), one.ranks.get(board)) for one in records]
+        shown.append(Column(name, own, priority=1))
+    caption = "Each descriptor's gap to the best of each board, in points, and its rank there."
+    said = [
+        "Bold is a board's best. A descriptor that is not on every board has no overall rank.",
+        f"(dev) {notes.TAGS['dev'].capitalize()}. (grid) {notes.TAGS['grid'].capitalize()}.",
+        f"The boards: {'; '.join(board.title for board in overview.boards)}.",
+    ]
+    return Table(overview.title, caption, rows, shown, said)

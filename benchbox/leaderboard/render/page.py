@@ -11,11 +11,11 @@ from natsort import natsorted
 from benchbox.core.files import SIGNATURE
 from benchbox.experiments import reproduction
 from benchbox.leaderboard import notes
-from benchbox.leaderboard.ranking import Entry, Ranking, answers
-from benchbox.leaderboard.render import layout
+from benchbox.leaderboard.ranking import Entry
+from benchbox.leaderboard.render import cells
 from benchbox.leaderboard.render.figures import Chart, few_classes
-from benchbox.leaderboard.render.layout import Table
-from benchbox.leaderboard.robustness import Contender, Robustness, damage
+from benchbox.leaderboard.render.table import Section, Table
+from benchbox.leaderboard.robustness import Contender, damage
 from benchbox.registry.spec import spelled
 from benchbox.results import scores
 
@@ -25,8 +25,8 @@ MAX_MISTAKES = 12
 def document(
     title: str,
     stated: Sequence[str],
-    sections: Mapping[Ranking | Robustness, Sequence[Table]],
-    charts: Mapping[Ranking | Robustness, Sequence[Chart]],
+    sections: Mapping[Section, Sequence[Table]],
+    charts: Mapping[Section, Sequence[Chart]],
     drawings: Mapping[Chart, str],
 ) -> str:
     page = template("page.html")
@@ -49,39 +49,41 @@ def template(name: str) -> jinja2.Template:
     environment.globals.update(
         details=details,
         SIGNATURE=SIGNATURE,
-        percent=layout.percent,
-        interval=layout.interval,
+        percent=cells.percent,
+        interval=cells.interval,
         TAGS=notes.TAGS,
-        MARK=notes.MARK,
     )
     environment.filters["floor"] = floor
     return environment.get_template(name)
 
 
-def floor(cells: Sequence[layout.Cell]) -> float:
+def floor(column: Sequence[cells.Cell]) -> float:
     """Where the scale of a column of intervals starts."""
-    return math.floor(10 * min((cell.span[0] for cell in cells if cell.span), default=0)) / 10
+    return math.floor(10 * min((cell.span[0] for cell in column if cell.span), default=0)) / 10
 
 
 def details(entry: Entry | Contender) -> dict[str, Any]:
     """What opens on selecting an entry. Under perturbations, it covers all the levels together."""
+    result = entry.result
+    name = "bull's-eye" if result.scores.retrieval else f"of {result.noun}s"
     if isinstance(entry, Entry):
-        results, standings = [entry.result], {"clips": entry.clip}
-        standings |= {"windows": entry.window} if entry.window.tally.total > entry.clip.tally.total else {}
-        command = reproduction.command(entry.result)
+        entries, standings, levels = [entry], {name: entry.score}, []
+        if result.scores.window.total > result.scores.clip.total:
+            standings["of windows"] = entry.window
     else:
-        results = [level.result for level in entry.levels.values()]
-        standings = {"clips": entry.mean} if entry.mean else {}
-        command = reproduction.command(entry.result, [spelled(damage(level)) for level in entry.levels])
-    unit: scores.Level = "clip" if entry.result.identifies_people else "window"
-    given = [answer for result in results for answer in answers(result, unit)]
-    clips = [answer for result in results for answer in answers(result, "clip")]
+        entries, levels = list(entry.levels.values()), [spelled(damage(level)) for level in entry.levels]
+        standings = {name: entry.mean} if entry.mean else {}
+    command = reproduction.command(result, levels, [one.seed for one in entries[0].results])
+    unit: scores.Level = "clip" if result.identifies_people or result.still else "window"
+    given = [answer for one in entries for answer in one.answers(unit)]
+    clips = [answer for one in entries for answer in one.answers("clip")]
     counts = scores.confusion(given)
     mistakes = natsorted((-count, true, said or "nothing") for (true, said), count in counts.items() if true != said)
     return {
         "standings": standings,
-        "people": scores.tally_by(clips, "subject"),
-        "unit": unit,
+        "people": scores.tally_by(clips, result.splits.unit),
+        "unit": result.noun if unit == "clip" else unit,
+        "by": f"{result.noun.capitalize()}s right, by {result.unit_names[0]}",
         "labels": few_classes(entry.result),
         "recall": scores.tally_by(given, "label"),
         "counts": counts,

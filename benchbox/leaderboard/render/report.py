@@ -1,6 +1,7 @@
 """One result in the terminal, within 80 columns."""
 
 from collections.abc import Iterator, Mapping
+from itertools import chain
 from statistics import fmean
 
 from natsort import natsorted
@@ -12,21 +13,25 @@ from rich.text import Text
 from benchbox.core.components import Named
 from benchbox.core.errors import some
 from benchbox.core.terminal import counted, plain
+from benchbox.experiments.tracks import OWN
 from benchbox.registry.spec import spelled
 from benchbox.results import scores
-from benchbox.results.schema import Result, Tally, Verification
+from benchbox.results.schema import Result, Retrieval, Tally, Verification
 from benchbox.results.scores import percent
 
 MAX_CLASSES = 14
 """The largest confusion matrix that fits."""
+MAX_HITS = 11
 RANKS = (1, 2, 5, 10, 20)
 
 
 def report(result: Result) -> RenderableType:
-    parts = [setup(result), totals(result), *(gait(result) if result.identifies_people else actions(result))]
-    return Group(
-        *parts, *(Text(plain(remark), style="yellow") for remark in remarks(result)), Text(times(result), "dim")
-    )
+    if result.scores.retrieval:
+        tables = retrieval(result, result.scores.retrieval)
+    else:
+        tables = chain([totals(result)], gait(result) if result.identifies_people else actions(result))
+    said = (Text(plain(remark), style="yellow") for remark in remarks(result))
+    return Group(setup(result), *tables, *said, Text(times(result), "dim"))
 
 
 def table(*headers: str) -> Table:
@@ -42,12 +47,13 @@ def share(tally: Tally) -> str:
 
 def setup(result: Result) -> Table:
     data = result.dataset
-    people = len({clip.subject for clip in result.clips})
     name = " ".join([data.marked(spelled(Named(data.name, data.params))), *data.where])
+    units = counted(len({getattr(clip, result.splits.unit) for clip in result.clips}), *result.unit_names)
     lines = {
-        "dataset": f"{name}: {len(result.clips)} clips, {people} people",
+        "dataset": f"{name}: {counted(len(result.clips), result.noun)}, {units}",
+        "track": "" if result.track == OWN else result.track,
         "perturb": spelled(result.perturb) if result.perturb else "",
-        "windows": spelled(result.windows),
+        "windows": "" if result.still else spelled(result.windows),
     }
     rows = list(lines.items())
     for part in result.parts:
@@ -57,7 +63,11 @@ def setup(result: Result) -> Table:
             ("transforms", " ".join(map(spelled, part.transforms))),
             ("classifier", spelled(part.classifier)),
         ]
-    rows.append(("protocol", f"{spelled(result.protocol)}: {counted(result.splits.count, 'split')}"))
+    splits = "" if result.splits.retrieval else f": {counted(result.splits.count, 'split')}"
+    rows += [
+        ("protocol", spelled(result.protocol) + splits),
+        ("rerank", spelled(result.rerank) if result.rerank else ""),
+    ]
     grid = Table.grid(padding=(0, 2))
     grid.add_column(style="dim", no_wrap=True)
     grid.add_column(overflow="fold")
@@ -69,11 +79,32 @@ def setup(result: Result) -> Table:
 
 def totals(result: Result) -> Table:
     made = table("", "accuracy", "correct", "mean recall")
-    for level, score in (("clips", result.scores.clip), ("windows", result.scores.window)):
+    levels = (
+        {"shapes": result.scores.clip}
+        if result.still
+        else {"clips": result.scores.clip, "windows": result.scores.window}
+    )
+    for level, score in levels.items():
         made.add_row(
             level, Text(percent(score.accuracy), "bold"), f"{score.correct}/{score.total}", percent(score.mean_recall)
         )
     return made
+
+
+def retrieval(result: Result, found: Retrieval) -> Iterator[Table]:
+    made, nearest = table("", "bull's-eye", "mean average precision", "leave-one-out accuracy"), result.scores.clip
+    accuracy = f"{percent(nearest.accuracy)} ({nearest.correct}/{nearest.total})"
+    made.add_row(
+        f"{result.noun}s", Text(f"{found.bulls_eye:.2%}", "bold"), percent(found.mean_average_precision), accuracy
+    )
+    yield made
+    hits = found.hits[:MAX_HITS]
+    made = table("rank", *map(str, range(1, len(hits) + 1)))
+    made.add_row("hits", *map(str, hits))
+    yield made
+    made = table("recall", *(f"{10 * tenth}%" for tenth in range(1, 11)))
+    made.add_row("precision", *map(points, found.precision[1:]))
+    yield made
 
 
 def actions(result: Result) -> Iterator[Table]:
@@ -82,7 +113,9 @@ def actions(result: Result) -> Iterator[Table]:
     labels = natsorted({clip.label for clip in result.clips})
     shown = labels if len(labels) <= MAX_CLASSES else []
     counts, recall = scores.confusion(given), scores.tally_by(given, "label")
-    made = table("windows of", *(str(number + 1) for number in range(len(shown))), "recall")
+    made = table(
+        "shapes of" if result.still else "windows of", *(str(number + 1) for number in range(len(shown))), "recall"
+    )
     for number, label in enumerate(labels):
         if label in recall:
             cells = [Text(str(counts[label, other] or "."), "green" if other == label else "") for other in shown]
@@ -138,9 +171,9 @@ def verification(found: Verification) -> Table:
 def breakdowns(result: Result) -> Iterator[Table]:
     for key in ("condition",) if result.by_view else ("condition", "view"):
         tallies: Mapping[str, Tally] = result.breakdown.get(key, {})
-        if len(tallies) > 1:
+        if 1 < len(tallies) <= MAX_CLASSES:
             over_views = result.by_view and result.splits.count > 1 and key == "condition"
-            made = table(key, "clips", "mean over view pairs") if over_views else table(key, "clips")
+            made = table(key, "clips", "mean over view pairs") if over_views else table(key, f"{result.noun}s")
             for name, tally in tallies.items():
                 made.add_row(plain(name), share(tally), *([percent(tally.mean_over_views or 0)] if over_views else []))
             yield made
@@ -150,23 +183,23 @@ def remarks(result: Result) -> Iterator[str]:
     """What a reader of the scores must know."""
     yield from result.notes
     if result.developed_on_data:
-        yield f"The defaults of {result.descriptor.name} were chosen with scores on {result.dataset.name} in view."
+        yield f"Defaults in this pipeline were chosen with scores on {result.dataset.name} in view."
     if result.tuned:
         choices = [" ".join(specs) for specs in result.tuned.values()]
         counted = [f"{choice} in {choices.count(choice)}" for choice in sorted(set(choices), key=choices.index)]
         yield f"Tuned inside each split: {some(counted)}."
     skipped = result.skipped
-    if skipped.blank_frames:
+    if skipped.blank_frames and not result.still:
         yield f"Blank frames dropped: {skipped.blank_frames}."
     if skipped.padded_clips:
         yield f"Clips shorter than a window, padded: {len(skipped.padded_clips)} ({some(skipped.padded_clips)})."
     if skipped.empty_clips:
-        yield f"Clips with no usable frame, wrong as probes: {len(skipped.empty_clips)} ({some(skipped.empty_clips)})."
+        yield f"Blank {result.noun}s, wrong as probes: {len(skipped.empty_clips)} ({some(skipped.empty_clips)})."
 
 
 def times(result: Result) -> str:
     timings = result.timings
-    cached = f" ({timings.cached_clips} clips cached)" if timings.cached_clips else ""
+    cached = f" ({timings.cached_clips} {result.noun}s cached)" if timings.cached_clips else ""
     return (
         f"{result.features.size:,} features; load {timings.load:.1f} s, "
         f"describe {timings.describe:.1f} s{cached}, classify {timings.classify:.1f} s"

@@ -124,4 +124,4 @@ class HiddenMarkov:
 
 @benchbox.hookimpl
 def benchbox_classifiers() -> list[benchbox.Classifier]:
-    return [benchbox.Classifier("hmm", HiddenMarkov, sequences=True)]
+    return [benchbox.Classifier("hmm", HiddenMarkov, sequences=True, developed_on=["weizmann"])]

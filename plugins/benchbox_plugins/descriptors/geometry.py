@@ -31,4 +31,4 @@ def hull_area(mask: Masks) -> float:
 def benchbox_descriptors() -> list[benchbox.Descriptor]:
     action = benchbox.Defaults(transforms=["standardize"])
     gait = benchbox.Defaults(classifier="hmm:emission=gaussian")
-    return [benchbox.Descriptor.per_frame("geometry", geometry, action=action, gait=gait, cache=True)]
+    return [benchbox.Descriptor.per_frame("geometry", geometry, action=action, gait=gait, shape=action, cache=True)]

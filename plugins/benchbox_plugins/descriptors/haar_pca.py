@@ -86,6 +86,7 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
             haar_pca,
             action=action,
             gait=gait,
+            shape=benchbox.Defaults(transforms=["pca:components=20"]),
             cache=True,
             steps=pictures,
             developed_on=["weizmann", "casia-b"],

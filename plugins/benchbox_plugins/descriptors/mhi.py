@@ -119,6 +119,7 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
             sequence=False,
             action=action,
             gait=gait,
+            shape="it describes a history of motion, and a still image has none",
             cache=True,
             steps=pictures,
             developed_on=["weizmann", "casia-a"],

@@ -110,6 +110,9 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
             sequence=False,
             action=defaults,
             gait=defaults,
+            shape=benchbox.Defaults(
+                params={"time_order": 0}, transforms=["standardize"], classifier="nn:metric=cosine"
+            ),
             cache=True,
             nogil=True,
             steps=pictures,

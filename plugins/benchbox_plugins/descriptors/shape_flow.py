@@ -114,6 +114,7 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
             sequence=True,
             action=defaults,
             gait=defaults,
+            shape="it describes optical flow, and a still image has none; try hu+zernike",
             cache=True,
             nogil=True,
             developed_on=["weizmann", "casia-a"],

@@ -33,10 +33,12 @@ class Pool:
 
     statistics: which of them to join
     levels: of a pyramid in time: 2 adds the halves, and 3 the quarters too
+    over: with frames, features that are already a vector a window pass unchanged; with any, a clip's windows are pooled
     """
 
     statistics: Literal["mean", "max", "std", "mean-max", "mean-std", "max-std", "mean-max-std"] = "mean"
     levels: Annotated[int, Meta(ge=1, le=6)] = 1
+    over: Literal["any", "frames"] = "any"
 
     def fit(self, sequences: Rows | Sequence[Array], labels: Array | None = None) -> Self:
         return self
@@ -49,11 +51,15 @@ class Pool:
         return np.concatenate([STATISTICS[name](part) for part in parts for name in names], dtype=np.float32)
 
 
-def ignores_order(*, statistics: str, levels: int) -> bool:
-    return levels == 1
-
-
 @benchbox.hookimpl
 def benchbox_transforms() -> list[benchbox.Transform]:
-    # With `blocks`, the training sequences stay on disk; it learns nothing from them.
-    return [benchbox.Transform("pool", Pool, sequences=True, sets=ignores_order, blocks=True, nogil=True)]
+    pool = benchbox.Transform(
+        "pool",
+        Pool,
+        sequences=True,
+        sets=lambda levels, **_: levels == 1,
+        within_windows=lambda over, **_: over == "frames",
+        blocks=True,  # The training sequences stay on disk; it learns nothing from them.
+        nogil=True,
+    )
+    return [pool]

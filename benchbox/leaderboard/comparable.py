@@ -1,0 +1,71 @@
+"""Which results may be compared: those for which one of these keys is equal."""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeVar
+
+from benchbox.core.components import Named
+from benchbox.core.grouping import grouped
+from benchbox.experiments.tracks import OWN
+from benchbox.leaderboard.naming import chain, shortened, tunes_windows
+from benchbox.registry.spec import spelled
+from benchbox.results.schema import Result
+from benchbox.runtime import cache
+
+Item = TypeVar("Item")
+
+
+def groups(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
+    return list(grouped(items, key).values())
+
+
+def benchmark(result: Result) -> tuple[str, str]:
+    return result.dataset.fingerprint, result.splits.fingerprint
+
+
+def terms(result: Result) -> str:
+    """Its track and reranking. A track's components are part of it, in case another release fixed others."""
+    shared = [[part.filters, part.transforms, part.classifier] for part in result.parts[:1]] + [[result.windows]]
+    return cache.key(result.track, result.rerank, shared if result.track != OWN else None)
+
+
+def question(result: Result) -> Hashable:
+    """What must be equal for results to share a table."""
+    return benchmark(result), terms(result), cache.key(result.perturb)
+
+
+def method(result: Result) -> str:
+    return cache.key(chain(result), result.fused)
+
+
+def family(result: Result) -> Hashable:
+    """Equal for the results of one grid, which differ only in parameters."""
+    return tuple(component.name for component in chain(result)), bool(result.tuned)
+
+
+def windowing(result: Result) -> str:
+    """A run that tuned its windows shares them with no other."""
+    if tunes_windows(result):
+        return method(result)
+    return cache.key(result.windows, result.scores.window.total > result.scores.clip.total)
+
+
+def titles(results: Sequence[Result]) -> list[str]:
+    """What each result was asked, and on what terms; its perturbation aside."""
+    datasets = shortened([Named(result.dataset.name, result.dataset.params) for result in results])
+    stated = []
+    for dataset, result in zip(datasets, results, strict=True):
+        words = [result.dataset.marked(dataset), *result.dataset.where, spelled(result.protocol), track_title(result)]
+        if result.rerank:
+            words.append(f"reranked by {spelled(result.rerank)}")
+        stated.append(", ".join(words))
+    meanings = Counter(title for title, *_ in {*zip(stated, map(benchmark, results), map(terms, results), strict=True)})
+    for number, result in enumerate(results):
+        if meanings[stated[number]] > 1:
+            data, splits = benchmark(result)
+            stated[number] += f", data {data[:6]}, splits {splits[:6]}"
+    return stated
+
+
+def track_title(result: Result) -> str:
+    return "own track: whole systems" if result.track == OWN else f"{result.track} track"

@@ -1,0 +1,56 @@
+"""Going back from a result to its data, and to its distances."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from benchbox.core.arguments import checked
+from benchbox.core.arrays import Array
+from benchbox.core.errors import InputError
+from benchbox.datasets.loading import Data, load
+from benchbox.experiments import reproduction
+from benchbox.experiments.batch import Batch
+from benchbox.experiments.planning import plan
+from benchbox.experiments.verification import sound
+from benchbox.registry.discovery import Registry, registry_of
+from benchbox.results.schema import Result
+from benchbox.runtime.bench import bench
+
+
+def revisit(result: Any, dataset: Any, data: str | Path | None, registry: Registry) -> tuple[Result, Data]:
+    """A result or its file, and the data that it was run on, with the clips in the same order."""
+    if not isinstance(result, Result | str | Path):
+        raise InputError("expected a result, or its file")
+    found = result if isinstance(result, Result) else sound(Path(result), registry)
+    loaded = load(dataset or reproduction.experiment(found).dataset, data, found.dataset.where, registry)
+    if loaded.info.fingerprint != found.dataset.fingerprint:
+        raise InputError(
+            f"the data at hand ({loaded.info.fingerprint}) is not the result's ({found.dataset.fingerprint})"
+        )
+    return found, loaded
+
+
+class Distances(NamedTuple):
+    matrix: Array
+    """From each query, in rows, to each clip. It is NaN within a recording, and for a blank clip."""
+    clips: list[str]
+
+
+@checked
+def distances(
+    result: Result | str | Path, *, dataset: Any = None, data: str | Path | None = None, plugin: Any = None
+) -> Distances:
+    """Compute again the distances that a result of retrieval ranked by."""
+    registry = registry_of(plugin)
+    found, loaded = revisit(result, dataset, data, registry)
+    if not found.splits.retrieval:
+        raise InputError("only a result of retrieval has one matrix of distances; run with --protocol retrieval")
+    [run] = plan(reproduction.experiment(found), loaded, registry)
+    matrix = np.full((len(found.clips),) * 2, np.nan)
+    with bench() as place:
+        for verdicts in Batch(loaded, [run], place).perform(run).verdicts:
+            assert verdicts.neighbours is not None and verdicts.distances is not None
+            rows, places = np.nonzero(verdicts.neighbours >= 0)
+            matrix[verdicts.owners[rows], verdicts.neighbours[rows, places]] = verdicts.distances[rows, places]
+    return Distances(matrix, [clip.name for clip in found.clips])

@@ -1,0 +1,1 @@
+"""Rerankers: the distances among all the shapes to better ones."""
