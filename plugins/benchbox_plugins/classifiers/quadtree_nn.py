@@ -1,7 +1,7 @@
 """The nearest histogram under L1, by Algorithm 1 of the motion energy histogram paper."""
 
 import math
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -19,7 +19,13 @@ def require_square(length: int) -> None:
 
 
 class QuadtreeNearest:
-    """The nearest square histogram under L1, found by discarding others at coarse levels; it gives rank 1 only."""
+    """The nearest square histogram under L1, found by discarding others at coarse levels; it gives rank 1 only.
+
+    partition: split only the probe's blocks that are not empty, or all of them; the answers are the same
+    """
+
+    def __init__(self, *, partition: Literal["quadtree", "uniform"] = "quadtree") -> None:
+        self.partition = partition
 
     def fit(self, features: Array, labels: Array) -> Self:
         from benchbox_plugins.kernels.quadtree import trees
@@ -36,8 +42,9 @@ class QuadtreeNearest:
         if features.shape[1] != self.side_**2:
             raise benchbox.InputError(f"the gallery has {self.side_**2} features, and the probes {features.shape[1]}")
         found = []
+        least = np.finfo(np.float32).tiny if self.partition == "uniform" else 0  # Every block with mass is split.
         for probe in np.asarray(features, np.float32):
-            query, mass = trees(np.stack([probe, np.abs(probe)]), self.side_)
+            query, mass = trees(np.stack([probe, np.maximum(np.abs(probe), least)]), self.side_)
             found.append(nearest(query, mass, self.trees_, self.side_))
         rows, compared = np.transpose(found)
         return rows, float(compared.sum() / (features.size * len(self.trees_)))

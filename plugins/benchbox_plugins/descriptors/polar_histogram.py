@@ -1,7 +1,7 @@
 """Hsieh, Huang and Tang, "Human Action Recognition Using Silhouette Histogram"."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Literal
 
 import cv2
 import numpy as np
@@ -21,16 +21,18 @@ def polar_histogram(
     *,
     rings: Annotated[int, Meta(ge=1, le=32)] = 3,
     sectors: Annotated[int, Meta(ge=1, le=72)] = 8,
+    circles: Literal[1, 3] = 3,
 ) -> list[Array]:
     """Each frame's pixels, counted in polar grids on the whole, upper and lower body.
 
     rings: radial bins in a grid
     sectors: angular bins in a grid
+    circles: how many grids; 1 keeps only the whole body's
     """
     from benchbox_plugins.kernels.polar import histograms
 
     shares = []
-    for part, radius in body_parts(runs_of(masks)):
+    for part, radius in body_parts(runs_of(masks))[:circles]:
         counts = np.zeros((len(masks), rings, sectors))
         histograms(*part, part.centroids(), radius, counts)
         shares.append(counts.reshape(len(masks), -1) / part.areas()[:, None])
@@ -48,16 +50,16 @@ def body_parts(runs: Runs) -> list[tuple[Runs, float]]:
     return [(runs, radius), (runs.select(runs.y <= middle), radius / 2), (runs.select(runs.y >= middle), radius / 2)]
 
 
-def pictures(masks: Masks, *, rings: int, sectors: int) -> list[Picture]:
+def pictures(masks: Masks, *, rings: int, sectors: int, circles: Literal[1, 3]) -> list[Picture]:
     t, grids = len(masks) // 2, []
-    [counts] = polar_histogram(masks, [(t, t + 1)], rings=rings, sectors=sectors)
-    for part, radius in body_parts(runs_of(masks)):
+    [counts] = polar_histogram(masks, [(t, t + 1)], rings=rings, sectors=sectors, circles=circles)
+    for part, radius in body_parts(runs_of(masks))[:circles]:
         top, bottom, _, _ = part.boxes()[t]
         offsets = np.argwhere(masks[t, top:bottom]) + np.array([top, 0]) - part.centroids()[t]
         grids.append(under_grid(offsets, radius, rings, sectors))
     return [
-        Picture(f"Polar grids at step {t}", dict(zip(PARTS, grids, strict=True))),
-        Picture("Histograms", dict(zip(PARTS, counts.reshape(3, -1), strict=True))),
+        Picture(f"Polar grids at step {t}", dict(zip(PARTS[:circles], grids, strict=True))),
+        Picture("Histograms", dict(zip(PARTS[:circles], counts.reshape(circles, -1), strict=True))),
     ]
 
 
