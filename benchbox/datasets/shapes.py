@@ -8,10 +8,10 @@ from pathlib import Path
 
 from benchbox.core.clips import Clip, Dataset
 from benchbox.core.components import Loader
-from benchbox.core.errors import InputError
+from benchbox.core.errors import InputError, some
 from benchbox.core.hooks import hookimpl
 from benchbox.datasets import stills
-from benchbox.datasets.formats import arrays, masks
+from benchbox.datasets.formats import masks
 from benchbox.datasets.layouts import Layout
 from benchbox.datasets.public import Public
 from benchbox.datasets.stills import Foreground
@@ -46,8 +46,6 @@ ETH_80 = Layout(
     "masks such as cow10/maps/cow10-090-270-map.png",
     still=True,
 )
-SAMPLE = 15
-"""The shapes whose borders are looked at."""
 
 
 def mpeg7(path: Path, selected: Selected) -> Dataset:
@@ -106,13 +104,18 @@ def read(
             "remove the others, or use --dataset folder:task=shape"
         )
     clips = list(filter(selected, dataset.clips))
-    covered = [masks.border(clips[index].load()).mean() for index in arrays.spread(len(clips), SAMPLE)]
-    if covered and min(covered) > 1 / 2:
+    doubtful = [clip.name for clip in clips if masks.share(masks.border(clip.load())) > 1 / 2]
+    if len(doubtful) > len(clips) / 2:
         raise InputError(
             f"{path}: {layout.title}'s shapes are {foreground}, but here the background is; "
             "invert the images, or use --dataset folder:task=shape"
         )
-    return replace(dataset, task="shape", directional=False, keeps_copies=True)
+    notes = list(dataset.notes)
+    if doubtful:
+        notes.append(
+            f"Shapes that cover most of their border, and may be inverted: {len(doubtful):,} ({some(doubtful, 3)})."
+        )
+    return replace(dataset, task="shape", directional=False, keeps_copies=True, notes=notes)
 
 
 @hookimpl

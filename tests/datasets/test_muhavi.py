@@ -34,7 +34,7 @@ def test_composite_sequences_are_sent_to_folder(make):
     root = written(make, ["ShotGunCollapsePerson1Camera3", "ShotgunCollapsePerson1Camera4", "KickPerson4Camera3"])
     with pytest.raises(InputError, match=r"composite.*--dataset folder"):
         muhavi_14(root, everything)
-    clips = folder(root).clips
+    clips = folder(root, everything).clips
     facts = [(clip.label, clip.subject, clip.view) for clip in clips]
     assert facts == [("Kick", "4", "3"), ("ShotGunCollapse", "1", "3"), ("ShotGunCollapse", "1", "4")]
     assert clips[0].recording != clips[1].recording == clips[2].recording

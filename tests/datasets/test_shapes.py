@@ -27,7 +27,8 @@ def test_mpeg7_is_white_on_black_whatever_the_border_and_keeps_its_copies(make):
     assert all(clip.subject == clip.name for clip in data.clips)
     assert (data.info.task, data.protocol, len({clip.recording for clip in data.clips})) == ("shape", "retrieval", 3)
     assert data.notes[0] == "Partial: 2 of 70 classes, 3 of 1,400 shapes."
-    assert data.notes[1].startswith("2 shapes that are copies of each other are kept apart")
+    assert data.notes[1] == "Shapes that cover most of their border, and may be inverted: 1 (device0-12)."
+    assert data.notes[2].startswith("2 shapes that are copies of each other are kept apart")
 
 
 def test_kimia_is_black_on_white_and_its_classes_come_from_names(make):
