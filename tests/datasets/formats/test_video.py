@@ -12,6 +12,7 @@ from benchbox import InputError
 from benchbox.core import files
 from benchbox.datasets import frames
 from benchbox.datasets.folder import folder
+from benchbox.datasets.where import everything
 from benchbox.tools.predicting import captions
 from benchbox.tools.predicting.timeline import Segment
 
@@ -119,7 +120,7 @@ def test_labels_in_a_lossless_video(make, masks, pixels, values):
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems allow only valid names")
 def test_a_name_that_is_not_utf8(make, masks):
     root = make.write({os.fsdecode(b"ann/walk/caf\xe9.mp4"): make.encoded(masks)})
-    assert make.overlap(folder(root).clips[0].load(), masks) > 0.97
+    assert make.overlap(folder(root, everything).clips[0].load(), masks) > 0.97
 
 
 def test_a_playlist_is_not_followed(make, masks):
