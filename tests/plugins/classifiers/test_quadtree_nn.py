@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from scipy.spatial.distance import cdist
 
 import benchbox
 from benchbox_plugins.classifiers.quadtree_nn import QuadtreeNearest, require_square
+from benchbox_plugins.descriptors.meh import CANVAS, leaves
 
 
 def check(probes, gallery, partition="quadtree"):
@@ -59,3 +61,55 @@ def test_other_shapes_are_refused(length):
 def test_agrees_with_exhaustive_search_on_weizmann(real_data):
     histograms = benchbox.features("meh", dataset="weizmann", data=real_data("weizmann"), jobs=1).features
     assert check(histograms[:100], histograms[100:]) < 0.2
+
+
+def bins(histogram, level):
+    """The quadtree's leaves down to `level`: each block that is split adds three."""
+    side = int(len(histogram) ** 0.5)
+    blocks = [histogram.reshape(2**above, side >> above, 2**above, -1) for above in range(level)]
+    return 1 + 3 * sum(each.any(axis=(1, 3)).sum() for each in blocks)
+
+
+@pytest.mark.parametrize("level", range(6))
+def test_bins_are_the_leaves_that_meh_draws(level):
+    histogram = np.random.default_rng(0).random((32, 32)) < 0.02
+    assert bins(histogram.ravel(), level) == len(list(leaves(histogram, 0, 0, 32, 32 >> level)))
+
+
+@pytest.mark.parametrize(
+    ("dataset", "where", "windows", "level"),
+    [("weizmann", "label!=bend,pjump,skip", "cycle", 5), ("casia-b", ["view=090", "condition=nm"], "clip", 7)],
+)
+def test_the_quadtree_costs_less_than_a_uniform_partition(real_data, dataset, where, windows, level):
+    """With -s, this prints the tables in docs/published.md and docs/methods/meh.md."""
+    histograms, table = benchbox.features(
+        f"meh:level={level}", dataset=dataset, data=real_data(dataset), where=where, windows=windows, jobs=1
+    )
+    if dataset == "weizmann":
+        splits = [table.subject == person for person in table.subject.unique()]
+    else:
+        splits = [~table.subject.duplicated()]
+    costs = []
+    for held in splits:
+        gallery = histograms[~held]
+        searches = [
+            QuadtreeNearest(partition=name).fit(gallery, table.label[~held]) for name in ("quadtree", "uniform")
+        ]
+        for person in table.subject[held].unique():
+            probes = histograms[held & (table.subject == person)]
+            (ours, quadtree), (theirs, uniform) = (each.search(probes) for each in searches)
+            assert ours.tolist() == theirs.tolist() == cdist(probes, gallery, "cityblock").argmin(axis=1).tolist()
+            counts = {f"bins at level {n}": np.mean([bins(one, n) for one in probes]) for n in range(1, level + 1)}
+            shares = {
+                "bins, of uniform's": counts[f"bins at level {level}"] / 4**level,
+                "quadtree's comparisons, of exhaustive search's": quadtree,
+                "uniform's comparisons, of exhaustive search's": uniform,
+                "quadtree's comparisons, of uniform's": quadtree / uniform,
+                "quadtree's comparisons, of the whole image's": quadtree * 4**level / CANVAS**2,
+                "uniform's comparisons, of the whole image's": uniform * 4**level / CANVAS**2,
+            }
+            costs.append(counts | {f"{name}, %": 100 * share for name, share in shares.items()})
+            assert quadtree < uniform
+    for name in costs[0]:
+        own = [cost[name] for cost in costs]
+        print(f"{name}: {np.mean(own):.3f} ± {stats.sem(own) * stats.t.ppf(0.975, len(own) - 1):.3f}")

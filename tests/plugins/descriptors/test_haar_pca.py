@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import pywt
-from scipy import ndimage
+from scipy import ndimage, stats
 from sklearn.decomposition import PCA
 
 import benchbox
@@ -54,3 +54,21 @@ def test_the_last_picture_shows_the_features(components):
     params = {"size": 32, "signed": False, "image_components": components}
     panel = pictures(benchbox.crop(DIAMOND[None]), **params)[-1].panels["step 0"]
     np.testing.assert_array_equal((panel.T if components else panel).ravel(), haar_pca(DIAMOND, **params))
+
+
+def test_the_papers_count_of_valid_vectors_on_weizmann(real_data):
+    """With -s, this prints the table in docs/published.md."""
+    sizes = np.array([16, 32, 64, 128, 256])
+
+    def valid_vectors(masks):
+        details = [haar(contour_image(benchbox.crop(masks[len(masks) // 2]), size), "cH") for size in sizes]
+        return np.array([np.sum(np.linalg.eigvalsh(np.cov(detail.T)) > 1e-4) for detail in details])
+
+    counts, clips = benchbox.features(
+        valid_vectors, dataset="weizmann", data=real_data("weizmann"), windows="clip", jobs=1
+    )
+    people = np.array([counts[clips.subject == person].mean(axis=0) for person in clips.subject.unique()])
+    for size, own in zip(sizes, people.T, strict=True):
+        print(f"l = {size}: {own.mean():.1f} ± {stats.sem(own) * stats.t.ppf(0.975, len(own) - 1):.1f}")
+    assert (counts < sizes // 2).all()  # The rank of l/2 centred rows.
+    assert (np.diff(people) > 0).all()
