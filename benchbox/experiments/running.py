@@ -56,6 +56,7 @@ def run_experiments(
     scheduler: Any = None,
     cache: bool = True,
     out: str | Path | None = None,
+    pack: bool = False,
 ) -> Results:
     """Run them all, saving each result as it comes; then raise `RunsFailedError` if any run failed."""
     if out is not None:
@@ -69,7 +70,7 @@ def run_experiments(
             else:
                 results.append(outcome)
                 if out is not None:
-                    result_file.save(outcome, Path(out))
+                    result_file.save(outcome, Path(out), pack=pack)
     if failures and not results and all(isinstance(failure, InputError) for failure in failures):
         raise failures[0]
     if failures:

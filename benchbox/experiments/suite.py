@@ -117,4 +117,6 @@ def run_suite(
     for experiment in experiments(suite, path, Registry(plugins), method if method["descriptor"] else {}):
         if (placed := replace(experiment, data=data or experiment.data)) not in distinct:
             distinct.append(placed)
-    return run_experiments(distinct, plugin=plugins, jobs=jobs, scheduler=scheduler, cache=cache, out=out)
+    return run_experiments(
+        distinct, plugin=plugins, jobs=jobs, scheduler=scheduler, cache=cache, out=out, pack=suite.pack
+    )

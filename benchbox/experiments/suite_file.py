@@ -64,6 +64,8 @@ class Suite(Flags, frozen=True):
     title: str = "Leaderboard"
     notes: Texts = None
     plugin: Texts = None
+    pack: bool = False
+    """Whether even small results are saved in format 2."""
     experiment: list[Flags] = []
     published: list[Published] = []
 

@@ -45,10 +45,10 @@ def encode(result: Result, packed: Mapping[str, Any] = {}) -> bytes:
     return b"{\n" + b",\n".join(lines) + b"\n}"
 
 
-def save(result: Result, folder: Path) -> Path:
+def save(result: Result, folder: Path, *, pack: bool = False) -> Path:
     path = folder / file_name(result)
     content = encode(result)
-    if len(content) > PLAIN_BYTES:
+    if pack or len(content) > PLAIN_BYTES:
         content = encode(result, packing.pack(result))
     files.write(path, content + b"\n")
     return path
