@@ -122,14 +122,19 @@ def get(
 
 
 def counts(data: "Data") -> Iterator[tuple[str, str]]:
-    lengths = [masks.shape[0] for masks in data.masks]
+    lengths, task = [masks.shape[0] for masks in data.masks], TASKS[data.info.task]
     yield "task", f"{data.info.task}, directional" if data.info.directional else data.info.task
-    yield "clips", f"{len(data.clips):,}, in {len({clip.recording for clip in data.clips}):,} recordings"
-    yield "frames", f"{sum(lengths):,}, {min(lengths):,} to {max(lengths):,} a clip"
-    yield "frame size", tally(Counter(f"{masks.shape[2]} x {masks.shape[1]}" for masks in data.masks))
+    if task.still:
+        yield "shapes", f"{len(data.clips):,}"
+    else:
+        yield "clips", f"{len(data.clips):,}, in {len({clip.recording for clip in data.clips}):,} recordings"
+        yield "frames", f"{sum(lengths):,}, {min(lengths):,} to {max(lengths):,} a clip"
+    yield "sizes", tally(Counter(f"{masks.shape[2]} x {masks.shape[1]}" for masks in data.masks))
     for key in (*KEYS, "role"):
         values = Counter(getattr(clip, key) for clip in data.clips)
-        if any(values) and not (key == "label" and TASKS[data.info.task].identifies_people):
+        repeats_subject = key == "label" and task.identifies_people
+        repeats_name = task.still and len(values) == len(data.clips)
+        if any(values) and not (repeats_subject or repeats_name):
             yield f"{key}s ({len(values):,})", tally(values)
     yield "fingerprint", data.info.fingerprint
 
@@ -141,7 +146,7 @@ def defects(data: "Data", found: list[Counter[str]]) -> Iterator[tuple[str, str]
         count = sum(flaws[defect] for flaws in found)
         yield defect, f"{count:,} ({some(names, 2)})" if names else "0"
     if absent := data.info.absent:
-        yield "clips absent", f"{len(absent):,} ({some(absent, SHOWN)})"
+        yield "absent", f"{len(absent):,} ({some(absent, SHOWN)})"
 
 
 def tally(values: Counter[str]) -> str:

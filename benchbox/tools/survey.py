@@ -9,6 +9,7 @@ import numpy as np
 from benchbox.core import terminal
 from benchbox.core.arrays import Array, Masks, box
 from benchbox.core.grouping import grouped
+from benchbox.core.tasks import TASKS
 from benchbox.datasets import copies
 from benchbox.datasets.loading import Data
 from benchbox.datasets.store import Stored
@@ -16,13 +17,13 @@ from benchbox.datasets.store import Stored
 SHORT = 12
 """Frames in the default window."""
 ROWS, WORST, COLUMNS, CELL = 14, 4, 10, 96
-BLANK = "blank frames"
-PIECES = "frames in several pieces"
-HOLES = "frames with holes"
-BORDER = "frames that touch the border"
+BLANK = "blank masks"
+PIECES = "masks in several pieces"
+HOLES = "masks with holes"
+BORDER = "masks that touch the border"
 UNUSABLE = "clips with no silhouette"
 BRIEF = f"clips under {SHORT} frames"
-COPIES = "clips with a copy"
+COPIES = "copies"
 
 
 def defects(data: Data) -> list[Counter[str]]:
@@ -32,6 +33,8 @@ def defects(data: Data) -> list[Counter[str]]:
     found = [flaws(masks) for masks in terminal.progress(data.masks, len(data.masks), "checking")]
     for counts, original in zip(found, originals, strict=True):
         counts[COPIES] = int(sizes[original] > 1)
+        if TASKS[data.info.task].still:
+            del counts[UNUSABLE], counts[BRIEF]
     return found
 
 
@@ -84,19 +87,36 @@ def strip(masks: Masks, frames: int = COLUMNS) -> Array:
     return np.concatenate(cells, axis=1)
 
 
+def clip_rows(data: Data, found: list[Counter[str]]) -> list[tuple[Array, list[str]]]:
+    return [(strip(data.masks[index].inside()), [data.clips[index].name, text]) for index, text in chosen(data, found)]
+
+
+def shape_rows(data: Data) -> list[tuple[Array, list[str]]]:
+    """A row for each of some classes."""
+    classes = list(grouped(range(len(data.clips)), lambda index: data.clips[index].label).items())
+    rows = []
+    for label, members in classes[:: -(-len(classes) // (ROWS + WORST))]:
+        cells = np.hstack([strip(data.masks[index].inside(), 1) for index in members[:: -(-len(members) // COLUMNS)]])
+        rows.append((np.pad(cells, [(0, 0), (0, COLUMNS * CELL - cells.shape[1])]), [label]))
+    return rows
+
+
 def contact_sheet(data: Data, found: list[Counter[str]]) -> bytes:
     """A PNG file with a row of frames for each of a few clips."""
     from matplotlib.figure import Figure
 
     from benchbox.core.figures import signed
 
-    rows = chosen(data, found)
+    still = TASKS[data.info.task].still
+    rows = shape_rows(data) if still else clip_rows(data, found)
     figure = Figure(figsize=(12, 0.5 + 0.96 * len(rows)))
     axes = figure.subplots()
-    axes.imshow(np.concatenate([strip(data.masks[index].inside()) for index, _ in rows]), cmap="gray", vmin=0, vmax=255)
-    captions = [f"{terminal.plain(data.clips[index].name)[-40:]}\n{terminal.plain(text)[:40]}" for index, text in rows]
+    axes.imshow(np.concatenate([picture for picture, _ in rows]), cmap="gray", vmin=0, vmax=255)
+    captions = ["\n".join(terminal.plain(line)[-40:] for line in lines) for _, lines in rows]
     axes.set_yticks((np.arange(len(rows)) + 0.5) * CELL, captions, fontsize=9, parse_math=False)
     axes.set_xticks([])
-    title = f"{data.info.marked(data.info.name)}: {len(rows)} of {len(data.clips):,} clips"
-    axes.set_title(f"{title}, first frame to last", loc="left", parse_math=False)
+    shown = f"{len(rows)} of {len(data.clips):,} clips, first frame to last"
+    if still:
+        shown = f"some shapes of {len(rows)} of {len({clip.label for clip in data.clips})} classes"
+    axes.set_title(f"{data.info.marked(data.info.name)}: {shown}", loc="left", parse_math=False)
     return signed(figure, "png", dpi=130, bbox_inches="tight")

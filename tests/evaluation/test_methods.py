@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist, directed_hausdorff, pdist
 from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import KBinsDiscretizer, StandardScaler
 from sklearn.svm import SVC
@@ -14,6 +16,7 @@ from sklearn.svm import SVC
 import benchbox
 from benchbox import Classifier, Descriptor, InputError, PluginError, Transform
 from benchbox.extraction import stored_masks
+from benchbox_plugins.transforms.codebook import Codebook
 
 SMALL = {"dataset": "mannequin:people=3:height=48"}
 
@@ -166,3 +169,62 @@ def test_a_fusions_weights_are_tuned_and_it_runs_again_from_a_suite(tmp_path):
 def test_a_fusion_that_cannot_be_is_refused(flags, message):
     with pytest.raises(InputError, match=message):
         benchbox.run(**{"descriptor": "hu+meh"} | SMALL | flags)
+
+
+def test_a_fusions_scales_and_weights_never_see_a_probe():
+    names = benchbox.load("mannequin:people=6:height=48").clips["clip"]
+    rng = np.random.default_rng(0)
+    first, second = ({name: rng.normal(size=3) for name in names} for _ in range(2))
+
+    def said(scale):
+        """The last person is only ever a probe, so their features may not move anyone else's answer."""
+        moved = {name: vector * (scale if name.startswith("p06") else 1) for name, vector in first.items()}
+        flags = {"dataset": "mannequin:people=6:height=48", "protocol": "holdout", "tune": True}
+        [result] = benchbox.run(benchbox.fuse(moved, second, "meh:level=1:weight=0,1,9"), **flags)
+        return result.tuned, [one for one in result.predictions if not one.clip.startswith("p06")]
+
+    assert said(1) == said(1000)
+
+
+def test_a_codebook_learns_from_no_probe(boxes, monkeypatch):
+    seen, fit = [], Codebook.fit
+
+    def watched(self, rows, labels):
+        seen.append(np.concatenate(rows.sequences()))
+        return fit(self, rows, labels)
+
+    monkeypatch.setattr(Codebook, "fit", watched)
+    sizes = Descriptor.per_frame("sizes", lambda mask: [sorted(mask.shape)], unordered=True)
+    benchbox.run(sizes, dataset=boxes(people=4), transform="codebook:words=2", protocol="holdout", jobs=1)
+    assert set(np.concatenate(seen)[:, 1]) == {34, 35}  # The first two people's, with the margin.
+
+
+class Memoriser:
+    """A network that knows each training window by heart, which a leak would reward with every answer."""
+
+    def fit(self, windows, labels):
+        self.network = MLPClassifier(64, solver="lbfgs", max_iter=60, random_state=0).fit(self.pixels(windows), labels)
+
+    def transform(self, windows):
+        return self.network.predict_proba(self.pixels(windows))
+
+    def pixels(self, windows):
+        return [cv2.resize(masks.mean(axis=0), (12, 12)).ravel() for masks in windows]
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize(
+    "flags",
+    [
+        {"descriptor": POINTS, "transform": ["codebook:words=8", "lda"]},
+        {"descriptor": Descriptor.trained("network", Memoriser)},
+        {"descriptor": "meh:level=3+hu:weight=0.5,2", "tune": True},
+    ],
+    ids=["codebook", "network", "fusion"],
+)
+def test_with_labels_shuffled_per_clip_it_scores_at_chance(flags):
+    data = benchbox.load("mannequin:people=6:height=48")
+    table = data.clips.assign(label=np.random.default_rng(0).permutation(data.clips.label))
+    clips = [benchbox.Clip(row.clip, row.subject, row.label, data.masks(row.clip).copy) for row in table.itertuples()]
+    [result] = benchbox.run(**flags, dataset=benchbox.Dataset(clips, directional=False), jobs=1)
+    assert result.scores.clip.accuracy <= 0.22  # Three standard errors above a tenth.
