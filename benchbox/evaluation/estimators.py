@@ -33,6 +33,9 @@ class Targets:
     def __getitem__(self, positions: Array) -> "Targets":
         return Targets(self.labels[positions], self.subjects[positions])
 
+    def unlabelled(self) -> "Targets":
+        return Targets(np.full(len(self.labels), "unknown"), self.subjects)
+
 
 def make(choice: Choice[Component], seed: int) -> Any:
     """A new estimator, with the run's seed wherever it would otherwise draw its own."""

@@ -1,7 +1,7 @@
 """Predictions for a protocol's splits."""
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -16,13 +16,11 @@ from benchbox.evaluation.distances import searches
 from benchbox.evaluation.estimators import Targets, make
 from benchbox.evaluation.methods import Pipeline, takes_lists
 from benchbox.evaluation.neighbours import Features, search
+from benchbox.evaluation.retrieval import Retriever
 from benchbox.evaluation.transforming import FittedTransform, fit_chain, through
 from benchbox.evaluation.voting import Verdicts
 from benchbox.extraction.feature_table import FeatureTable
 from benchbox.runtime.parallel import INLINE, Workers
-
-Judge = Callable[[Sequence[Features], Targets, Sequence[Split], Workers], list[Verdicts]]
-"""From transformed features to verdicts: `classify`, unless a protocol needs another."""
 
 
 def evaluate(
@@ -30,7 +28,7 @@ def evaluate(
     clips: Sequence[ClipInfo],
     splits: Sequence[Split],
     workers: Workers,
-    judge: Judge | None = None,
+    retriever: Retriever | None = None,
 ) -> list[Verdicts]:
     """Each split's verdicts by one method. Splits that fit their transforms on the same clips share one fit."""
     pipelines, targets = [part.pipeline for part in parts], Targets.of(clips)
@@ -40,31 +38,39 @@ def evaluate(
     fits = any(pipeline.chain for pipeline in pipelines)
     usable = set(parts[0].gallery.owners.tolist())
     for split in splits:
-        if usable.isdisjoint(split.gallery) or (fits and usable.isdisjoint(split.fit)):
+        if usable.isdisjoint(split.gallery) or (fits and usable.isdisjoint(fitted_on(split, retriever))):
             raise InputError(f"split {split.name!r} has only blank clips to learn from")
     if not fits:
-        return transform_and_classify(judge or classify, parts, targets, workers, splits)
-    batches = list(grouped(splits, lambda split: split.fit).values())
+        return transform_and_classify(retriever, parts, targets, workers, splits)
+    batches = list(grouped(splits, lambda split: fitted_on(split, retriever)).values())
     # Many fits share the workers among them; a single one keeps them for its own work.
     outer, inner = (Workers(1), workers) if len(batches) == 1 else (workers, INLINE)
     nogil = all(pipeline.nogil for pipeline in pipelines)
-    work = outer.map(partial(transform_and_classify, judge or classify, parts, targets, inner), batches, nogil=nogil)
+    work = outer.map(partial(transform_and_classify, retriever, parts, targets, inner), batches, nogil=nogil)
     found: dict[int, Verdicts] = {}
     for verdicts, batch in zip(terminal.progress(work, len(batches), "fits"), batches, strict=True):
         found.update(zip(map(id, batch), verdicts, strict=True))
     return [found[id(split)] for split in splits]
 
 
+def fitted_on(split: Split, retriever: Retriever | None) -> tuple[int, ...]:
+    """In retrieval, all that is ranked. A fit on only some classes sets them apart, and they stop being distractors."""
+    return split.gallery if retriever else split.fit
+
+
 def transform_and_classify(
-    judge: Judge, parts: Sequence[Features], targets: Targets, workers: Workers, splits: Sequence[Split]
+    retriever: Retriever | None, parts: Sequence[Features], targets: Targets, workers: Workers, splits: Sequence[Split]
 ) -> list[Verdicts]:
     """For splits with the same clips to fit on."""
     galleries = set().union(*(split.gallery for split in splits))
     probes = set().union(*(split.probe for split in splits))
+    taught = fitted_on(splits[0], retriever)
+    known = targets.unlabelled() if retriever else targets
+    judge = retriever or classify
     with tempfile.TemporaryDirectory(dir=parts[0].gallery.rows.path.parent, ignore_cleanup_errors=True) as name:
         folder, ready = Path(name), []
         for part in parts:
-            chain = fit_chain(part.pipeline, part.gallery.of(splits[0].fit), targets, folder, workers)
+            chain = fit_chain(part.pipeline, part.gallery.of(taught), known, folder, workers)
             prepare = partial(for_classifier, part.pipeline, chain, folder=folder, workers=workers)
             ready.append(
                 replace(part, gallery=prepare(part.gallery.of(galleries)), probes=prepare(part.probes.of(probes)))

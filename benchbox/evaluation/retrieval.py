@@ -25,7 +25,7 @@ MAX_CLIPS = 10_000
 
 
 def retrieval(clips: Clips, task: Task) -> list[Split]:
-    """Rank all the other shapes for each. Transforms learn from the half of the classes that the query is not in."""
+    """Rank all the other shapes for each. Tuning uses the half of the classes that the query is not in."""
     if len(clips) > MAX_CLIPS:
         raise InputError(f"it takes up to {MAX_CLIPS:,} clips, not {len(clips):,}; use leave-subject-out, or --where")
     classes, everything = list(several(clips, "label").values()), tuple(range(len(clips)))

@@ -166,6 +166,8 @@ def notes(data: Data, run: Run, outcome: Outcome) -> Iterator[str]:
         what = "shapes" if TASKS[data.info.task].still else "clips"
         yield f"Partial: {len(absent)} of the dataset's {what} are absent ({some(absent)})."
     yield from run.notes
+    if run.protocol.component.retrieval and any(pipeline.chain for pipeline in run.pipelines):
+        yield "Whatever is fitted saw all the shapes and none of their labels."
     if run.reranker:
         yield "Reranked with the help of all the other queries, so it cannot be compared with a plain ranking."
     for extracted in outcome.extracted.values():

@@ -45,7 +45,7 @@ TERMS: dict[Task, Terms] = {
         filters=[NONE],
         windows="clip",
         transforms=["standardize"],
-        learned="whiten:components=64:ridge=0.05",
+        learned="whiten:components=16:ridge=20",
         classifier="nn:metric=cosine",
         developed_on=["kimia-99", "articulated"],
     ),

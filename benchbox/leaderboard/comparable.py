@@ -43,6 +43,10 @@ def family(result: Result) -> Hashable:
     return tuple(component.name for component in chain(result)), bool(result.tuned)
 
 
+def described_by(result: Result) -> Hashable:
+    return tuple(part.descriptor.name for part in result.parts), bool(result.tuned)
+
+
 def windowing(result: Result) -> str:
     """A run that tuned its windows shares them with no other."""
     if tunes_windows(result):

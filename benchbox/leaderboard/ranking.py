@@ -12,7 +12,7 @@ from benchbox.core.grouping import grouped
 from benchbox.experiments.suite_file import Published, Suite
 from benchbox.experiments.tracks import NAMES
 from benchbox.leaderboard import published
-from benchbox.leaderboard.comparable import benchmark, family, groups, method, question, titles, windowing
+from benchbox.leaderboard.comparable import benchmark, described_by, groups, method, question, titles, windowing
 from benchbox.leaderboard.naming import Name, names, versioned
 from benchbox.leaderboard.standing import Standing, leading, main_measure, places, sample, standings
 from benchbox.registry.spec import spelled
@@ -81,9 +81,9 @@ class Ranking:
 
 
 def best_of_grids(results: Sequence[Result], ranks: Sequence[int]) -> set[int]:
-    """The positions of the results that lead others of their family."""
+    """The positions of the results that lead other methods of the same descriptor."""
     chosen = set()
-    for grid in groups(range(len(results)), lambda number: family(results[number])):
+    for grid in groups(range(len(results)), lambda number: described_by(results[number])):
         if len({method(results[number]) for number in grid}) > 1:
             best = min(ranks[number] for number in grid)
             chosen |= {number for number in grid if ranks[number] == best}

@@ -71,7 +71,7 @@ def tallies(
     total: Counter[str] = Counter()
     for result in results:
         for clip, right, count in marks(result, measure):
-            if condition in (None, clip.condition):
+            if (count or measure != "bulls_eye") and condition in (None, clip.condition):
                 value = str(getattr(clip, key))
                 correct[value] += right
                 total[value] += count

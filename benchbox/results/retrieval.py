@@ -20,6 +20,8 @@ def sought(clips: Sequence[ClipInfo]) -> dict[str, int]:
 
 def bulls_eye(prediction: Prediction, others: int) -> tuple[int, int]:
     """The members of its class that a query found in time, and all its members. It finds itself first."""
+    if not others:
+        return 0, 0  # Alone in its class, it has nothing to find.
     members = others + 1
     if prediction.predicted is None:
         return 0, members

@@ -67,7 +67,8 @@ def mistakes(result: Result) -> list[Prediction]:
     if not result.scores.retrieval:
         return [prediction for prediction in result.predictions if prediction.rank != 1]
     others = retrieval.sought(result.clips)
-    shares = {one.clip: np.divide(*retrieval.bulls_eye(one, others[one.clip])) for one in result.predictions}
+    queries = [one for one in result.predictions if others[one.clip]]
+    shares = {one.clip: np.divide(*retrieval.bulls_eye(one, others[one.clip])) for one in queries}
     missing = [one for one in result.predictions if shares[one.clip] < 1 or one.rank != 1]
     return sorted(missing, key=lambda prediction: shares[prediction.clip])
 

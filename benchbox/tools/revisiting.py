@@ -11,6 +11,7 @@ from benchbox.core.errors import InputError
 from benchbox.datasets.loading import Data, load
 from benchbox.experiments import reproduction
 from benchbox.experiments.batch import Batch
+from benchbox.experiments.outcome import record
 from benchbox.experiments.planning import plan
 from benchbox.experiments.verification import sound
 from benchbox.registry.discovery import Registry, registry_of
@@ -49,7 +50,10 @@ def distances(
     [run] = plan(reproduction.experiment(found), loaded, registry)
     matrix = np.full((len(found.clips),) * 2, np.nan)
     with bench() as place:
-        for verdicts in Batch(loaded, [run], place).perform(run).verdicts:
+        outcome = Batch(loaded, [run], place).perform(run)
+        if record(loaded, run, outcome).predictions != found.predictions:
+            raise InputError("the result's method now ranks the shapes differently; its features or code have changed")
+        for verdicts in outcome.verdicts:
             assert verdicts.neighbours is not None and verdicts.distances is not None
             rows, places = np.nonzero(verdicts.neighbours >= 0)
             matrix[verdicts.owners[rows], verdicts.neighbours[rows, places]] = verdicts.distances[rows, places]

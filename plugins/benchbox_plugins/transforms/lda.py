@@ -34,7 +34,7 @@ class LDA(UsesScipy):
 
         _, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
         if len(sizes) < 2:
-            raise benchbox.InputError("it needs training clips of at least two classes")
+            raise benchbox.InputError("it needs training clips of at least two classes; retrieval gives no labels")
         axes = principal_axes(features, self.axes)
         points = np.concatenate([axes.project(block) for block in blocks(features)], dtype=float)
         points -= points.mean(axis=0)
