@@ -9,6 +9,7 @@ import numpy as np
 from benchbox.core.arguments import checked
 from benchbox.core.arrays import Array
 from benchbox.core.clips import KEYS
+from benchbox.core.errors import InputError
 from benchbox.core.grouping import grouped, listed
 from benchbox.datasets.loading import load
 from benchbox.evaluation.estimators import whole
@@ -17,6 +18,7 @@ from benchbox.experiments.grids import only_recipe
 from benchbox.experiments.running import run_experiments
 from benchbox.extraction.extractor import Extractor, check_room
 from benchbox.extraction.feature_table import joined_steps
+from benchbox.extraction.precomputed import Precomputed
 from benchbox.registry.discovery import registry_of
 from benchbox.results.collection import Results
 from benchbox.runtime.bench import bench
@@ -76,12 +78,18 @@ class Features(NamedTuple):
     features: Array | list[Array]
     windows: "pd.DataFrame"
 
-    def by_clip(self) -> dict[str, Array]:
-        """As `precomputed` takes them: each clip's one window or, if any clip has more, a row for each window."""
+    def by_clip(self) -> Precomputed:
+        """As `run` takes them: each clip's one window or, if any clip has more, a row for each window."""
         rows = grouped(range(len(self.windows)), list(self.windows["clip"]).__getitem__)
+        sets = self.windows.attrs.get("form") == "set"
         if len(rows) == len(self.windows):
-            return {name: self.features[row] for name, [row] in rows.items()}
-        return {name: np.array([self.features[row].ravel() for row in own]) for name, own in rows.items()}
+            return Precomputed({name: self.features[row] for name, [row] in rows.items()}, "set" if sets else "steps")
+        if sets:
+            raise InputError('by_clip() holds one set for each clip, and these have several; use windows="clip"')
+        if len({window.shape for window in self.features}) > 1:
+            raise InputError('by_clip() cannot join windows of several lengths; use windows="clip" or sequences=False')
+        clips = {name: np.array([self.features[row].ravel() for row in own]) for name, own in rows.items()}
+        return Precomputed(clips, "windows")
 
 
 @checked
@@ -123,4 +131,6 @@ def features(
         for position, clip in enumerate(loaded.clips)
         for first, last in found.clips[position].frames
     ]
-    return Features(values, pd.DataFrame(records))
+    index = pd.DataFrame(records)
+    index.attrs["form"] = table.form
+    return Features(values, index)

@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
 from benchbox.core.arrays import Array, Form
+from benchbox.core.clips import ClipInfo
 from benchbox.core.components import Descriptor
-from benchbox.core.errors import InputError, blame, some
+from benchbox.core.errors import InputError, blame, some, unknown
 from benchbox.core.grouping import grouped
 from benchbox.core.hooks import hookimpl
 from benchbox.datasets.loading import Data
@@ -18,13 +20,25 @@ from benchbox.extraction import feature_files
 from benchbox.extraction.describing import Described, Recipe, prepared
 
 RowsAre: TypeAlias = Literal["steps", "windows", "set"]
+NAME = "precomputed"
 UNCHECKED = "Precomputed: benchbox could not check what these features were trained on."
+
+
+class Precomputed(dict[str, Any]):
+    """Each clip's features by its name, and whether a matrix's `rows` are steps, windows that vote, or a set."""
+
+    def __init__(self, clips: Mapping[str, Any], rows: RowsAre = "steps") -> None:
+        if rows not in get_args(RowsAre):
+            raise unknown("kind of rows", str(rows), get_args(RowsAre))
+        super().__init__(clips)
+        self.rows = rows
 
 
 class Given(NamedTuple):
     clips: Mapping[str, Any]
     rows: RowsAre = "steps"
     source: str = "the dict"
+    columns: tuple[str, ...] = ()
 
 
 def precomputed(*, path: Path, rows: RowsAre = "steps") -> Given:
@@ -33,7 +47,8 @@ def precomputed(*, path: Path, rows: RowsAre = "steps") -> Given:
     path: a .npz or .mat file with an array per clip, or a CSV file with a column `clip`
     rows: whether a matrix's rows are steps in time, windows that vote, or a set in no order
     """
-    return Given(feature_files.read(path), rows, str(path))
+    clips, columns = feature_files.read(path)
+    return Given(clips, rows, str(path), columns)
 
 
 @dataclass(frozen=True)
@@ -41,13 +56,20 @@ class InMemory:
     """The features of a dict."""
 
     clips: Mapping[str, Any]
+    rows: RowsAre
+
+    @property
+    def settings(self) -> dict[str, RowsAre]:
+        """What a result records as its parameters."""
+        return {} if self.rows == "steps" else {"rows": self.rows}
 
     def __call__(self) -> Given:
-        return Given(self.clips)
+        return Given(self.clips, self.rows)
 
 
 def of_dict(clips: Mapping[str, Any]) -> Descriptor:
-    return Descriptor("precomputed", InMemory(clips), "dataset")
+    rows = clips.rows if isinstance(clips, Precomputed) else "steps"
+    return Descriptor(NAME, InMemory(clips, rows), "dataset")
 
 
 def described(recipe: Recipe, data: Data) -> dict[int, Described]:
@@ -65,6 +87,8 @@ def described(recipe: Recipe, data: Data) -> dict[int, Described]:
                 f"the features are ragged: clip {one} has the shape {arrays[one].shape}, and {other} has "
                 f"{arrays[other].shape}; give each clip (D,) or each clip (T, D), with one D"
             )
+        if given.columns:
+            check_leaks(given, [clip for clip in data.clips if clip.name in arrays])
         return {
             position: windows_of(recipe, clip.name, masks, arrays.get(clip.name), given.rows)
             for position, (clip, masks) in enumerate(zip(data.clips, data.masks, strict=True))
@@ -79,6 +103,25 @@ def check_names(given: Mapping[str, Any], needed: list[str], data: Data) -> None
         faults.append(f"has {len(extra)} that {data.info.name} lacks ({some(extra)})")
     if faults:
         raise InputError(f"it {', and '.join(faults)}; `benchbox data show NAME --clips` lists the names")
+
+
+def check_leaks(given: Given, clips: list[ClipInfo]) -> None:
+    """Refuse a column that has one value for each label, or for each subject."""
+    for fact in ("label", "subject"):
+        groups = grouped(clips, attrgetter(fact)).values()
+        if not 1 < len(groups) < len(clips):  # With one clip in each, any measurement would tell them apart.
+            continue
+        values, steady = [], np.ones(len(given.columns), bool)
+        for group in groups:
+            rows = np.vstack([given.clips[clip.name] for clip in group])
+            values.append(rows[0])
+            steady &= (rows == rows[0]).all(axis=0)
+        for column in np.flatnonzero(steady):
+            if len({row[column] for row in values}) == len(groups):
+                raise InputError(
+                    f"column {given.columns[column]!r} has one value for each {fact}, so it gives the {fact} away; "
+                    f"remove it, or call it {fact!r}"
+                )
 
 
 def numbers(name: str, given: Any) -> Array:
@@ -116,4 +159,4 @@ def windows_of(recipe: Recipe, name: str, masks: Stored, values: Array | None, r
 
 @hookimpl
 def benchbox_descriptors() -> list[Descriptor]:
-    return [Descriptor("precomputed", precomputed, "dataset")]
+    return [Descriptor(NAME, precomputed, "dataset")]

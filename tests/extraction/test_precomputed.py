@@ -5,6 +5,8 @@ from scipy.io import loadmat, savemat
 
 import benchbox
 from benchbox import InputError
+from benchbox.api import Precomputed
+from benchbox.extraction import feature_files
 
 SMALL = {"dataset": "mannequin:people=3:height=48"}
 
@@ -89,3 +91,51 @@ def test_the_export_for_matlab_holds_the_clips_masks_and_splits(cli, tmp_path):
     masks = loadmat(tmp_path / "out" / last["file"])["masks"]
     assert np.array_equal(masks.transpose(2, 0, 1), dataset.masks(last["name"]))
     assert "exists" in cli("data", "export", SMALL["dataset"], "--out", "out", status=2).stderr
+
+
+@pytest.mark.parametrize("fact", ["label", "subject"])
+@pytest.mark.parametrize("lines", [1, 3])
+def test_a_column_that_gives_the_answer_away_is_refused(boxes, tmp_path, fact, lines):
+    clips = pd.concat([benchbox.load(boxes()).clips] * lines)
+    table = clips.assign(constant=1, noise=np.random.default_rng(0).random(len(clips)))
+    table.to_csv(tmp_path / "a.csv")
+    assert feature_files.read(tmp_path / "a.csv").columns == ("constant", "noise")
+    benchbox.run(f"precomputed:path={tmp_path / 'a.csv'}", dataset=boxes())
+    table.assign(y=pd.factorize(table[fact])[0]).to_csv(tmp_path / "a.csv")
+    with pytest.raises(InputError, match=rf"a\.csv: column 'y' has one value for each {fact}"):
+        benchbox.run(f"precomputed:path={tmp_path / 'a.csv'}", dataset=boxes())
+
+
+@pytest.mark.parametrize("column", ["frame", "first"])
+def test_a_clips_lines_are_sorted_by_frame(tmp_path, column):
+    (tmp_path / "a.csv").write_text(f"clip,{column},x\na,10,1\nb,0,7\na,0,3\na,2,2\n")
+    assert feature_files.read(tmp_path / "a.csv").clips["a"].tolist() == [[3], [2], [1]]
+
+
+def test_names_may_be_bytes(tmp_path):
+    np.savez(tmp_path / "a.npz", clip=np.array([b"p01", "é".encode()]), features=np.eye(2))
+    assert list(feature_files.read(tmp_path / "a.npz").clips) == ["p01", "é"]
+
+
+def test_windows_by_clip_give_the_same_predictions():
+    def profile(masks):
+        return np.array([masks.mean(), masks.std(axis=0).mean(), masks.any(axis=1).sum()])
+
+    clips = benchbox.features(profile, **SMALL).by_clip()
+    own, kept, stated = benchbox.run([profile, clips, Precomputed(dict(clips), rows="windows")], **SMALL)
+    assert own.predictions == kept.predictions == stated.predictions
+    assert kept.descriptor.params == {"rows": "windows"}
+
+
+def test_sets_by_clip_stay_sets():
+    points = benchbox.Descriptor.per_window("points", lambda masks: np.argwhere(masks[0])[::20], unordered=True)
+    clips = benchbox.features(points, **SMALL, windows="clip").by_clip()
+    own, kept = benchbox.run([points, clips], **SMALL, windows="clip", transform="pool", classifier="nn")
+    assert clips.rows == "set" and own.predictions == kept.predictions
+    with pytest.raises(InputError, match="one set for each clip"):
+        benchbox.features(points, **SMALL, windows="sliding").by_clip()
+
+
+def test_unknown_rows_are_refused():
+    with pytest.raises(InputError, match="kind of rows"):
+        Precomputed({}, rows="sets")
