@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from benchbox.core.arrays import crop
+from benchbox.core.clips import Task
 from benchbox.core.components import Classifier, Component, Descriptor, Filter, Transform, Windows
 from benchbox.core.errors import InputError, PluginError, blame
 from benchbox.core.tasks import TASKS, TaskFacts
@@ -58,13 +59,9 @@ def method_grids(experiment: Experiment, data: Data, registry: Registry) -> Iter
     if not (isinstance(experiment.seed, Integral) and 0 <= experiment.seed < 2**32):
         raise InputError(f"the seed must be from 0 to {2**32 - 1}, not {experiment.seed}")
     for given in experiment.descriptor:
-        parts = [
-            (
-                choose(Descriptor, precomputed.of_dict(part) if isinstance(part, Mapping) else part, registry, task),
-                weights,
-            )
-            for part, weights in fusion.parts(given, registry)
-        ]
+        parts = [(descriptor_grid(part, registry, task), weights) for part, weights in fusion.parts(given, registry)]
+        if not any(any(weights) for _, weights in parts):
+            raise InputError("every weight of the fusion is 0; give one of its descriptors a weight above 0")
         windows = experiment.windows or [default_windows([descriptors[0] for descriptors, _ in parts], TASKS[task])]
         for cutter, classifier in product(windows, experiment.classifier or [None]):
             cuts = choose(Windows, cutter, registry)
@@ -77,6 +74,28 @@ def method_grids(experiment: Experiment, data: Data, registry: Registry) -> Iter
                 for descriptors, weights in parts
             ]
             yield tuple(fused(grids, registry, stated=bool(experiment.classifier)))
+
+
+def descriptor_grid(part: Any, registry: Registry, task: Task = "action") -> list[Choice[Descriptor]]:
+    return choose(Descriptor, precomputed.of_dict(part) if isinstance(part, Mapping) else part, registry, task)
+
+
+def has_precomputed(given: Any, registry: Registry) -> bool:
+    """Whether a descriptor, or any part of a fusion, is features from elsewhere."""
+    grids = [descriptor_grid(part, registry) for part, _ in fusion.parts(given, registry)]
+    return any(grid[0].component.scope == "dataset" for grid in grids)
+
+
+def track_has_filters(experiment: Experiment, data: Data, registry: Registry) -> bool:
+    filters = chains(Filter, on_track(experiment, data.info.task).filter, registry)
+    return any(keeping_direction(filters, data))
+
+
+def keeping_direction(filters: list[tuple[Choice[Filter], ...]], data: Data) -> list[tuple[Choice[Filter], ...]]:
+    """The chains without what mirrors, where the direction of travel is a class."""
+    if not data.info.directional:
+        return filters
+    return [tuple(choice for choice in chain if not choice.component.mirrors) for chain in filters]
 
 
 def pipelines(
@@ -93,8 +112,8 @@ def pipelines(
     filters = chains(Filter, experiment.filter or defaults.filters, registry)
     if experiment.filter and experiment.track == OWN:
         allowed([choice for chain in filters for choice in chain], data)
-    elif data.info.directional:
-        filters = [tuple(choice for choice in chain if not choice.component.mirrors) for chain in filters]
+    else:
+        filters = keeping_direction(filters, data)
     changes_masks = any(filters) or not all(map(is_none, experiment.perturb))
     if descriptors[0].component.scope == "dataset" and changes_masks:
         raise InputError(
@@ -121,7 +140,7 @@ def fused(grids: list[list[Pipeline]], registry: Registry, *, stated: bool) -> I
             grid[:] = dict.fromkeys(replace(pipeline, classifier=nearest) for pipeline in grid)
     for method in product(*grids):
         shared = {(pipeline.recipe.windows, pipeline.classifier if stated else None) for pipeline in method}
-        if len(shared) == 1:
+        if len(shared) == 1 and any(pipeline.weight for pipeline in method):
             yield method
 
 
@@ -169,9 +188,10 @@ def gives_sequences(descriptor: Choice[Descriptor]) -> bool:
 
 
 def only_recipe(experiment: Experiment, data: Data, registry: Registry) -> Recipe:
-    [(pipeline, *fused)], *others = candidates(experiment, data, registry)
-    if others or fused:
+    methods = [method for grid in candidates(experiment, data, registry) for method in grid]
+    if len(methods) > 1 or len(methods[0]) > 1:
         raise InputError("this takes one descriptor, with one value for each parameter, and not a grid or a fusion")
-    if pipeline.recipe.descriptor.component.learns:
-        raise InputError(f"{pipeline.recipe.descriptor} is trained inside each split, and has no features outside one")
-    return pipeline.recipe
+    recipe = methods[0][0].recipe
+    if recipe.descriptor.component.learns:
+        raise InputError(f"{recipe.descriptor} is trained inside each split, and has no features outside one")
+    return recipe

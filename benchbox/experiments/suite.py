@@ -21,8 +21,10 @@ from benchbox.core.components import (
 from benchbox.core.errors import InputError, blame
 from benchbox.core.grouping import listed
 from benchbox.datasets import where
+from benchbox.datasets.loading import load
 from benchbox.experiments import suite_file
 from benchbox.experiments.experiment import Experiment, is_none
+from benchbox.experiments.grids import has_precomputed, track_has_filters
 from benchbox.experiments.running import run_experiments
 from benchbox.experiments.suite_file import Suite
 from benchbox.experiments.tracks import OWN
@@ -71,9 +73,7 @@ def anchored(kind: type[Component], text: str, folder: Path, registry: Registry)
     if kind in (Filter, Transform) and "|" in text:
         return "|".join(anchored(kind, one.strip(), folder, registry) for one in text.split("|"))
     if kind is Descriptor and len(parts := fusion.parts(text, registry)) > 1:
-        weights = [f":weight={','.join(map(str, own))}" if own != [1] else "" for _, own in parts]
-        specs = [anchored(kind, part, folder, registry) for part, _ in parts]
-        return "+".join(map(str.__add__, specs, weights))
+        return "+".join(with_weights(anchored(kind, part, folder, registry), weights) for part, weights in parts)
     name, grid = spec.parse(text)
     for key, parameter in parameters(registry.find(kind, name).function).items():
         if key in grid and parameter.is_path:
@@ -81,6 +81,22 @@ def anchored(kind: type[Component], text: str, folder: Path, registry: Registry)
     text = spec.unparse(name, grid)
     choose(kind, text, registry)
     return text
+
+
+def with_weights(text: str, weights: list[float]) -> str:
+    return text if weights == [1] else f"{text}:weight={','.join(map(str, weights))}"
+
+
+def runnable(experiment: Experiment, registry: Registry) -> list[Any]:
+    """The descriptors that can take the experiment's track. Precomputed features cannot take its filters."""
+    seeing = [given for given in experiment.descriptor if not has_precomputed(given, registry)]
+    if experiment.track != OWN and len(seeing) < len(experiment.descriptor):
+        loaders = choose(Loader, experiment.dataset, registry)
+        datasets = (load(loader, experiment.data, experiment.where, registry) for loader in loaders)
+        if any(track_has_filters(experiment, data, registry) for data in datasets):
+            terminal.note(f"The {experiment.track} track filters the masks, so it is skipped for precomputed features.")
+            return seeing
+    return list(experiment.descriptor)
 
 
 @checked
@@ -114,9 +130,17 @@ def run_suite(
         terminal.note(f"{path} loads the plugin {file}")
     plugins += listed(plugin)
     distinct: list[Experiment] = []
-    for experiment in experiments(suite, path, Registry(plugins), method if method["descriptor"] else {}):
+    registry = Registry(plugins)
+    for experiment in experiments(suite, path, registry, method if method["descriptor"] else {}):
         if (placed := replace(experiment, data=data or experiment.data)) not in distinct:
             distinct.append(placed)
+    if not distinct:
+        raise InputError(
+            f"nothing is left to run: the tracks of {path} give every descriptor the same --filter, --transform and "
+            f'--classifier; leave those flags out, or add "{OWN}" to its `track`'
+        )
+    if any(experiment.track == OWN for experiment in distinct):
+        distinct = [replace(one, descriptor=kept) for one in distinct if (kept := runnable(one, registry))]
     return run_experiments(
         distinct, plugin=plugins, jobs=jobs, scheduler=scheduler, cache=cache, out=out, pack=suite.pack
     )

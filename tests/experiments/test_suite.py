@@ -108,3 +108,24 @@ def test_a_run_of_several_ends_with_the_table_and_no_heavy_import(suite, cli, tm
     }
     cli("leaderboard", "results", "--suite", path, "--out", "board")
     assert "<title>Levels</title>" in (tmp_path / "board" / "index.html").read_text("utf-8")
+
+
+def test_a_suite_with_nothing_left_to_run_is_refused(suite):
+    with pytest.raises(benchbox.InputError, match="nothing is left to run"):
+        run_suite(suite(SMALL + 'track = "plain"'), descriptor="hu", classifier="nn")
+
+
+def test_precomputed_features_skip_the_tracks_that_filter(suite, capsys):
+    clips = benchbox.features("hu", dataset="mannequin:people=2:height=48", windows="clip").by_clip()
+    results = run_suite(suite(SMALL + 'track = ["own", "plain"]'), descriptor=[clips, "hu"], jobs=1)
+    ran = sorted((result.descriptor.name, result.track) for result in results)
+    assert ran == [("hu", "own"), ("hu", "plain"), ("precomputed", "own")]
+    assert "plain track filters the masks" in capsys.readouterr().err
+    with pytest.raises(benchbox.InputError, match="never sees the masks"):
+        run_suite(suite(SMALL + 'track = "plain"'), descriptor=clips)
+
+
+def test_a_fusion_needs_a_weight_above_zero(suite):
+    with pytest.raises(benchbox.InputError, match="every weight of the fusion is 0"):
+        run_suite(suite(SMALL + 'descriptor = "hu:weight=0+meh:weight=0"'))
+    assert len(run_suite(suite(SMALL + 'descriptor = "hu:weight=0,1+meh:weight=0"'), jobs=1)) == 1
