@@ -46,7 +46,7 @@ def fit(
     """Learn from all of a dataset. The arguments are those of `benchbox.run`, and `out` is the model's file."""
     if out is not None:
         files.check_writable(Path(out).parent)
-        files.check_replaceable(Path(out))
+        files.check_replaceable(Path(out), "model")
     registry = registry_of(plugin)
     method = {"filter": filter, "windows": windows, "transform": transform, "classifier": classifier}
     experiment = Experiment.of(descriptor=descriptor, **method, tune=tune, seed=seed)
