@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 from benchbox.core.components import Named
 from benchbox.registry.parameters import spell
 from benchbox.registry.spec import spelled
+from benchbox.results.collection import steps
 from benchbox.results.schema import Result
 
 Words: TypeAlias = tuple[str, ...]
@@ -26,7 +27,7 @@ class Name(NamedTuple):
 def chain(result: Result, *, windows: bool = True) -> list[Named]:
     """The descriptor, then the other components in the order in which they work."""
     cut = [without_usual_overlap(result.windows)] if windows else []
-    return [result.descriptor, *result.filters, *cut, *result.transforms, result.classifier]
+    return [result.descriptor, *steps(result, "filters"), *cut, *steps(result, "transforms"), result.classifier]
 
 
 def tunes_windows(result: Result) -> bool:
@@ -72,7 +73,7 @@ def names(results: Sequence[Result]) -> list[Name]:
         words = tuple(next(texts) for _ in components)
         seen[words] += 1
         spelt.append((*words, f"no. {seen[words]}") if seen[words] > 1 else words)
-        filters.append(set(words[1 : 1 + len(result.filters)]))
+        filters.append(set(words[1 : 1 + len(steps(result, "filters"))]))
     # A label shows each filter that not all the entries have, whether or not it has a namesake.
     label = labels(spelt, set.union(*filters) - set.intersection(*filters))
     return [Name(words[0], words[1:], label[words]) for words in spelt]
