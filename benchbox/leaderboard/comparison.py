@@ -18,6 +18,7 @@ from benchbox.leaderboard.render.table import Column, Row, Table
 from benchbox.leaderboard.standing import Measure, Standing, main_measure, marks, sample, tallies
 from benchbox.registry.discovery import Registry
 from benchbox.registry.spec import spelled
+from benchbox.results.result_file import COMPARISON
 from benchbox.results.schema import Result
 
 if TYPE_CHECKING:
@@ -70,10 +71,12 @@ class Comparison:
         return [clip.name for clip, own in zip(self.a.clips, balance, strict=True) if own and (own > 0) == fixed]
 
     def to_dict(self) -> dict[str, Any]:
+        """The gap and the changes are in the `measure` that ranks. Each measure's gap is also under its own name."""
+        main = main_measure(self.a)
         gaps: dict[str, Any] = {measure: self.gap(measure)._asdict() for measure in self.measures}
         changes = {key: {name: a - b for name, (a, b) in self.changes(key).items()} for key in ("label", "subject")}
         turned = {"fixed": self.turned(fixed=True), "broken": self.turned(fixed=False)}
-        return {**gaps.pop("clip"), **gaps, "a": self.labels[0], "b": self.labels[1], **changes, **turned}
+        return {"measure": main, **gaps[main], **gaps, "a": self.labels[0], "b": self.labels[1], **changes, **turned}
 
     @property
     def labels(self) -> list[str]:
@@ -130,7 +133,7 @@ class Comparison:
         """Write comparison.md and comparison.json."""
         data = msgspec.json.format(msgspec.json.encode(self.to_dict() | {"generator": files.SIGNATURE}))
         text = markdown.document("Comparison", [], self.tables)
-        files.publish({Path(out, "comparison.md"): text, Path(out, "comparison.json"): data + b"\n"})
+        files.publish({Path(out, "comparison.md"): text, Path(out, COMPARISON): data + b"\n"})
 
     def __rich_console__(self, _: "Console", options: "ConsoleOptions") -> "list[RenderableType]":
         from benchbox.leaderboard.render import console

@@ -2,6 +2,7 @@
 
 import lzma
 from collections.abc import Iterable, Mapping
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,8 @@ from benchbox.runtime import cache
 
 PLAIN_BYTES = 300_000
 """A larger result is saved in format 2."""
+COMPARISON = "comparison.json"
+"""What `compare` writes, perhaps among results."""
 
 
 def file_name(result: Result) -> str:
@@ -75,11 +78,15 @@ def read(path: Path) -> Result:
     raise InputError(f"{path}: `format` is {found}, and this benchbox reads formats 1 and 2; a newer one may")
 
 
+def is_comparison(path: Path) -> bool:
+    return path.name == COMPARISON and files.written_kind(path) == "comparison"
+
+
 def find(paths: Iterable[Path]) -> list[Path]:
     """The given files, and the result files in and below the given folders."""
     found = []
     for path in paths:
-        inside = sorted(path.rglob("[!.]*.json")) if path.is_dir() else [path]
+        inside = sorted(filterfalse(is_comparison, path.rglob("[!.]*.json"))) if path.is_dir() else [path]
         if not inside:
             raise InputError(f"{path} holds no results (*.json)")
         found += inside

@@ -26,3 +26,20 @@ def test_the_gap_its_sources_and_the_clips_that_turned(entry, cli, tmp_path):
 def test_results_of_other_data_are_refused(entry):
     with pytest.raises(benchbox.InputError, match="different data"):
         benchbox.compare(entry("a"), entry("a", people=8))
+
+
+def test_a_comparison_among_results_is_not_taken_for_one(entry, tmp_path):
+    paths = [result_file.save(entry(name), tmp_path) for name in "ab"]
+    for _ in range(2):
+        benchbox.compare(*paths).write(tmp_path)
+    assert result_file.find([tmp_path]) == sorted(paths)
+    assert len(benchbox.rank(tmp_path).rankings[0].entries) == 2
+
+
+def test_under_retrieval_the_gap_and_the_changes_are_of_the_bulls_eye(real_data):
+    real_data("kimia-99")
+    a, b = benchbox.run(["geometry", "hu"], dataset="kimia-99", jobs=1)
+    found = benchbox.compare(a, b).to_dict()
+    gap = pytest.approx(a.scores.retrieval.bulls_eye - b.scores.retrieval.bulls_eye)
+    assert (found["measure"], found["gap"], sum(found["label"].values()) / 9) == ("bulls_eye", gap, gap)
+    assert found["clip"]["gap"] == pytest.approx(a.scores.clip.accuracy - b.scores.clip.accuracy)
