@@ -55,7 +55,7 @@ def command(result: Result, perturb: Sequence[str] = (), seeds: Sequence[int] = 
     paths = []
     if result.dataset.name not in cards():
         paths.append("--data PATH")
-    if any(part.descriptor.name == precomputed.NAME for part in result.parts):
+    if any(part.descriptor.name == precomputed.NAME and "path" not in part.descriptor.params for part in result.parts):
         paths.append(f"the features' file as {precomputed.NAME}:path=FILE")
     if any(component.code for component in result.components if component.name != precomputed.NAME):
         paths.append("--plugin FILE.py")

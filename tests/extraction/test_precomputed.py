@@ -145,5 +145,7 @@ def test_unknown_rows_are_refused():
 def test_the_command_asks_for_the_features_and_not_for_a_plugin(tmp_path):
     clips = benchbox.features("hu", **SMALL, windows="clip").by_clip()
     np.savez(tmp_path / "a.npz", **clips)
-    for result in benchbox.run([clips, f"precomputed:path={tmp_path / 'a.npz'}"], **SMALL):
-        assert reproduction.command(result).endswith("# add the features' file as precomputed:path=FILE")
+    results = benchbox.run([clips, f"precomputed:path={tmp_path / 'a.npz'}"], **SMALL)
+    of_dict, of_file = map(reproduction.command, results)
+    assert of_dict.endswith("# add the features' file as precomputed:path=FILE")
+    assert "precomputed:path=a.npz" in of_file and "#" not in of_file
