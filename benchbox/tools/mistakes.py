@@ -69,7 +69,7 @@ def mistakes(result: Result) -> list[Prediction]:
     others = retrieval.sought(result.clips)
     queries = [one for one in result.predictions if others[one.clip]]
     shares = {one.clip: np.divide(*retrieval.bulls_eye(one, others[one.clip])) for one in queries}
-    missing = [one for one in result.predictions if shares[one.clip] < 1 or one.rank != 1]
+    missing = [one for one in queries if shares[one.clip] < 1 or one.rank != 1]
     return sorted(missing, key=lambda prediction: shares[prediction.clip])
 
 
