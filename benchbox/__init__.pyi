@@ -19,6 +19,7 @@ from .core.splits import Split
 from .experiments.running import RunsFailedError
 from .experiments.suite import run_suite
 from .experiments.verification import verify
+from .extraction.precomputed import Precomputed
 from .extraction.rows import Rows
 from .leaderboard import Leaderboard, rank
 from .leaderboard.comparison import compare
@@ -50,6 +51,7 @@ __all__ = [
     "Model",
     "Picture",
     "PluginError",
+    "Precomputed",
     "Protocol",
     "Reranker",
     "Result",

@@ -93,7 +93,10 @@ def load(
     in_doubt = whole.directional is None and not (task.identifies_people or task.still)
     if in_doubt and (opposed := direction.opposed([clip.label for clip in clips], masks)):
         directional = True
-        notes.append(f"No clip is mirrored, since the class {opposed[0]} travels left and {opposed[1]} right.")
+        notes.append(
+            f"No clip is mirrored, since the class {opposed[0]} travels left and {opposed[1]} right. "
+            "If that is by chance, use folder:directional=false."
+        )
     info = DatasetInfo(
         name=loader.named.name,
         params=loader.named.params,

@@ -158,7 +158,9 @@ def test_a_fusions_weights_are_tuned_and_it_runs_again_from_a_suite(tmp_path):
     (tmp_path / "suite.toml").write_text(suite)
     [result] = benchbox.run_suite(tmp_path / "suite.toml", out=tmp_path)
     assert set(map(tuple, result.tuned.values())) == {("hu:weight=0.0",)}
-    assert result.predictions == benchbox.run("poisson", **SMALL)[0].predictions
+    for fused, alone in zip(result.predictions, benchbox.run("poisson", **SMALL)[0].predictions, strict=True):
+        assert (fused.predicted, fused.rank, fused.windows) == (alone.predicted, alone.rank, alone.windows)
+        assert list(dict(fused.nearest)) == list(dict(alone.nearest))  # A fusion rescales the distances.
     assert list(benchbox.verify(tmp_path, rerun=True).values()) == [[]]
 
 

@@ -102,8 +102,9 @@ def columns(ranking: Ranking) -> Iterator[Column]:
         yield Column("mean recall", means(lambda result: result.scores.window.mean_recall), quoted, priority=1)
     sizes = [entry.result.features.size for entry in entries]
     yield Column("features", [Cell(f"{size:,}", size) for size in sizes], priority=5)
-    timing = "ms/shape" if ranking.first.still else "ms/frame"
-    yield Column(timing, [cells.milliseconds(entry.seconds) for entry in entries], priority=4)
+    if any(entry.seconds is not None for entry in entries):
+        timing = "ms/shape" if ranking.first.still else "ms/frame"
+        yield Column(timing, [cells.milliseconds(entry.seconds) for entry in entries], priority=4)
 
 
 def extent(ranking: Ranking) -> str:
