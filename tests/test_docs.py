@@ -27,6 +27,10 @@ def name(page):
     return str(page.relative_to(ROOT))
 
 
+def quoted(text):
+    return re.findall(r"`([^`]+)`", text)
+
+
 def commands(text):
     lines = re.findall(r"^ *benchbox ((?:.*\\\n)*.*)", text, re.MULTILINE)
     return [shlex.split(line.replace("\\\n", " "), comments=True) for line in lines]
@@ -68,12 +72,21 @@ def test_commands_use_real_flags_and_specs(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+    text = page.read_text("utf-8")
+    inline = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text)
+    references = re.findall(r"^\[.*\]: (?!https?:)([^#\n]*)#?(.*)", text, re.MULTILINE)
+    for target, anchor in inline + references:
         path = page.parent / target if target else page
         assert path.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_table_of_what_was_tuned_on_what_is_what_components_declare():
+    rows = re.findall(r"^\| (`.*`) \| (`.*`) \|$", (ROOT / "docs/methods/README.md").read_text("utf-8"), re.MULTILINE)
+    listed = {method: set(quoted(datasets)) for methods, datasets in rows for method in quoted(methods)}
+    assert listed == {one.name: set(one.developed_on) for one in Registry().sources if one.developed_on}
 
 
 def test_the_architecture_page_lists_every_package():

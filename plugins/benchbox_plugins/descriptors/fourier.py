@@ -1,4 +1,4 @@
-"""Fourier descriptors of the contour. Equations are those of the thesis named in docs/methods/fourier.md."""
+"""Fourier descriptors of the contour. Equations are those of Nair's thesis, 2.2.1."""
 
 from typing import Annotated, Literal
 

@@ -11,7 +11,12 @@ CORNERS = np.array([(0, 0), (0, 1), (1, 0), (1, 1)], np.int32)
 
 
 def geometry(mask: Masks) -> Array:
-    """Each frame's aspect, extent, solidity, roundness, eccentricity and Euler number."""
+    """Each frame's aspect, extent, solidity, roundness, eccentricity and Euler number.
+
+    Aspect is the box's width over its height. Extent and solidity are the area A over the box's and the convex hull's.
+    Roundness is P^2 / (4 pi A), for P pixels on the boundary. Eccentricity is that of the ellipse with the same second
+    moments. The Euler number is the 8-connected parts less the holes. All of a frame's parts are measured together.
+    """
     import mahotas
 
     height, width = mask[benchbox.box(mask)].shape

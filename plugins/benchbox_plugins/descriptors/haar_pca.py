@@ -1,4 +1,4 @@
-"""The Haar subimage of the contour, reduced by PCA. The paper is described in docs/methods/haar-hmm.md."""
+"""The Haar subimage of the contour, reduced by PCA. The paper is described in docs/methods/frames.md."""
 
 from typing import Annotated, Literal
 

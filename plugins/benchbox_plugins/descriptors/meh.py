@@ -1,4 +1,4 @@
-"""The motion energy histogram. Equations and sections are those of the paper named in docs/methods/meh.md."""
+"""The motion energy histogram. Equations and sections are those of the paper named in docs/methods/motion.md."""
 
 from collections.abc import Iterator, Sequence
 from typing import Annotated

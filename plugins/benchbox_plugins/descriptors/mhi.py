@@ -93,7 +93,11 @@ def square(image: Array) -> Array:
 
 
 def patterns(image: Array) -> Array:
-    """For each pixel of a square history, the bin of the pattern of its neighbours that are more recent."""
+    """For each pixel of a square history, the bin of the pattern of its neighbours that are more recent.
+
+    Rotations of a pattern stay apart, because they give the direction of motion. The patterns of mahotas 1.4.19 will
+    not do: they are sampled off centre, so a square gets different codes on its left and right sides.
+    """
     padded, codes = cv2.copyMakeBorder(image, 1, 1, 1, 1, cv2.BORDER_REPLICATE), np.zeros(image.shape, np.uint8)
     for bit, (y, x) in enumerate(RING):
         codes += (padded[y : y + SIDE, x : x + SIDE] > image) * np.uint8(2**bit)

@@ -58,7 +58,7 @@ def ends_repeated(volume: Array) -> Array:
 
 
 def local_features(shape: Masks, u: Array, time_step: float, sharpness: float) -> Array:
-    """Each of `WEIGHTS` at the shape's voxels, as `(7, N)`."""
+    """Each of `WEIGHTS` at the shape's voxels, as `(7, N)`. Saliency is high on thin and fast parts."""
     from benchbox_plugins.kernels.poisson import derivatives, structure
 
     voxels, (_, height, width) = np.flatnonzero(shape), shape.shape

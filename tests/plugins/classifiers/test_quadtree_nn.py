@@ -81,7 +81,11 @@ def test_bins_are_the_leaves_that_meh_draws(level):
     [("weizmann", "label!=bend,pjump,skip", "cycle", 5), ("casia-b", ["view=090", "condition=nm"], "clip", 7)],
 )
 def test_the_quadtree_costs_less_than_a_uniform_partition(real_data, dataset, where, windows, level):
-    """With -s, this prints the tables in docs/published.md and docs/methods/meh.md."""
+    """With -s, this prints the figures in docs/published.md, and others for the paper's Tables 7 to 10.
+
+    On Weizmann, each person's cycles are sought among the other people's; the paper has 168 to 268 bins, by action.
+    On CASIA-B, each person's first walk is sought among everyone's other five.
+    """
     histograms, table = benchbox.features(
         f"meh:level={level}", dataset=dataset, data=real_data(dataset), where=where, windows=windows, jobs=1
     )

@@ -57,7 +57,7 @@ def test_the_last_picture_shows_the_features(components):
 
 
 def test_the_papers_count_of_valid_vectors_on_weizmann(real_data):
-    """With -s, this prints the table in docs/published.md."""
+    """With -s, this prints the counts behind docs/published.md."""
     sizes = np.array([16, 32, 64, 128, 256])
 
     def valid_vectors(masks):
