@@ -1,7 +1,7 @@
 """Checking a result against itself, against its protocol and against a second run."""
 
 import itertools
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -82,9 +82,10 @@ def malformed(result: Result) -> Iterator[str]:
     yield from faulty("`clips` lists a clip twice", [name for name, count in names.items() if count > 1])
     yield from faulty("predicted but not in `clips`", [p.clip for p in result.predictions if p.clip not in names])
     others, size = retrieval.sought(result.clips), len(result.clips)
-    unsound = [p.clip for p in result.predictions if not are_places(p.relevant, others.get(p.clip, 0), size)]
+    ranked = [p for p in result.predictions if p.relevant]
+    unsound = [p.clip for p in ranked if not are_places(p.relevant, others.get(p.clip, 0), size)]
     yield from faulty("`relevant` cannot be the places of its class", unsound)
-    strays = [p.clip for p in result.predictions if not all(name in names for name, _ in p.nearest)]
+    strays = [p.clip for p in result.predictions for name, _ in p.nearest if name not in names]
     yield from faulty("`nearest` names a clip that is not in `clips`", strays)
     yield from faulty("predicted without a window", [p.clip for p in result.predictions if not p.windows])
 
@@ -149,25 +150,32 @@ def against_protocol(result: Result, protocol: Choice[Protocol] | None) -> Itera
         yield f"`splits` are {stated.count} ({stated.fingerprint}), and the protocol gives {len(splits)} ({actual})"
     probes = Counter((clips[position].name, split.name) for split in splits for position in split.probe)
     answered = Counter((prediction.clip, prediction.split) for prediction in result.predictions)
-    yield from faulty("probes without a prediction", [clip for clip, _ in probes - answered])
-    yield from faulty("predicted twice, or not a probe of its split", [clip for clip, _ in answered - probes])
+    if probes.items() != answered.items():
+        yield from faulty("probes without a prediction", [clip for clip, _ in probes - answered])
+        yield from faulty("predicted twice, or not a probe of its split", [clip for clip, _ in answered - probes])
     labels = {clip.name: clip.label for clip in clips}
     classes = {split.name: {clips[position].label for position in split.gallery} for split in splits}
-    faults = [(fault_of(p, labels[p.clip], classes[p.split]), p.clip) for p in result.predictions if p.split in classes]
-    for fault in dict.fromkeys(fault for fault, _ in faults if fault):
-        yield from faulty(fault, [clip for own, clip in faults if own == fault])
+    faults = defaultdict(list)
+    for one in result.predictions:
+        if one.split in classes and (fault := fault_of(one, labels[one.clip], classes[one.split])):
+            faults[fault].append(one.clip)
+    for fault, names in faults.items():
+        yield from faulty(fault, names)
 
 
 def fault_of(prediction: Prediction, label: str, classes: set[str]) -> str | None:
     """Classes are ranked by votes first, so the votes bound the true class's rank."""
-    votes, rank = Counter(prediction.windows), prediction.rank
-    if votes[prediction.predicted] < max(votes.values()):
+    windows, rank = prediction.windows, prediction.rank
+    votes = {name: windows.count(name) for name in set(windows)}
+    if votes.get(prediction.predicted, 0) < max(votes.values()):
         return "the clip's prediction did not win its windows' vote"
-    if prediction.windows != [None] and not votes.keys() <= classes:
+    if windows != [None] and not votes.keys() <= classes:
         return "a class is predicted that the split's gallery lacks"
+    if own := votes.get(label):
+        ahead, level = sum(count > own for count in votes.values()), sum(count >= own for count in votes.values())
+    else:
+        ahead, level = len(votes), len(classes)
     right = prediction.predicted == label
-    ahead = sum(count > votes[label] for count in votes.values())
-    level = sum(votes[other] >= votes[label] for other in classes)
     possible = rank is None or (prediction.predicted is not None and label in classes and ahead < rank <= level)
     return None if possible and right == (rank == 1) else "the rank does not fit the prediction and its votes"
 

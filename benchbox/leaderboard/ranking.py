@@ -114,7 +114,7 @@ def ranking(title: str, results: Sequence[Result], suite: Suite) -> Ranking:
     ranks = places([(one.accuracy, other.accuracy if same_windows else 0) for _, one, other in measured])
     by_score, by_window = standings(main, 0), standings(windows, leading(windows) if same_windows else None)
     by_condition = {}
-    for condition in scores.in_order(firsts[0].breakdown.get("condition", {})):
+    for condition in scores.in_order(firsts[0].breakdown.get("condition", {}), firsts[0].clips):
         samples = [sample(own, measure, condition) for own in methods]
         by_condition[condition] = standings(samples, leading(samples))
     timed = Counter(result.timings.machine for result in results if result.timings.per_frame is not None)

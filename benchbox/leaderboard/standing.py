@@ -1,18 +1,18 @@
 """One score of several entries on the same probes: each with its interval, and its gap to the best."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from benchbox.core.clips import ClipInfo
 from benchbox.core.grouping import grouped, in_natural_order
 from benchbox.leaderboard import statistics
 from benchbox.leaderboard.statistics import Gap, Sample
-from benchbox.results import retrieval
+from benchbox.results import retrieval, scores
 from benchbox.results.schema import Result
+from benchbox.results.scores import Mark
 
 Measure: TypeAlias = Literal["clip", "window", "bulls_eye"]
 
@@ -49,18 +49,11 @@ def main_measure(result: Result) -> Measure:
     return "bulls_eye" if result.scores.retrieval else "clip"
 
 
-def marks(result: Result, measure: Measure) -> Iterator[tuple[ClipInfo, int, int]]:
-    """Each prediction's clip, what it got right, and out of how many."""
-    clips = {clip.name: clip for clip in result.clips}
-    others = retrieval.sought(result.clips) if measure == "bulls_eye" else {}
-    for prediction in result.predictions:
-        clip = clips[prediction.clip]
-        if measure == "bulls_eye":
-            yield clip, *retrieval.bulls_eye(prediction, others[clip.name])
-        elif measure == "window":
-            yield clip, prediction.windows.count(clip.label), len(prediction.windows)
-        else:
-            yield clip, int(prediction.predicted == clip.label), 1
+def marks(result: Result, measure: Measure) -> list[Mark]:
+    if measure != "bulls_eye":
+        return scores.marks(result.clips, result.predictions, measure)
+    clips, others = {clip.name: clip for clip in result.clips}, retrieval.sought(result.clips)
+    return [Mark(clips[one.clip], *retrieval.bulls_eye(one, others[one.clip])) for one in result.predictions]
 
 
 def tallies(
@@ -71,7 +64,7 @@ def tallies(
     total: Counter[str] = Counter()
     for result in results:
         for clip, right, count in marks(result, measure):
-            if (count or measure != "bulls_eye") and condition in (None, clip.condition):
+            if count and condition in (None, clip.condition):
                 value = str(getattr(clip, key))
                 correct[value] += right
                 total[value] += count

@@ -1,5 +1,6 @@
 """Intervals and tests whose unit is the person or class, since their clips and windows are not independent."""
 
+import functools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -122,11 +123,16 @@ def against_best(gaps: Sequence[Gap]) -> list[float]:
     return [range_tail(float(one), len(gaps) + 1, freedom) for one in ranges]
 
 
+@functools.cache
+def quadrature() -> tuple[Array, Array]:
+    return np.polynomial.legendre.leggauss(96)
+
+
 def range_tail(width: float, count: int, freedom: int) -> float:
     """The survival function of the studentized range. scipy.stats takes a second to import and to integrate it."""
     from scipy.special import chdtri, ndtr
 
-    shares, weights = np.polynomial.legendre.leggauss(96)
+    shares, weights = quadrature()
     scales = np.sqrt(chdtri(freedom, (shares + 1) / 2) / freedom)
     top, step = np.linspace(-8, 8, 161, retstep=True)
     within = (ndtr(top) - ndtr(top - width * scales[:, None])) ** (count - 1)

@@ -1,16 +1,28 @@
 """Format 2, for large results: format 1 with its clips and predictions in columns, compressed."""
 
 import base64
-import itertools
 import lzma
-from typing import Any
+import sys
+from collections.abc import Iterator
+from typing import Any, TypeAlias
 
 import msgspec
 
-from benchbox.results.schema import Result
+from benchbox.core.clips import ClipInfo
+from benchbox.results.schema import Prediction, Result
 
 FORMAT = 2
 MAX_BYTES = 2**29
+Columns: TypeAlias = tuple[
+    list[int],
+    list[str],
+    list[str | bool | None],
+    list[int | None],
+    list[list[str | None] | bool],
+    list[list[tuple[int, float]]],
+    list[list[int]],
+]
+"""The fields of the predictions, as `pack` writes them."""
 
 
 def pack(result: Result) -> dict[str, Any]:
@@ -30,25 +42,20 @@ def pack(result: Result) -> dict[str, Any]:
     return {"format": FORMAT, "clips": compressed(msgspec.to_builtins(result.clips)), "predictions": compressed(rows)}
 
 
-def unpack(fields: dict[str, Any]) -> dict[str, Any]:
-    clips, rows = expanded(fields["clips"]), expanded(fields["predictions"])
-    predictions = []
-    for position, row in zip(itertools.accumulate(row[0] for row in rows), rows, strict=True):
-        _, split, predicted, rank, windows, nearest, relevant = row
-        name, _, label, *_ = clips[position]
-        predicted = label if predicted is True else predicted
-        predictions.append(
-            {
-                "clip": name,
-                "split": split,
-                "predicted": predicted,
-                "rank": rank,
-                "windows": [predicted] if windows is True else windows,
-                "nearest": [(clips[other][0], distance) for other, distance in nearest],
-                "relevant": relevant,
-            }
-        )
-    return fields | {"format": 1, "clips": clips, "predictions": predictions}
+def unpack(fields: dict[str, Any]) -> Result:
+    clips = msgspec.convert(list(expanded(fields["clips"], list[list[Any]])), list[ClipInfo])
+    predictions, position = [], 0
+    for step, split, predicted, rank, windows, nearest, relevant in expanded(fields["predictions"], Columns):
+        if predicted is False or windows is False:
+            raise ValueError("a prediction is false")
+        position += step
+        clip = clips[position]
+        predicted = clip.label if predicted is True else predicted
+        windows = [predicted] if windows is True else windows
+        if nearest:
+            nearest = [(clips[other].name, distance) for other, distance in nearest]
+        predictions.append(Prediction(clip.name, sys.intern(split), predicted, rank, windows, nearest, relevant))
+    return msgspec.convert(fields | {"format": 1, "clips": clips, "predictions": predictions}, Result)
 
 
 def compressed(rows: Any) -> str:
@@ -56,6 +63,6 @@ def compressed(rows: Any) -> str:
     return base64.b85encode(lzma.compress(columns, filters=[{"id": lzma.FILTER_LZMA2, "preset": 6, "pb": 0}])).decode()
 
 
-def expanded(text: str) -> list[Any]:
+def expanded(text: str, kind: Any) -> Iterator[Any]:
     columns = lzma.LZMADecompressor(memlimit=MAX_BYTES).decompress(base64.b85decode(text), MAX_BYTES)
-    return list(zip(*msgspec.json.decode(columns), strict=True))
+    return zip(*msgspec.json.decode(columns, type=kind), strict=True)

@@ -68,7 +68,7 @@ def read(path: Path) -> Result:
         if found == FORMAT:
             return msgspec.json.decode(text, type=Result)
         if found == packing.FORMAT:
-            return msgspec.convert(packing.unpack(msgspec.json.decode(text)), Result)
+            return packing.unpack(msgspec.json.decode(text))
     except msgspec.ValidationError as error:
         raise InputError(f"{path} is not a valid result: {error}") from None
     except (msgspec.DecodeError, RecursionError) as error:

@@ -1,9 +1,11 @@
 """Every score, derived from predictions."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from statistics import fmean
 from typing import Literal, NamedTuple, TypeAlias, get_args
+
+from msgspec.structs import replace
 
 from benchbox.core.clips import KEYS, ClipInfo
 from benchbox.core.grouping import grouped, in_natural_order
@@ -17,48 +19,66 @@ class Answer(NamedTuple):
     """What was said of one clip or one window."""
 
     clip: ClipInfo
-    split: str
     predicted: str | None
 
     @property
     def correct(self) -> bool:
         return self.predicted == self.clip.label
 
+    @property
+    def total(self) -> int:
+        return 1
+
+
+class Mark(NamedTuple):
+    """How many of the answers about one clip were right, over all splits."""
+
+    clip: ClipInfo
+    correct: int
+    total: int
+
 
 def answers(clips: Sequence[ClipInfo], predictions: Iterable[Prediction], level: Level) -> list[Answer]:
     named = {clip.name: clip for clip in clips}
     return [
-        Answer(named[prediction.clip], prediction.split, predicted)
+        Answer(named[prediction.clip], predicted)
         for prediction in predictions
         for predicted in (prediction.windows if level == "window" else [prediction.predicted])
     ]
 
 
-def tally(given: Sequence[Answer], *, over_views: bool = False) -> Tally:
-    correct = sum(answer.correct for answer in given)
-    mean = fmean(tally(pair).accuracy for pair in grouped(given, view_pair).values()) if over_views else None
-    return Tally(correct, len(given), correct / len(given), mean)
+def marks(clips: Sequence[ClipInfo], predictions: Sequence[Prediction], level: Level) -> list[Mark]:
+    """A mark for each clip that was a probe."""
+    labels = {clip.name: clip.label for clip in clips}
+    if level == "window":
+        asked = [one.clip for one in predictions for _ in one.windows]
+        right = [one.clip for one in predictions for said in one.windows if said == labels[one.clip]]
+    else:
+        asked = [one.clip for one in predictions]
+        right = [one.clip for one in predictions if one.predicted == labels[one.clip]]
+    correct, total = Counter(right), Counter(asked)
+    return [Mark(clip, correct[clip.name], total[clip.name]) for clip in clips if clip.name in total]
 
 
-def view_pair(answer: Answer) -> str:
-    """A protocol that scores by view has a split per gallery view, named after it."""
-    return f"{answer.clip.condition} {answer.clip.view} > {answer.split}".strip()
+def tally(given: Sequence[Answer | Mark]) -> Tally:
+    correct, total = sum(one.correct for one in given), sum(one.total for one in given)
+    return Tally(correct, total, correct / total)
 
 
-def tally_by(given: Iterable[Answer], key: str, *, over_views: bool = False) -> dict[str, Tally]:
+def tally_by(given: Iterable[Answer | Mark], key: str) -> dict[str, Tally]:
     """A tally for each subject, label, view, condition or take."""
-    groups = in_natural_order(grouped(given, lambda answer: str(getattr(answer.clip, key))))
-    return {name: tally(group, over_views=over_views) for name, group in groups.items()}
+    groups = in_natural_order(grouped(given, lambda one: str(getattr(one.clip, key))))
+    return {name: tally(group) for name, group in groups.items()}
 
 
-def score(given: Sequence[Answer]) -> Score:
+def score(given: Sequence[Mark]) -> Score:
     whole = tally(given)
     mean_recall = fmean(recall.accuracy for recall in tally_by(given, "label").values())
     return Score(whole.correct, whole.total, whole.accuracy, mean_recall)
 
 
 def scores(clips: Sequence[ClipInfo], predictions: Sequence[Prediction]) -> Scores:
-    window, clip = (score(answers(clips, predictions, level)) for level in get_args(Level))
+    window, clip = (score(marks(clips, predictions, level)) for level in get_args(Level))
     ranked = any(prediction.relevant for prediction in predictions)
     return Scores(window, clip, retrieval.scores(clips, predictions) if ranked else None)
 
@@ -67,31 +87,43 @@ def breakdown(
     clips: Sequence[ClipInfo], predictions: Sequence[Prediction], *, by_view: bool
 ) -> dict[str, dict[str, Tally]]:
     """Clip tallies by each fact that the dataset states, and perhaps by pair of views."""
-    given = answers(clips, predictions, "clip")
-    tallies = {
-        key: tally_by(given, key, over_views=by_view and key == "condition")
-        for key in KEYS
-        if any(getattr(answer.clip, key) for answer in given)
-    }
+    given = marks(clips, predictions, "clip")
+    tallies = {key: tally_by(given, key) for key in KEYS if any(getattr(mark.clip, key) for mark in given)}
     if by_view:
-        tallies["views"] = {pair: tally(group) for pair, group in in_natural_order(grouped(given, view_pair)).items()}
+        pairs = view_tallies(clips, predictions)
+        for condition, whole in tallies.get("condition", {}).items():
+            mean = fmean(pair.accuracy for (own, _, _), pair in pairs.items() if own == condition)
+            tallies["condition"][condition] = replace(whole, mean_over_views=mean)
+        tallies["views"] = in_natural_order(
+            {f"{condition} {view} > {gallery}".strip(): pair for (condition, view, gallery), pair in pairs.items()}
+        )
     return tallies
+
+
+def view_tallies(clips: Sequence[ClipInfo], predictions: Iterable[Prediction]) -> dict[tuple[str, str, str], Tally]:
+    """By condition, probe view and gallery view. A protocol that scores by view names a split after the last."""
+    named = {clip.name: clip for clip in clips}
+    outcomes = defaultdict(list)
+    for prediction in predictions:
+        clip = named[prediction.clip]
+        outcomes[clip.condition, clip.view, prediction.split].append(prediction.predicted == clip.label)
+    return {pair: Tally(sum(right), len(right), fmean(right)) for pair, right in outcomes.items()}
 
 
 def view_matrices(
     clips: Sequence[ClipInfo], predictions: Sequence[Prediction]
 ) -> dict[str, dict[str, dict[str, float]]]:
     """For a protocol that scores by view: the clip accuracy by condition, probe view and gallery view."""
-    cells = grouped(answers(clips, predictions, "clip"), lambda one: (one.clip.condition, one.clip.view, one.split))
     found: dict[str, dict[str, dict[str, float]]] = {}
-    for (condition, view, gallery), own in in_natural_order(cells).items():
-        found.setdefault(condition, {}).setdefault(view, {})[gallery] = tally(own).accuracy
-    return {condition: found[condition] for condition in in_order(found)}
+    for (condition, view, gallery), pair in in_natural_order(view_tallies(clips, predictions)).items():
+        found.setdefault(condition, {}).setdefault(view, {})[gallery] = pair.accuracy
+    return {condition: found[condition] for condition in in_order(found, clips)}
 
 
-def in_order(conditions: Iterable[str]) -> list[str]:
-    """Gait papers put normal walking first."""
-    return sorted(conditions, key=lambda name: name != "nm")
+def in_order(conditions: Iterable[str], clips: Sequence[ClipInfo]) -> list[str]:
+    """Gait papers put first the condition of the published gallery, which is normal walking."""
+    enrolled = {clip.condition for clip in clips if clip.role == "gallery"}
+    return sorted(conditions, key=lambda name: name not in enrolled)
 
 
 def percent(share: float) -> str:

@@ -151,7 +151,8 @@ def test_only_the_users_flag_loads_a_plugin(tmp_path, monkeypatch):
     [
         (lambda text: text[:999], "is cut off"),
         (lambda text: '{"clips":' + "[" * 100_000, "is not JSON"),
-        (lambda text: json.dumps(json.loads(text) | {"format": 2}), "`format` is 2"),
+        (lambda text: json.dumps(json.loads(text) | {"format": 3}), "`format` is 3"),
+        (lambda text: json.dumps(json.loads(text) | {"format": 2}), "packed fields are damaged"),
         (lambda text: json.dumps(json.loads(text) | {"seed": "x"}), r"\$.seed"),
     ],
 )

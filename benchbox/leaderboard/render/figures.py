@@ -136,7 +136,7 @@ def match_curves(ranking: Ranking) -> Iterator[Chart]:
         return dict(enumerate(scores.match_curve([p for p in result.predictions if p.clip in names], depth), 1))
 
     panels = []
-    for condition in in_order(natsorted({clip.condition for clip in probes}))[:MAX_CURVES]:
+    for condition in in_order(natsorted({clip.condition for clip in probes}), ranking.first.clips)[:MAX_CURVES]:
         lines = {label(entry): curve(entry.result, condition) for entry in ranked[:MAX_CURVES]}
         panels.append(Panel(condition, "rank", "clips identified (%)", lines, ticks))
     if ranked:
