@@ -18,6 +18,11 @@ Texts: TypeAlias = str | list[str] | None
 Seed: TypeAlias = Annotated[int, Meta(ge=0, lt=2**32)]
 Percent: TypeAlias = Annotated[float, Meta(ge=0, le=100)]
 MAX_BYTES = 2**20
+COLUMNS = (
+    *("counts", "interval", "gap", "won-tied-lost", "verdict", "map", "nearest", "conditions"),
+    *("windows", "mean-recall", "clean", "perturbations", "features", "time"),
+)
+"""What a table may show beside the score that it ranks by."""
 
 
 class Flags(Struct, frozen=True, forbid_unknown_fields=True):
@@ -35,6 +40,11 @@ class Flags(Struct, frozen=True, forbid_unknown_fields=True):
     seed: Seed | list[Seed] | None = None
     track: Texts = None
     rerank: Texts = None
+
+
+class NamedFlags(Flags, frozen=True):
+    name: str | None = None
+    """What tables and figures call the experiment's method."""
 
 
 class Published(Struct, frozen=True, forbid_unknown_fields=True):
@@ -66,7 +76,11 @@ class Suite(Flags, frozen=True):
     plugin: Texts = None
     pack: bool = False
     """Whether even small results are saved in format 2."""
-    experiment: list[Flags] = []
+    columns: list[str] | None = None
+    """Those of `COLUMNS` that the tables show, in this order; by default all."""
+    confusion: Texts = None
+    """The entries whose confusion matrices are drawn."""
+    experiment: list[NamedFlags] = []
     published: list[Published] = []
 
     def experiments(self) -> list[dict[str, Any]]:
@@ -90,6 +104,12 @@ def read(path: Path) -> Suite:
         raise InputError(f"{path}: {explained(str(error))}") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not TOML: {error}") from None
+    for column in suite.columns or []:
+        if column not in COLUMNS:
+            raise InputError(f"{path}: {unknown('column', column, COLUMNS)}")
+    for number, (experiment, flags) in enumerate(zip(suite.experiment, suite.experiments(), strict=False), 1):
+        if experiment.name is not None and (not experiment.name.strip() or len(listed(flags.get("descriptor"))) != 1):
+            raise InputError(f"{path}, experiment {number}: a `name` must have some text, and one `descriptor` to name")
     for number, figure in enumerate(suite.published, 1):
         with blame(f"{path}, published {number}"):
             if {figure.clips, figure.windows, figure.mean_recall, figure.bulls_eye} == {None} and not figure.conditions:
@@ -105,7 +125,7 @@ def explained(message: str) -> str:
     """msgspec's complaint, with tables counted from 1 and the nearest key for an unknown one."""
     problem, _, place = message.partition(" - at `$.")
     if key := re.fullmatch(r"Object contains unknown field `(.*)`", problem):
-        struct = Published if place.startswith("published") else Flags if place else Suite
+        struct = Published if place.startswith("published") else NamedFlags if place else Suite
         problem = str(unknown("key", key[1], struct.__struct_fields__))
     place = re.sub(r"\[(\d+)\]", lambda index: f" {int(index[1]) + 1}", place.rstrip("`")).replace(".", ", ")
     return f"{place}: {problem}" if place else problem

@@ -9,7 +9,7 @@ from benchbox.core.arguments import checked
 from benchbox.core.errors import InputError
 from benchbox.core.grouping import listed
 from benchbox.experiments import suite_file
-from benchbox.experiments.suite_file import Suite
+from benchbox.experiments.suite_file import COLUMNS, Suite
 from benchbox.experiments.verification import sound
 from benchbox.leaderboard.board import Leaderboard
 from benchbox.leaderboard.ranking import rankings
@@ -26,11 +26,13 @@ def rank(
     *,
     suite: str | Path | None = None,
     summary: bool = False,
+    confusion: str | Sequence[str] | None = None,
 ) -> Leaderboard:
     """Rank results, or result files and folders of them. A file that `verify` would not pass is refused.
 
-    The title, notes and published figures come from `suite`, by default the suite.toml in a given folder.
-    With `summary`, it holds only the tables across datasets.
+    The title, notes, names, columns and published figures come from `suite`, by default a given folder's suite.toml.
+    With `summary`, it holds only the tables across datasets. `confusion` names the entries whose confusion
+    matrices are drawn.
     """
     given = listed(results)
     paths = [Path(one) for one in given if not isinstance(one, Result)]
@@ -48,7 +50,14 @@ def rank(
             f"several folders have a suite ({', '.join(map(str, suites))}); choose one with --suite, or give --summary"
         )
     stated = suite_file.read(suites[0]) if suites else Suite()
-    board = Leaderboard(stated.title, listed(stated.notes), rankings(found, stated), only_overviews=summary)
+    board = Leaderboard(
+        stated.title,
+        listed(stated.notes),
+        rankings(found, stated),
+        only_overviews=summary,
+        columns=COLUMNS if stated.columns is None else stated.columns,
+        confusion=listed(confusion or stated.confusion),
+    )
     if not board.sections:
         raise InputError("a summary needs results of several descriptors on several datasets, on one track")
     return board

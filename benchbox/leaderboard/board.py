@@ -1,11 +1,13 @@
 """A whole leaderboard: its tables, and the files that publish it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from benchbox.core import files, terminal
+from benchbox.experiments.suite_file import COLUMNS
 from benchbox.leaderboard import robustness
 from benchbox.leaderboard.overview import Overview, overviews
 from benchbox.leaderboard.ranking import Ranking
@@ -24,6 +26,9 @@ class Leaderboard:
     notes: list[str]
     rankings: list[Ranking]
     only_overviews: bool = False
+    columns: Sequence[str] = COLUMNS
+    confusion: Sequence[str] = ()
+    """The names of the entries whose confusion matrices are drawn."""
 
     @cached_property
     def overviews(self) -> list[Overview]:
@@ -36,11 +41,11 @@ class Leaderboard:
     @cached_property
     def sections(self) -> dict[Section, list[Table]]:
         """The summaries across datasets; each robustness summary, which stands in for its levels; the other tables."""
-        found: dict[Section, list[Table]] = {overview: [layout.of_overview(overview)] for overview in self.overviews}
+        found: dict[Section, list[Table]] = {one: list(layout.of_overview(one)) for one in self.overviews}
         if not self.only_overviews:
             levels = {level for summary in self.summaries for level in summary.levels}
-            found |= {summary: list(layout.of_robustness(summary)) for summary in self.summaries}
-            found |= {ranking: list(layout.of_ranking(ranking)) for ranking in self.rankings if ranking not in levels}
+            found |= {summary: list(layout.of_robustness(summary, self.columns)) for summary in self.summaries}
+            found |= {one: list(layout.of_ranking(one, self.columns)) for one in self.rankings if one not in levels}
         return found
 
     @property

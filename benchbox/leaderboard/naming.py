@@ -1,10 +1,12 @@
 """Names that are short and yet tell a table's entries apart."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, TypeAlias
 
 from benchbox.core.components import Named
+from benchbox.core.grouping import grouped
 from benchbox.registry.parameters import spell
 from benchbox.registry.spec import spelled
 from benchbox.results.collection import steps
@@ -19,6 +21,8 @@ class Name(NamedTuple):
     """Filters, transforms and classifier, and the windows where the table has several."""
     label: str
     """The descriptor and as few of the components as make it unique, for figures and notes."""
+    given: str = ""
+    """What a suite calls it. That is then the label too, with whatever tells it from others of that name."""
 
     def __str__(self) -> str:
         return ", ".join([self.descriptor, *self.components])
@@ -63,7 +67,18 @@ def shortened(components: Sequence[Named]) -> list[str]:
     return list(map(short, components))
 
 
-def names(results: Sequence[Result]) -> list[Name]:
+def names(results: Sequence[Result], given: Sequence[str] = ()) -> list[Name]:
+    """`given` has the name that a suite gives each result, or ""."""
+    found = spelled_names(results)
+    for text, places in grouped(range(len(given)), given.__getitem__).items():
+        if text:
+            for place, own in zip(places, spelled_names([results[place] for place in places]), strict=True):
+                differences = own.label.removeprefix(results[place].descriptor.name) if len(places) > 1 else ""
+                found[place] = found[place]._replace(label=text + re.sub("^:", ", ", differences), given=text)
+    return found
+
+
+def spelled_names(results: Sequence[Result]) -> list[Name]:
     shared = all(result.windows == results[0].windows for result in results) and not tunes_windows(results[0])
     chains = [chain(result, windows=not shared) for result in results]
     texts = iter(shortened([component for components in chains for component in components]))

@@ -1,11 +1,12 @@
 """What a reader of a table must know, in sentences that every output carries."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from msgspec.structs import replace
 
 from benchbox.core.errors import some
+from benchbox.experiments.suite_file import COLUMNS
 from benchbox.experiments.tracks import OWN
 from benchbox.leaderboard.ranking import Entry, Ranking
 from benchbox.leaderboard.render.report import remarks
@@ -26,16 +27,20 @@ def tags(entry: Entry | Contender) -> list[str]:
     return [tag for tag, held in zip(TAGS, holds, strict=True) if held]
 
 
-def legend(entries: Sequence[Entry | Contender], standings: Sequence[Standing]) -> Iterator[str]:
+def legend(
+    entries: Sequence[Entry | Contender], standings: Sequence[Standing], shown: Collection[str]
+) -> Iterator[str]:
     units, (one, many) = len(standings[0].sample.total) if standings else 0, entries[0].result.unit_names
     if units == 1:
         yield f"One {one} is too few for an interval or a test."
     elif len(standings) > 1:
-        yield (
-            f"Bold is the best score. A gap is to the first row, with its paired 95% interval over {units} {many}, and "
-            f"those won, tied and lost. 'Behind' holds at 5% even allowing for the choice of the best among "
-            f"{len(standings)}; 'unclear' means that these {many} do not settle it, not that there is a tie."
-        )
+        meanings = {
+            "gap": f"A gap is to the first row, with its paired 95% interval over {units} {many}.",
+            "won-tied-lost": f"Won, tied and lost count {many}, against the first row.",
+            "verdict": f"'Behind' holds at 5% even allowing for the choice of the best among {len(standings)}; "
+            f"'unclear' means that these {many} do not settle it, not that there is a tie.",
+        }
+        yield " ".join(["Bold is the best score.", *(meanings[column] for column in meanings if column in shown)])
     if seeds := {len(standing.sample.by_seed) for standing in standings} - {1}:
         counts = " or ".join(map(str, sorted(seeds)))
         yield f"A score with +/- is the mean over {counts} seeds, with their standard deviation."
@@ -53,13 +58,15 @@ def remarks_on(results: Sequence[tuple[str, Result]], *, tagged: bool = True) ->
         yield remark if len(labels) >= len(results) else f"{some(list(dict.fromkeys(labels)))}: {remark}"
 
 
-def on_ranking(ranking: Ranking) -> Iterator[str]:
+def on_ranking(ranking: Ranking, shown: Collection[str] = COLUMNS) -> Iterator[str]:
+    """`shown` has the keys of the table's columns."""
     entries = ranking.entries
-    yield from legend(entries, [entry.score for entry in entries])
-    if ranking.windowed and not ranking.same_windows:
+    yield from legend(entries, [entry.score for entry in entries], shown)
+    if "windows" in shown and ranking.windowed and not ranking.same_windows:
         yield "These entries cut different windows, so their window scores cannot be compared."
     if (
-        ranking.first.by_view
+        "conditions" in shown
+        and ranking.first.by_view
         and ranking.first.splits.count > 1
         and len(ranking.first.breakdown.get("condition", {})) > 1
     ):
@@ -68,18 +75,16 @@ def on_ranking(ranking: Ranking) -> Iterator[str]:
         part = ranking.first.parts[0]
         shared = [*part.filters, ranking.first.windows, *part.transforms, part.classifier]
         yield f"Every descriptor has the same pipeline: {', '.join(map(spelled, shared))}."
-    if ranking.machine:
+    if "time" in shown and ranking.machine:
         yield f"Times are one worker's, to filter and describe one mask, on {ranking.machine}."
-    if any(entry.result.timings.cached_clips for entry in entries):
-        yield "No time is given for features from the cache; run with --no-cache."
-    if any(entry.seconds is None and entry.result.timings.per_frame is not None for entry in entries):
-        yield "No time is given for a run on another machine."
+        if any(entry.seconds is None for entry in entries):
+            yield "No time is given for a run that recorded none, or ran on another machine."
     yield from remarks_on([(entry.name.label, entry.result) for entry in entries])
 
 
-def on_robustness(summary: Robustness) -> Iterator[str]:
+def on_robustness(summary: Robustness, shown: Collection[str] = COLUMNS) -> Iterator[str]:
     contenders = summary.contenders
-    yield from legend(contenders, [one.mean for one in contenders if one.mean])
+    yield from legend(contenders, [one.mean for one in contenders if one.mean], shown)
     if partial := [one.name.label for one in contenders if one.rank is None]:
         yield f"Not ranked, for lack of some levels: {some(partial)}."
     results = [(one.name.label, entry.result) for one in contenders for entry in one.levels.values()]

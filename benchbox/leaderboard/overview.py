@@ -15,6 +15,7 @@ class Record:
     """One descriptor's best entry on each board that it is on."""
 
     descriptor: str
+    """Or the name that a suite gives some of its entries."""
     entries: dict[Ranking, Entry]
     ranks: dict[Ranking, int]
     """Among the descriptors, which may have several entries."""
@@ -54,7 +55,7 @@ def overviews(rankings: Sequence[Ranking]) -> list[Overview]:
 
 
 def leaders(ranking: Ranking) -> dict[str, Entry]:
-    entries = grouped(ranking.entries, lambda entry: entry.result.descriptor.name)
+    entries = grouped(ranking.entries, lambda entry: entry.name.given or entry.result.descriptor.name)
     return {descriptor: own[0] for descriptor, own in entries.items()}
 
 

@@ -13,6 +13,7 @@ from benchbox.experiments.suite_file import Published, Suite
 from benchbox.experiments.tracks import NAMES
 from benchbox.leaderboard import published
 from benchbox.leaderboard.comparable import benchmark, described_by, groups, method, question, titles, windowing
+from benchbox.leaderboard.given_names import given_names
 from benchbox.leaderboard.naming import Name, names, versioned
 from benchbox.leaderboard.standing import Standing, leading, main_measure, places, sample, standings
 from benchbox.registry.spec import spelled
@@ -120,7 +121,7 @@ def ranking(title: str, results: Sequence[Result], suite: Suite) -> Ranking:
     timed = Counter(result.timings.machine for result in results if result.timings.per_frame is not None)
     machine = max(sorted(timed), key=timed.__getitem__, default=None)
     chosen, entries = best_of_grids(firsts, ranks), []
-    for n, (own, name) in enumerate(zip(methods, names(firsts), strict=True)):
+    for n, (own, name) in enumerate(zip(methods, names(firsts, given_names(firsts, suite)), strict=True)):
         seconds = own[0].timings.per_frame if own[0].timings.machine == machine else None
         conditions = {condition: found[n] for condition, found in by_condition.items()}
         entries.append(Entry(own, name, ranks[n], by_score[n], by_window[n], conditions, n in chosen, seconds))

@@ -85,9 +85,10 @@ def summary(title: str, levels: list[Ranking], clean: dict[str, Entry]) -> Robus
     means = dict(enumerate(standings(pooled, leading(pooled)) if pooled else []))
     ranks = places([mean.accuracy for mean in means.values()])
     chosen = best_of_grids(results[: len(ranks)], ranks)
+    given = [next(iter(own.values())).name.given for own in methods]
     contenders = [
         Contender(name, clean.get(method(result)), own, ranks[n] if n in means else None, means.get(n), n in chosen)
-        for n, (name, result, own) in enumerate(zip(names(results), results, methods, strict=True))
+        for n, (name, result, own) in enumerate(zip(names(results, given), results, methods, strict=True))
     ]
     return Robustness(
         title, levels, natsorted(contenders, key=lambda one: (one.rank or len(methods) + 1, str(one.name)))

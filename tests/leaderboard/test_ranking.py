@@ -75,7 +75,7 @@ def test_the_summary_gives_each_descriptors_gap_on_each_dataset_and_overall(entr
         results = [entry(name, takes(count), people=people) for name, count in errors.items()]
         return [replace(one, dataset=replace(one.dataset, name=dataset)) for one in results]
 
-    [table] = rank(on("x", 9, {"a": 0, "b": 1, "c": 2}) + on("y", 8, {"a": 3, "b": 0}), summary=True).tables
+    table, _ = rank(on("x", 9, {"a": 0, "b": 1, "c": 2}) + on("y", 8, {"a": 3, "b": 0}), summary=True).tables
     assert [[row.rank, row.method, *(cell.text for cell in row.cells)] for row in table.rows()] == [
         ["1", "b", "-10.0", "1.5", "-20.0", "0.0"],
         ["2", "a", "-30.0", "1.5", "0.0", "-60.0"],

@@ -49,6 +49,18 @@ def score(standing: Standing | None) -> Cell:
     return percent(sample.accuracy)._replace(counts=counts, marked=standing.best)
 
 
+def uncounted(cell: Cell) -> Cell:
+    """A score without its right and total answers. A deviation over seeds stays."""
+    return cell._replace(counts="") if cell.counts[:1].isdigit() else cell
+
+
+def tagged(entry: Entry | None) -> Cell:
+    """An entry's score beside its tags."""
+    if entry is None:
+        return Cell(DASH)
+    return score(entry.score)._replace(counts=", ".join(notes.tags(entry)))
+
+
 def interval(standing: Standing | None) -> Cell:
     if standing is None or standing.interval is None:
         return Cell(DASH)

@@ -1,14 +1,15 @@
 """Which tables a leaderboard has, and their columns."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from statistics import fmean
 
 import numpy as np
 from natsort import natsorted
 
+from benchbox.core.grouping import grouped
 from benchbox.core.terminal import counted
-from benchbox.experiments.suite_file import Published
+from benchbox.experiments.suite_file import COLUMNS, Published
 from benchbox.experiments.tracks import OWN
 from benchbox.leaderboard import notes
 from benchbox.leaderboard.overview import Overview
@@ -29,18 +30,14 @@ MAX_LEVELS = 4
 
 
 def heads(entries: Sequence[Entry | Contender]) -> list[Row]:
-    """On a track, the components that all share stand in a note."""
-    own = entries[0].result.track == OWN
-    return [
-        Row(
-            str(one.rank or DASH),
-            one.name.descriptor,
-            ", ".join(one.name.components) if own else "",
-            notes.tags(one),
-            one,
-        )
-        for one in entries
-    ]
+    return [Row(str(one.rank or DASH), *called(one), notes.tags(one), one) for one in entries]
+
+
+def called(entry: Entry | Contender) -> tuple[str, str]:
+    """A row's method and detail. On a track, the components that all share stand in a note."""
+    if entry.name.given:
+        return entry.name.label, ""
+    return entry.name.descriptor, ", ".join(entry.name.components) if entry.result.track == OWN else ""
 
 
 def minor_heads(entries: Sequence[Entry | Contender]) -> list[Row]:
@@ -52,11 +49,20 @@ def scored(
     header: str, standings: Sequence[Standing | None], published: Sequence[float | None] = ()
 ) -> Iterator[Column]:
     yield Column(header, list(map(cells.score, standings)), published)
-    yield Column("95% interval", list(map(cells.interval, standings)), priority=3 if len(standings) > 1 else 0)
-    if len(standings) > 1:
-        yield Column("gap", list(map(cells.gap, standings)))
-        yield Column("won-tied-lost", list(map(cells.won_tied_lost, standings)), priority=2)
-        yield Column("verdict", [Cell(one.verdict if one else "") for one in standings])
+    compared = len(standings) > 1
+    yield Column("95% interval", list(map(cells.interval, standings)), priority=3 if compared else 0, key="interval")
+    if compared:
+        yield Column("gap", list(map(cells.gap, standings)), key="gap")
+        yield Column("won-tied-lost", list(map(cells.won_tied_lost, standings)), priority=2, key="won-tied-lost")
+        yield Column("verdict", [Cell(one.verdict if one else "") for one in standings], key="verdict")
+
+
+def chosen(columns: Iterable[Column], keys: Sequence[str]) -> list[Column]:
+    """The columns that are always shown, and then those of each key."""
+    by_key = grouped(columns, lambda column: column.key)
+    if "counts" not in keys:
+        by_key[""] = [column._replace(cells=list(map(cells.uncounted, column.cells))) for column in by_key[""]]
+    return [column for key in dict.fromkeys(["", *keys]) for column in by_key.get(key, [])]
 
 
 def by_condition(result: Result, name: str) -> float:
@@ -85,26 +91,27 @@ def columns(ranking: Ranking) -> Iterator[Column]:
     clips = [figure.clips for figure in published]
     if ranking.first.scores.retrieval:
         yield from scored("bull's-eye", standings, [figure.bulls_eye for figure in published])
-        yield Column("mAP", means(lambda result: retrieval(result).mean_average_precision), priority=1)
-        yield Column("nearest", means(lambda result: result.scores.clip.accuracy), clips, priority=4)
+        yield Column("mAP", means(lambda result: retrieval(result).mean_average_precision), priority=1, key="map")
+        yield Column("nearest", means(lambda result: result.scores.clip.accuracy), clips, priority=4, key="nearest")
     else:
         yield from scored(f"{ranking.first.noun}s", standings, clips)
     for name in conditions(ranking):
         quoted = [figure.conditions.get(name) for figure in published]
-        yield Column(name, means(partial(by_condition, name=name)), quoted, priority=1)
+        yield Column(name, means(partial(by_condition, name=name)), quoted, priority=1, key="conditions")
     if ranking.windowed or any(figure.windows is not None for figure in published):
         windows = [cells.score(entry.window)._replace(counts="") for entry in entries]
         if not ranking.same_windows:
             windows = [cell._replace(value=None) for cell in windows]
-        yield Column("windows", windows, [figure.windows for figure in published], priority=1)
+        yield Column("windows", windows, [figure.windows for figure in published], priority=1, key="windows")
     if ranking.by_recall:
         quoted = [figure.mean_recall for figure in published]
-        yield Column("mean recall", means(lambda result: result.scores.window.mean_recall), quoted, priority=1)
+        recalls = means(lambda result: result.scores.window.mean_recall)
+        yield Column("mean recall", recalls, quoted, priority=1, key="mean-recall")
     sizes = [entry.result.features.size for entry in entries]
-    yield Column("features", [Cell(f"{size:,}", size) for size in sizes], priority=5)
+    yield Column("features", [Cell(f"{size:,}", size) for size in sizes], priority=5, key="features")
     if any(entry.seconds is not None for entry in entries):
         timing = "ms/shape" if ranking.first.still else "ms/frame"
-        yield Column(timing, [cells.milliseconds(entry.seconds) for entry in entries], priority=4)
+        yield Column(timing, [cells.milliseconds(entry.seconds) for entry in entries], priority=4, key="time")
 
 
 def extent(ranking: Ranking) -> str:
@@ -117,9 +124,9 @@ def extent(ranking: Ranking) -> str:
     return f"{text} ({asked:,} answers)" if asked > probes else text
 
 
-def of_ranking(ranking: Ranking) -> Iterator[Table]:
+def of_ranking(ranking: Ranking, keys: Sequence[str] = COLUMNS) -> Iterator[Table]:
     """The ranking, then its details."""
-    shown, entries, first = list(columns(ranking)), ranking.entries, ranking.first
+    shown, entries, first = chosen(columns(ranking), keys), ranking.entries, ranking.first
 
     def source(number: int, figure: Published) -> str:
         """With our repeat's score in each column in which the figure has one."""
@@ -132,12 +139,12 @@ def of_ranking(ranking: Ranking) -> Iterator[Table]:
     windows = f", windows {spelled(first.windows)}" if ranking.same_windows and not first.still else ""
     caption = f"{'Scores' if first.scores.retrieval else 'Accuracy'} in percent on {extent(ranking)}{windows}."
     published = [(figure.method, source(number, figure)) for number, figure in enumerate(ranking.published)]
-    yield Table(ranking.title, caption, heads(entries), shown, list(notes.on_ranking(ranking)), published)
+    yield Table(ranking.title, caption, heads(entries), shown, list(notes.on_ranking(ranking, keys)), published)
     detail = partial(Table, heads=minor_heads(entries), notes=[], minor=True, in_terminal=False)
     for name in conditions(ranking):
         caption = f"Accuracy in percent on {ranking.title}, with all views pooled. Gaps are to this condition's best."
         standings = [entry.conditions[name] for entry in entries]
-        yield detail(f"condition {name}", caption, columns=list(scored(f"{first.noun}s", standings)))
+        yield detail(f"condition {name}", caption, columns=chosen(scored(f"{first.noun}s", standings), keys))
     if first.by_view and len(first.breakdown.get("view", {})) > 1:
         caption = f"Accuracy in percent on {ranking.title}, for each probe view, as the mean over gallery views."
         for name, own in probe_views(entries):
@@ -159,7 +166,7 @@ def probe_views(entries: Sequence[Entry]) -> Iterator[tuple[str, list[Column]]]:
         yield name, found
 
 
-def of_robustness(summary: Robustness) -> Iterator[Table]:
+def of_robustness(summary: Robustness, keys: Sequence[str] = COLUMNS) -> Iterator[Table]:
     """The ranking, then each perturbation's levels."""
     contenders, kinds = summary.contenders, summary.perturbations
 
@@ -167,27 +174,34 @@ def of_robustness(summary: Robustness) -> Iterator[Table]:
         complete = all(level in one.levels for level in levels)
         return cells.percent(fmean(one.levels[level].score.accuracy for level in levels) if complete else None)
 
+    clean = [cells.percent(one.clean.score.accuracy if one.clean else None) for one in contenders]
     overall = [
         *scored("mean", [one.mean for one in contenders]),
-        Column("clean", [cells.percent(one.clean.score.accuracy if one.clean else None) for one in contenders]),
-        *(Column(kind, [mean(one, kinds[kind]) for one in contenders], priority=4) for kind in kinds),
+        Column("clean", clean, key="clean"),
+        *(
+            Column(kind, [mean(one, kinds[kind]) for one in contenders], priority=4, key="perturbations")
+            for kind in kinds
+        ),
     ]
     caption = (
         f"Mean score in percent over {len(summary.levels)} perturbed levels, "
         f"each on {extent(summary.levels[0])}. Only the probes are damaged."
     )
-    yield Table(summary.title, caption, heads(contenders), overall, list(notes.on_robustness(summary)))
-    caption = f"Scores in percent on {summary.title}. Bold is the best at a level."
+    said = list(notes.on_robustness(summary, keys))
+    yield Table(summary.title, caption, heads(contenders), chosen(overall, keys), said)
+    caption = f"Scores in percent on {summary.title}. Bold is the best at a level; rows keep the overall order."
     for kind, levels in kinds.items():
         each = [
             Column(text, [cells.score(one.levels[level].score if level in one.levels else None) for one in contenders])
             for level, text in levels.items()
         ]
         for start in range(0, len(each), MAX_LEVELS):
-            yield Table(kind, caption, minor_heads(contenders), each[start : start + MAX_LEVELS], [], minor=True)
+            shown = chosen(each[start : start + MAX_LEVELS], keys)
+            yield Table(kind, caption, minor_heads(contenders), shown, [], minor=True)
 
 
-def of_overview(overview: Overview) -> Table:
+def of_overview(overview: Overview) -> Iterator[Table]:
+    """The gaps, which rank; then the scores themselves, methods by datasets."""
     records = overview.records
     complete = [record for record in records if overview.is_complete(record)]
     ranks = dict(zip(complete, places([round(record.mean_gap, 9) for record in complete]), strict=True))
@@ -200,15 +214,25 @@ def of_overview(overview: Overview) -> Table:
         ),
     ]
     datasets = [board.first.dataset.marked(board.first.dataset.name) for board in overview.boards]
+    measured = []
     for board, name in zip(overview.boards, datasets, strict=True):
         if datasets.count(name) > 1:
             name = " ".join([name, *board.first.dataset.where, board.first.protocol.name])
         own = [cells.place(one.entries.get(board), one.ranks.get(board)) for one in records]
         shown.append(Column(name, own, priority=1))
+        measured.append(Column(name, [cells.tagged(one.entries.get(board)) for one in records], priority=1))
     caption = "Each descriptor's gap to the best of each board, in points, and its rank there."
     said = [
         "Bold is a board's best. A descriptor that is not on every board has no overall rank.",
         f"(dev) {notes.TAGS['dev'].capitalize()}. (grid) {notes.TAGS['grid'].capitalize()}.",
         f"The boards: {'; '.join(board.title for board in overview.boards)}.",
     ]
-    return Table(overview.title, caption, rows, shown, said)
+    yield Table(overview.title, caption, rows, shown, said)
+    measures = dict.fromkeys(measure_of(board.first) for board in overview.boards)
+    caption = f"{overview.title}: {' or '.join(measures)} in percent. Bold is a board's best."
+    unranked = [row._replace(rank="") for row in rows]
+    yield Table("Scores by dataset", caption, unranked, measured, said[1:], minor=True)
+
+
+def measure_of(result: Result) -> str:
+    return "bull's-eye" if result.scores.retrieval else f"{result.noun} accuracy"

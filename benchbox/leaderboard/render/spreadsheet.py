@@ -48,6 +48,7 @@ def identity(title: str, entry: Entry | Contender) -> Record:
         "rank": entry.rank,
         "method": entry.name.descriptor,
         "steps": ", ".join(entry.name.components),
+        "name": entry.name.label if entry.name.given else "",
         "track": entry.result.track,
         "synthetic": entry.result.dataset.synthetic,
         "chosen_on_test_data": entry.best_of_grid,

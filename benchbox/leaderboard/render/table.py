@@ -19,6 +19,8 @@ class Column(NamedTuple):
     published: Sequence[float | None] = ()
     priority: int = 0
     """Where room is short, the columns with the highest numbers are left out first."""
+    key: str = ""
+    """What a suite chooses it by. Without one it is always shown."""
 
 
 class Row(NamedTuple):
@@ -57,4 +59,5 @@ class Table:
     def published_rows(self) -> Iterator[Row]:
         for number, (method, source) in enumerate(self.published):
             figures = [column.published[number] if column.published else None for column in self.columns]
-            yield Row("", method, source, [], None, [Cell("" if one is None else str(one)) for one in figures])
+            if any(one is not None for one in figures):
+                yield Row("", method, source, [], None, [Cell("" if one is None else str(one)) for one in figures])
