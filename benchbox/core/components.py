@@ -32,6 +32,8 @@ class Component:
     function: Callable[..., Any]
     developed_on: Sequence[str] = field(default=(), kw_only=True)
     """Datasets whose scores were in view when its defaults were chosen. Results on them say so."""
+    reference: str = field(default="", kw_only=True)
+    """BibTeX for the papers that it follows. A leaderboard that shows it lists them."""
 
     def __post_init__(self) -> None:
         if hasattr(self.function, "fit") and not inspect.isclass(self.function):
@@ -77,6 +79,7 @@ class Options(TypedDict, total=False):
     nogil: bool
     steps: Callable[..., Sequence[Picture]]
     developed_on: Sequence[str]
+    reference: str
     unordered: bool
     subjects: bool
     distance: Callable[[Array, Array], float]

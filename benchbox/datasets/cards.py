@@ -18,6 +18,8 @@ class Card:
     title: str
     about: str
     citation: str = ""
+    reference: str = ""
+    """The citation as BibTeX."""
     url: str = ""
     steps: Sequence[str] = ()
     """How to get a dataset that has no address to download from."""

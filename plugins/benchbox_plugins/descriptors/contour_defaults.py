@@ -8,7 +8,12 @@ from benchbox import Array, Defaults, Descriptor, Picture
 
 
 def contour_descriptor(
-    name: str, function: Callable[..., Array], steps: Callable[..., list[Picture]], *, for_people: dict[str, Any]
+    name: str,
+    function: Callable[..., Array],
+    steps: Callable[..., list[Picture]],
+    *,
+    for_people: dict[str, Any],
+    reference: str,
 ) -> Descriptor:
     """`for_people` are coarser parameters, for the many small frames of actions and gait."""
     # People are upright and made to face one way, so one starting point will do.
@@ -22,5 +27,6 @@ def contour_descriptor(
         gait=replace(upright, transforms=["pool:statistics=mean-std", "whiten"], classifier="nn:metric=cosine"),
         cache=True,
         steps=steps,
+        reference=reference,
         developed_on=["mpeg7", "kimia-99", "kimia-216", "articulated", "weizmann", "casia-b"],
     )

@@ -10,6 +10,7 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks, Picture, Span
+from benchbox_plugins import references
 from benchbox_plugins.descriptors.panels import over_time
 from benchbox_plugins.descriptors.rtransform import Angles, Levels
 from benchbox_plugins.geometry.runs import runs_of
@@ -151,6 +152,7 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
             cache=True,
             nogil=True,
             steps=pictures,
+            reference=references.NAIR_2010,
             developed_on=["weizmann"],
         )
     ]

@@ -7,6 +7,7 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks
+from benchbox_plugins import references
 from benchbox_plugins.geometry.contours import outline, sample
 
 SAMPLES = 256
@@ -38,5 +39,12 @@ def fourier(
 def benchbox_descriptors() -> list[benchbox.Descriptor]:
     gait = benchbox.Defaults(classifier="hmm:emission=gaussian")
     return [
-        benchbox.Descriptor.per_frame("fourier", fourier, gait=gait, cache=True, developed_on=["weizmann", "casia-b"])
+        benchbox.Descriptor.per_frame(
+            "fourier",
+            fourier,
+            gait=gait,
+            cache=True,
+            reference=references.NAIR_2010,
+            developed_on=["weizmann", "casia-b"],
+        )
     ]

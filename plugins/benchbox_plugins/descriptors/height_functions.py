@@ -8,6 +8,7 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks, Picture
+from benchbox_plugins import references
 from benchbox_plugins.descriptors.contour_defaults import contour_descriptor
 from benchbox_plugins.descriptors.panels import over_time
 from benchbox_plugins.geometry.contours import Points, Start, drawn, landmarks, outline
@@ -73,4 +74,8 @@ def pictures(masks: Masks, *, points: int, groups: int, start: Start) -> list[Pi
 @benchbox.hookimpl
 def benchbox_descriptors() -> list[benchbox.Descriptor]:
     coarse = {"points": 32, "groups": 8}
-    return [contour_descriptor("height-functions", height_functions, pictures, for_people=coarse)]
+    return [
+        contour_descriptor(
+            "height-functions", height_functions, pictures, for_people=coarse, reference=references.WANG_2012
+        )
+    ]

@@ -2,6 +2,7 @@
 
 import benchbox
 from benchbox import Array, Masks
+from benchbox_plugins import references
 from benchbox_plugins.geometry.moments import hu_roots
 
 
@@ -16,6 +17,12 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
     gait = benchbox.Defaults(filters=["face-right"], classifier="hmm:emission=gaussian")
     return [
         benchbox.Descriptor.per_frame(
-            "hu", hu, action=action, gait=gait, cache=True, developed_on=["weizmann", "casia-a"]
+            "hu",
+            hu,
+            action=action,
+            gait=gait,
+            cache=True,
+            reference=references.HU_1962,
+            developed_on=["weizmann", "casia-a"],
         )
     ]

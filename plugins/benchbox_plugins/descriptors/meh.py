@@ -8,6 +8,7 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks, Picture, Span
+from benchbox_plugins import references
 from benchbox_plugins.descriptors.panels import spaced
 from benchbox_plugins.geometry.alignment import locate, on_canvas
 
@@ -75,6 +76,14 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
     defaults = benchbox.Defaults(classifier="nn:metric=l1")
     return [
         benchbox.Descriptor.per_clip(
-            "meh", meh, sequence=False, action=defaults, gait=defaults, cache=True, nogil=True, steps=pictures
+            "meh",
+            meh,
+            sequence=False,
+            action=defaults,
+            gait=defaults,
+            cache=True,
+            nogil=True,
+            steps=pictures,
+            reference=references.YU_2010,
         )
     ]

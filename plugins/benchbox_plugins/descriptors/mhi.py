@@ -10,6 +10,7 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks, Picture
+from benchbox_plugins import references
 from benchbox_plugins.geometry.alignment import steady
 from benchbox_plugins.geometry.moments import hu_roots
 
@@ -126,6 +127,7 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
             shape="it describes a history of motion, and a still image has none",
             cache=True,
             steps=pictures,
+            reference=references.DAVIS_1997,
             developed_on=["weizmann", "casia-a"],
         )
 

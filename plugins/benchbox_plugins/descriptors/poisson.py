@@ -8,6 +8,7 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks, Picture, Span
+from benchbox_plugins import references
 from benchbox_plugins.descriptors.panels import over_time
 from benchbox_plugins.geometry.alignment import steady
 from benchbox_plugins.geometry.scale import to_size
@@ -116,6 +117,7 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
             cache=True,
             nogil=True,
             steps=pictures,
+            reference=references.GORELICK_2007,
             developed_on=["weizmann", "casia-a", "mannequin"],
         )
     ]

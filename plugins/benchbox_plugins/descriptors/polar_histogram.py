@@ -9,6 +9,7 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks, Picture, Span
+from benchbox_plugins import references
 from benchbox_plugins.geometry.runs import Runs, runs_of
 
 PARTS = ("whole body", "upper body", "lower body")
@@ -89,6 +90,7 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
             gait=gait,
             cache=True,
             steps=pictures,
+            reference=references.HSIEH_2011,
             developed_on=["weizmann", "casia-a"],
         )
     ]

@@ -8,6 +8,7 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks, Picture, Span
+from benchbox_plugins import references
 from benchbox_plugins.geometry.runs import runs_of
 
 Angles = Annotated[int, Meta(ge=2, le=1440)]
@@ -73,9 +74,21 @@ def chamfer_pictures(masks: Masks, *, levels: int, angles: int) -> list[Picture]
 def benchbox_descriptors() -> list[benchbox.Descriptor]:
     return [
         benchbox.Descriptor.per_clip(
-            "rtransform", rtransform, sequence=True, cache=True, nogil=True, steps=rtransform_pictures
+            "rtransform",
+            rtransform,
+            sequence=True,
+            cache=True,
+            nogil=True,
+            steps=rtransform_pictures,
+            reference=references.TABBONE_2006,
         ),
         benchbox.Descriptor.per_clip(
-            "chamfer-rtransform", chamfer_rtransform, sequence=True, cache=True, nogil=True, steps=chamfer_pictures
+            "chamfer-rtransform",
+            chamfer_rtransform,
+            sequence=True,
+            cache=True,
+            nogil=True,
+            steps=chamfer_pictures,
+            reference=references.TABBONE_2006,
         ),
     ]

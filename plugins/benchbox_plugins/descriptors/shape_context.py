@@ -7,6 +7,7 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks, Picture
+from benchbox_plugins import references
 from benchbox_plugins.descriptors.contour_defaults import contour_descriptor
 from benchbox_plugins.descriptors.panels import over_time
 from benchbox_plugins.geometry.contours import Points, Start, drawn, holes_of, landmarks, outline, perimeter
@@ -92,4 +93,5 @@ def pictures(masks: Masks, *, inner: bool, points: int, rings: int, sectors: int
 @benchbox.hookimpl
 def benchbox_descriptors() -> list[benchbox.Descriptor]:
     coarse = {"points": 24, "rings": 2, "sectors": 6}
-    return [contour_descriptor("shape-context", shape_context, pictures, for_people=coarse)]
+    papers = references.BELONGIE_2002 + references.LING_2007
+    return [contour_descriptor("shape-context", shape_context, pictures, for_people=coarse, reference=papers)]

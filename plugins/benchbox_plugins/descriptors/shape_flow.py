@@ -9,6 +9,7 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks, Span
+from benchbox_plugins import references
 from benchbox_plugins.geometry.alignment import locate, on_canvas
 from benchbox_plugins.geometry.moments import hu_roots, zernike_magnitudes
 from benchbox_plugins.geometry.runs import runs_of
@@ -117,6 +118,7 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
             shape="it describes optical flow, and a still image has none; try hu+zernike",
             cache=True,
             nogil=True,
+            reference=references.AHMAD_2008,
             developed_on=["weizmann", "casia-a"],
         )
     ]

@@ -7,6 +7,7 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks, Span
+from benchbox_plugins import references
 from benchbox_plugins.geometry.moments import zernike_magnitudes
 from benchbox_plugins.geometry.runs import runs_of
 
@@ -25,6 +26,12 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
     gait = benchbox.Defaults(classifier="hmm:emission=gaussian")
     return [
         benchbox.Descriptor.per_clip(
-            "zernike", zernike, sequence=True, gait=gait, cache=True, developed_on=["weizmann", "casia-a"]
+            "zernike",
+            zernike,
+            sequence=True,
+            gait=gait,
+            cache=True,
+            reference=references.KHOTANZAD_1990,
+            developed_on=["weizmann", "casia-a"],
         )
     ]
