@@ -23,6 +23,7 @@ from .extraction.precomputed import Precomputed
 from .extraction.rows import Rows
 from .leaderboard import Leaderboard, rank
 from .leaderboard.comparison import compare
+from .leaderboard.website import site
 from .registry.fusion import fuse
 from .results.collection import Results, read
 from .results.schema import Result
@@ -80,5 +81,6 @@ __all__ = [
     "run",
     "run_suite",
     "show",
+    "site",
     "verify",
 ]

@@ -18,6 +18,7 @@ for name in (
     "predict",
     "plugin",
     "leaderboard",
+    "site",
     "compare",
     "errors",
     "distances",

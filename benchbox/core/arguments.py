@@ -18,7 +18,7 @@ PATH = (str, PathLike)
 ONE = {
     **dict.fromkeys(["jobs", "window"], ((Integral,), "a whole number")),
     **dict.fromkeys(["tune", "cache", "rerun", "sequences", "summary"], ((bool,), "True or False")),
-    **dict.fromkeys(["data", "out", "suite", "path"], (PATH, "a path")),
+    **dict.fromkeys(["data", "out", "suite", "path", "folder"], (PATH, "a path")),
 }
 SEVERAL = {
     "seed": ((Integral,), "a whole number"),

@@ -12,6 +12,7 @@ from benchbox.leaderboard import robustness
 from benchbox.leaderboard.overview import Overview, overviews
 from benchbox.leaderboard.ranking import Ranking
 from benchbox.leaderboard.render import latex, layout, markdown, spreadsheet
+from benchbox.leaderboard.render.addresses import ALONE, Setting
 from benchbox.leaderboard.render.table import Section, Table
 from benchbox.leaderboard.robustness import Robustness
 
@@ -73,19 +74,23 @@ class Leaderboard:
             "leaderboard.csv": spreadsheet.document(self.records),
         }
 
-    def write(self, out: str | Path) -> None:
-        """Write index.html, leaderboard.md, .tex and .csv, and figures/ as PDF and SVG."""
+    def contents(self, setting: Setting = ALONE) -> dict[str, bytes | str]:
+        """What `write` writes, by name."""
         from benchbox.leaderboard.render import drawing, figures, page
 
-        files.check_writable(Path(out))
-        contents: dict[str, bytes | str] = dict(self.texts())
+        contents: dict[str, bytes | str] = dict(self.texts()) if self.sections else {}
         charts, drawings = figures.charts(self.sections), {}
         for chart in (chart for own in charts.values() for chart in own):
             forms = drawing.rendered(chart.draw, chart.title)
             drawings[chart] = drawing.inline(forms["svg"])
             contents |= {f"figures/{chart.name}.{suffix}": content for suffix, content in forms.items()}
-        contents["index.html"] = page.document(self.title, self.notes, self.sections, charts, drawings)
-        files.publish({Path(out, name): content for name, content in contents.items()})
+        contents["index.html"] = page.document(self, list(contents), charts, drawings, setting)
+        return contents
+
+    def write(self, out: str | Path) -> None:
+        """Write index.html, leaderboard.md, .tex and .csv, and figures/ as PDF and SVG."""
+        files.check_writable(Path(out))
+        files.publish({Path(out, name): content for name, content in self.contents().items()})
 
     def __rich_console__(self, _: "Console", options: "ConsoleOptions") -> "list[RenderableType]":
         from benchbox.leaderboard.render import console

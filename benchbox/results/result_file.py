@@ -82,11 +82,15 @@ def is_comparison(path: Path) -> bool:
     return path.name == COMPARISON and files.written_kind(path) == "comparison"
 
 
+def below(folder: Path) -> list[Path]:
+    return sorted(filterfalse(is_comparison, folder.rglob("[!.]*.json")))
+
+
 def find(paths: Iterable[Path]) -> list[Path]:
     """The given files, and the result files in and below the given folders."""
     found = []
     for path in paths:
-        inside = sorted(filterfalse(is_comparison, path.rglob("[!.]*.json"))) if path.is_dir() else [path]
+        inside = below(path) if path.is_dir() else [path]
         if not inside:
             raise InputError(f"{path} holds no results (*.json)")
         found += inside

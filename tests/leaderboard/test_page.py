@@ -1,9 +1,22 @@
+"""The pages in Chromium. No test's page may log anything, or fetch anything but the pages that it visits."""
+
+import json
+import re
+import shlex
+import subprocess
+from collections import Counter
+from pathlib import Path
+
 import pytest
 from msgspec.structs import replace
-from playwright import sync_api as playwright
+from playwright.sync_api import expect, sync_playwright
 
-from benchbox.leaderboard import rank
+import benchbox
+from benchbox.core.components import Named
+from benchbox.leaderboard.render import dialogs
+from benchbox.results import result_file
 
+COMMITTED = Path(__file__).parents[2] / "leaderboards"
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -11,52 +24,263 @@ QUIET = [
     "--disable-quic",
     "--no-first-run",
 ]
+PLAIN = "msr-action3d-leave-subject-out-plain-track"
+DESCRIPTORS = ["hu", "meh", "zernike"]
+
+
+@pytest.fixture(scope="module")
+def browser(program):
+    chromium = program("chromium")
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium, args=QUIET)
 
 
 @pytest.fixture
-def page(entry, awkward, tmp_path, program):
-    """The page of awkwardly named entries, open in Chromium. It may log nothing, and fetch nothing but itself."""
-    chromium = program("chromium")
-    seconds = [0.009, None, 0.0002, 0.1, 0.01, 0.003]
-    timings = [replace(entry("a").timings, per_frame=own) for own in seconds]
-    results = [entry(name, lambda c, n=n: int(c.take) < n, timings=timings[n]) for n, name in enumerate(awkward)]
-    rank(results).write(tmp_path)
-    with playwright.sync_playwright() as driver:
-        page, events = driver.chromium.launch(executable_path=chromium, args=QUIET).new_page(), []
-        page.on("console", lambda message: events.append(message.text))
-        page.on("pageerror", events.append)
-        page.on("request", lambda request: events.append(request.url))
-        page.goto(address := (tmp_path / "index.html").as_uri())
-        yield page
-    assert events == [address]
+def page(browser):
+    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
+    page, faults, requests = context.new_page(), [], []
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("pageerror", faults.append)
+    page.on("request", requests.append)
+    yield page
+    context.close()
+    assert faults == []
+    assert all(one.is_navigation_request() and one.url.startswith("file:") for one in requests)
+
+
+@pytest.fixture(scope="module")
+def boards(tmp_path_factory):
+    """A few committed results of each kind of board."""
+    folder = tmp_path_factory.mktemp("boards")
+    chosen = {
+        "msr-action3d": [f"*_{name}_*" for name in DESCRIPTORS],
+        "casia-a": [f"*_{name}_*cross-view*" for name in DESCRIPTORS],
+        "robustness": ["*_edt-rtransform_*", "*_oriented-energy_*"],
+    }
+    for name, patterns in chosen.items():
+        (folder / name).mkdir()
+        for path in (path for pattern in patterns for path in (COMMITTED / name / "results").glob(pattern)):
+            (folder / name / path.name).write_bytes(path.read_bytes())
+    return folder
+
+
+@pytest.fixture(scope="module")
+def site(boards, tmp_path_factory):
+    """The address of its folder."""
+    return benchbox.site(boards, out=tmp_path_factory.mktemp("site")).parent.as_uri()
+
+
+@pytest.fixture
+def board(page, tmp_path):
+    """`board(results)` opens the page that `benchbox leaderboard --out` writes."""
+
+    def visit(results):
+        benchbox.rank(results).write(tmp_path)
+        page.goto((tmp_path / "index.html").as_uri())
+
+    return visit
 
 
 def column(page, number):
-    return page.locator(f".ranks tbody td:nth-child({number})").all_inner_texts()
+    return page.locator("main table").first.locator(f"tbody tr:visible > :nth-child({number})").all_inner_texts()
 
 
-@pytest.mark.filterwarnings("ignore:Glyph")
-def test_the_page_in_a_browser(page, awkward):
-    assert page.locator(".ranks tbody button").all_inner_texts() == awkward
+def cells(table):
+    """The body's rows, each as its cells' texts on one line."""
+    rows = table.locator("tbody tr").evaluate_all("rows => rows.map(row => [...row.cells].map(cell => cell.innerText))")
+    return [[" ".join(cell.split()) for cell in row] for row in rows]
+
+
+def stored(folder, descriptor, track):
+    [found] = [one for one in benchbox.read(folder) if (one.descriptor.name, one.track) == (descriptor, track)]
+    return found
+
+
+def contrast(first, second):
+    """As WCAG defines it, between two rgb() colours."""
+
+    def luminance(colour):
+        channels = [int(value) / 255 for value in re.findall(r"\d+", colour)[:3]]
+        linear = [c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in channels]
+        return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2] + 0.05
+
+    darker, lighter = sorted([luminance(first), luminance(second)])
+    return lighter / darker
+
+
+def styles(page, selector, name):
+    return set(page.locator(selector).evaluate_all(f"all => all.map(one => getComputedStyle(one).{name})"))
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.parametrize("width", [390, 1280])
+def test_every_kind_of_page_fits_and_is_legible(page, site, width, scheme):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.emulate_media(color_scheme=scheme)
+    for name in (".", "msr-action3d", "casia-a", "robustness"):
+        page.goto(f"{site}/{name}/index.html")
+        page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
+        page.locator(".scroll").evaluate_all("all => all.forEach(one => one.scrollLeft = one.scrollWidth)")
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        boxes = page.locator("main .method, svg").evaluate_all("all => all.map(one => one.getBoundingClientRect())")
+        assert boxes and all(0 <= box["left"] < box["right"] <= width for box in boxes)
+        [paper] = styles(page, "body", "backgroundColor")
+        assert (contrast(paper, "rgb(0, 0, 0)") < 2) == (scheme == "dark")
+        inks = styles(page, "h1, a, td, small, abbr, .aside", "color") | styles(page, "svg text", "fill")
+        assert min(contrast(ink, paper) for ink in inks) >= 4.5
+    assert page.locator("svg").count()
+    page.locator("tbody .method a").first.click()
+    assert page.locator("dialog").evaluate("one => one.open && one.scrollWidth <= one.clientWidth")
+
+
+def test_the_front_page_and_the_boards_lead_to_each_other(page, site):
+    page.goto(f"{site}/index.html")
+    page.get_by_role("link", name="The board of msr-action3d").first.click()
+    expect(page).to_have_url(f"{site}/msr-action3d/index.html#{PLAIN}")
+    page.get_by_role("link", name="Leaderboards").click()
+    page.locator("tbody tr", has_text="zernike").first.get_by_role("link").last.click()
+    expect(page.get_by_role("dialog", name="zernike")).to_contain_text("msr-action3d, leave-subject-out, plain track")
+    page.go_back()
+    expect(page.get_by_role("heading", level=1)).to_have_text("Leaderboards")
+
+
+def test_the_filter_and_the_track_narrow_the_tables_and_stay_in_the_address(page, site):
+    page.goto(f"{site}/casia-a/index.html")
+    expect(page.locator("section:visible")).to_have_count(3)
+    page.get_by_role("radio", name="plain").check()
+    page.get_by_role("searchbox").fill("ZERN, hu dev, hu grid")
+    for _ in ("as typed", "reloaded"):
+        expect(page.locator("h2:visible")).to_have_text(["casia-a, cross-view, plain track"])
+        page.locator("summary:visible").click()
+        assert sorted(page.locator("tbody .method a:visible").all_inner_texts()) == ["hu", "hu", "zernike", "zernike"]
+        expect(page.locator(".filtered:visible")).to_contain_text("2 of 3 rows")
+        page.reload()
+
+
+def test_every_numeric_heading_sorts(page, site):
+    for name in (".", "msr-action3d", "robustness"):
+        page.goto(f"{site}/{name}/index.html")
+        orders = page.locator("thead th:not(.method) button").evaluate_all(
+            """buttons => buttons.filter(one => !/interval|won|verdict/.test(one.textContent)).map(button => {
+                const body = button.closest("table").tBodies[0], column = button.parentNode.cellIndex;
+                const read = row => parseFloat(row.cells[column].textContent.replace(",", ""));
+                return [1, 2].map(() => (button.click(), [...body.rows].map(read).filter(isFinite)));
+            })"""
+        )
+        assert orders
+        for first, second in orders:
+            assert sorted([first, second]) == [sorted(first), sorted(first, reverse=True)]
+
+
+def test_an_entry_opens_by_keyboard_and_by_address_and_closes_with_back(page, site):
+    page.goto(address := f"{site}/msr-action3d/index.html")
+    link, dialog = page.get_by_role("link", name="meh", exact=True).first, page.get_by_role("dialog", name="meh")
+    link.press("Enter")
+    expect(page).to_have_url(f"{address}#{PLAIN}/meh")
+    assert dialog.evaluate("one => one.matches(':modal') && one.contains(document.activeElement)")
+    page.go_back()
+    expect(dialog).to_be_hidden()
+    page.go_forward()
+    expect(dialog).to_be_visible()
+    page.keyboard.press("Escape")
+    expect(page).to_have_url(address)
+    expect(link).to_be_focused()
+
+    page.goto("about:blank")
+    page.goto(f"{address}?track=plain#{PLAIN}/meh")
+    dialog.get_by_role("button", name="Close").click()
+    expect(page).to_have_url(f"{address}?track=plain#{PLAIN}")
+    expect(link).to_be_focused()
+
+
+def test_an_entry_has_its_confusion_matrix_whatever_its_rank(page, site, boards):
+    result = stored(boards / "msr-action3d", "hu", "plain")
+    labels = {clip.name: clip.label for clip in result.clips}
+    counts = Counter((labels[one.clip], said) for one in result.predictions for said in one.windows)
+    page.goto(f"{site}/msr-action3d/index.html#{PLAIN}/hu")
+    (_, *classes, _), *rows = page.locator(".matrix tr").evaluate_all(
+        "rows => rows.map(row => [...row.cells].map(cell => cell.textContent))"
+    )
+    shown = {(true, said): int(n) for true, *row, _ in rows for said, n in zip(classes, row, strict=True) if n}
+    assert shown == counts
+
+
+def as_compare_prints(a, b):
+    table = benchbox.compare(a, b).tables[0]
+    return [[row.method, *(f"{cell.text} {cell.counts}".strip() for cell in row.cells)] for row in table.rows()]
+
+
+def test_two_ticked_entries_are_compared_as_the_command_compares_them(page, site, boards):
+    page.goto(f"{site}/msr-action3d/index.html")
+    for descriptor, track in (("hu", "plain"), ("zernike", "learned"), ("meh", "own")):
+        page.locator(f"[data-track={track}]").get_by_label(f"Compare {descriptor}").check()
+        page.locator("[data-track=plain]").get_by_label("Compare meh").check()
+        a, b = stored(boards / "msr-action3d", "meh", "plain"), stored(boards / "msr-action3d", descriptor, track)
+        assert cells(page.locator("dialog table")) == as_compare_prints(a, b)
+        people = page.locator(".chips").last.locator("li").all_inner_texts()
+        changes = benchbox.compare(a, b).changes("subject")
+        assert sorted(people) == sorted(f"{name}\n{100 * x:.1f} / {100 * y:.1f}" for name, (x, y) in changes.items())
+        page.go_back()
+        expect(page.locator("main :checked")).to_have_count(0)
+
+
+def test_only_entries_with_the_same_probes_can_be_ticked_together(page, board, entry, monkeypatch):
+    monkeypatch.setattr(dialogs, "MAX_PAIRED", 2)
+    wrong = [entry(f"nine-{n}", lambda clip, n=n: int(clip.take) < n) for n in range(3)]
+    board([*wrong, entry("four-0", people=4), entry("four-1", people=4)])
+    page.get_by_label("Compare nine-0").check()
+    expect(page.get_by_label("Compare nine-1")).to_be_enabled()
+    expect(page.get_by_label("Compare nine-2")).to_have_count(0)
+    expect(page.get_by_label("Compare four-0")).to_be_disabled()
+
+
+def test_names_stay_text_and_tags_reach_the_dialog(page, board, entry, awkward):
+    seconds = [0.009, None, 0.0002, 0.1, 0.01, 0.003]
+    timings = [replace(entry("a").timings, per_frame=own) for own in seconds]
+    results = [entry(name, lambda c, n=n: int(c.take) < n, timings=timings[n]) for n, name in enumerate(awkward)]
+    results[1] = replace(results[1], developed_on_data=True)
+    board([*results, replace(results[-1], descriptor=Named("[red]x", {"k": "</script>"}))])
+    assert set(page.locator("main tbody a").all_inner_texts()) > set(awkward)
     assert page.locator("img").count() == 0 and "<b>a_b & 50%|c" in page.locator("svg").text_content()
 
     page.get_by_role("button", name="ms/frame").click()
-    assert column(page, 10) == ["100.0", "10.0", "9.00", "3.00", "0.200", "\N{EN DASH}"]
+    assert column(page, 10) == ["100.0", "10.0", "9.00", "3.00", "3.00", "0.200", "\N{EN DASH}"]
     page.get_by_role("button", name="ms/frame").click()
-    assert column(page, 1) == ["3", "6", "1", "5", "4", "2"]
-    page.get_by_role("button", name="#").first.click()
-    assert column(page, 1) == list("123456")
+    assert column(page, 10) == ["0.200", "3.00", "3.00", "9.00", "10.0", "100.0", "\N{EN DASH}"]
 
-    page.get_by_role("button", name="[red]x").click()
-    card = page.locator(":popover-open")
-    assert card.locator(".matrix tr").nth(1).locator("td").all_inner_texts() == ["72", "18"]
-    assert card.locator(".chips b").all_inner_texts() == ["8/10"] * 9
-    assert "--descriptor '[red]x'" in card.locator("pre").inner_text()
+    page.get_by_role("link", name="[red]x", exact=True).click()
+    dialog = page.get_by_role("dialog")
+    expect(dialog.locator("abbr")).to_have_text(["grid", "dev"])
+    expect(dialog).to_contain_text("(grid) The best of a grid")
+    assert "--descriptor '[red]x'" in dialog.locator("pre").text_content()
 
-    page.set_viewport_size({"width": 360, "height": 700})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+def test_nothing_is_cut_off_in_print(page, site, tmp_path, program):
+    page.goto(f"{site}/robustness/index.html")
     page.emulate_media(color_scheme="dark")
-    paper, ink = page.evaluate(
-        "[getComputedStyle(document.body).backgroundColor, getComputedStyle(document.querySelector('svg text')).fill]"
+    page.pdf(path=tmp_path / "page.pdf", format="A5")
+    printed = subprocess.check_output([program("pdftotext"), "-raw", tmp_path / "page.pdf", "-"], encoding="utf-8")
+    numbers = Counter(re.findall(r"\d+\.\d", " ".join(page.locator("td").all_text_contents())))
+    assert numbers and numbers <= Counter(re.findall(r"\d+\.\d", printed))
+
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 640, "height": 900})
+    assert page.locator(".scroll").evaluate_all("all => all.every(one => one.scrollWidth <= one.clientWidth)")
+    assert styles(page, "body", "backgroundColor") == {"rgb(255, 255, 255)"}
+
+
+def test_a_copied_command_gives_its_rows_score_on_real_data(page, board, cli, real_data):
+    real_data("weizmann")
+    board(list(map(result_file.read, (COMMITTED / "weizmann" / "results").glob("*_mhi-hu_*"))))
+    row = page.locator("tbody tr").last
+    score, counts = row.locator("td").nth(1).inner_text().split()
+    row.get_by_role("link").click()
+    page.get_by_role("button", name="Copy the command").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    program, *arguments = shlex.split(page.evaluate("navigator.clipboard.readText()"))
+    clips = json.loads(cli(*arguments, "--json").stdout)[0]["scores"]["clip"]
+    assert (program, score, counts) == (
+        "benchbox",
+        f"{100 * clips['accuracy']:.1f}",
+        "{correct}/{total}".format(**clips),
     )
-    assert int(paper[4:].split(",")[0]) < 50 < 200 < int(ink[4:].split(",")[0])

@@ -23,6 +23,8 @@ class Cell(NamedTuple):
     """Whether it is the best, and so in bold."""
     span: tuple[float, float] | None = None
     """An interval about `value`, to draw."""
+    entry: Entry | None = None
+    """Whose it is, in a table across boards."""
 
 
 def one_line(text: str) -> str:
@@ -58,7 +60,7 @@ def tagged(entry: Entry | None) -> Cell:
     """An entry's score beside its tags."""
     if entry is None:
         return Cell(DASH)
-    return score(entry.score)._replace(counts=", ".join(notes.tags(entry)))
+    return score(entry.score)._replace(counts=", ".join(notes.tags(entry)), entry=entry)
 
 
 def interval(standing: Standing | None) -> Cell:
@@ -89,7 +91,7 @@ def place(entry: Entry | None, rank: int | None) -> Cell:
     if entry is None:
         return Cell(DASH)
     cell = points(entry.score.gap.gap if entry.score.gap else 0)
-    return cell._replace(counts=", ".join([f"no. {rank}", *notes.tags(entry)]), marked=entry.score.best)
+    return cell._replace(counts=", ".join([f"no. {rank}", *notes.tags(entry)]), marked=entry.score.best, entry=entry)
 
 
 def milliseconds(seconds: float | None) -> Cell:

@@ -42,7 +42,7 @@ def called(entry: Entry | Contender) -> tuple[str, str]:
 
 def minor_heads(entries: Sequence[Entry | Contender]) -> list[Row]:
     """Without the ranks, which are not those of a table of details."""
-    return [Row("", entry.name.label, "", notes.tags(entry)) for entry in entries]
+    return [Row("", entry.name.label, "", notes.tags(entry), entry) for entry in entries]
 
 
 def scored(

@@ -1,36 +1,49 @@
-"""The web page: one file, which asks nothing of the network."""
+"""The web pages: each one file, which asks nothing of the network."""
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import jinja2
-from natsort import natsorted
 
 from benchbox.core.files import SIGNATURE
-from benchbox.experiments import reproduction
 from benchbox.leaderboard import notes
-from benchbox.leaderboard.ranking import Entry
-from benchbox.leaderboard.render import cells
-from benchbox.leaderboard.render.figures import Chart, few_classes
-from benchbox.leaderboard.render.table import Section, Table
-from benchbox.leaderboard.robustness import Contender, damage
-from benchbox.registry.spec import spelled
-from benchbox.results import scores
+from benchbox.leaderboard.overview import Overview
+from benchbox.leaderboard.render import cells, dialogs
+from benchbox.leaderboard.render.addresses import Addresses, Setting, addresses, entries_of
+from benchbox.leaderboard.render.figures import Chart
+from benchbox.leaderboard.render.table import Column, Section, Table
 
-MAX_MISTAKES = 12
+if TYPE_CHECKING:
+    from benchbox.leaderboard.board import Leaderboard
+
+DOWNLOADS = {".tex": "LaTeX", ".bib": "BibTeX", ".csv": "CSV", ".md": "Markdown"}
 
 
 def document(
-    title: str,
-    stated: Sequence[str],
-    sections: Mapping[Section, Sequence[Table]],
+    board: "Leaderboard",
+    names: Sequence[str],
     charts: Mapping[Section, Sequence[Chart]],
     drawings: Mapping[Chart, str],
+    setting: Setting,
 ) -> str:
-    page = template("page.html")
-    return page.render(title=title, notes=stated, sections=sections, charts=charts, drawings=drawings) + "\n"
+    """A board's page, which lies beside the files in `names`."""
+    ids = addresses(board.sections)
+    benchmarks = dialogs.benchmarks(board.sections, ids)
+    page = template("page.html").render(
+        board=board,
+        downloads={name: word for suffix, word in DOWNLOADS.items() for name in names if name.endswith(suffix)},
+        charts=charts,
+        drawings=drawings,
+        setting=setting,
+        ids=ids,
+        links={**setting.elsewhere, **{thing: f"#{address}" for thing, address in ids.items()}},
+        benchmarks=benchmarks,
+        paired={entry["id"] for own in benchmarks for entry in own["entries"] if "gaps" in entry},
+    )
+    return page + "\n"
 
 
 def fragment(stated: Sequence[str], tables: Sequence[Table]) -> str:
@@ -38,6 +51,7 @@ def fragment(stated: Sequence[str], tables: Sequence[Table]) -> str:
     return template("notebook.html").render(notes=stated, tables=tables)
 
 
+@cache
 def template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -46,15 +60,20 @@ def template(name: str) -> jinja2.Template:
         lstrip_blocks=True,
         undefined=jinja2.StrictUndefined,
     )
-    environment.globals.update(
-        details=details,
-        SIGNATURE=SIGNATURE,
-        percent=cells.percent,
-        interval=cells.interval,
-        TAGS=notes.TAGS,
-    )
-    environment.filters["floor"] = floor
+    environment.globals.update(SIGNATURE=SIGNATURE, TAGS=notes.TAGS, MAX_PAIRED=dialogs.MAX_PAIRED)
+    environment.filters.update(floor=floor, track=track, breadth=breadth, board=board_of)
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return environment.get_template(name)
+
+
+def track(section: Section) -> str:
+    ranking: Section = section.boards[0] if isinstance(section, Overview) else section
+    return entries_of(ranking)[0].result.track
+
+
+def board_of(column: Column, links: Addresses) -> str:
+    """In a table across boards, the link to the table that a column comes from."""
+    return next((links[cell.entry].rpartition("/")[0] for cell in column.cells if cell.entry in links), "")
 
 
 def floor(column: Sequence[cells.Cell]) -> float:
@@ -62,31 +81,11 @@ def floor(column: Sequence[cells.Cell]) -> float:
     return math.floor(10 * min((cell.span[0] for cell in column if cell.span), default=0)) / 10
 
 
-def details(entry: Entry | Contender) -> dict[str, Any]:
-    """What opens on selecting an entry. Under perturbations, it covers all the levels together."""
-    result = entry.result
-    name = "bull's-eye" if result.scores.retrieval else f"of {result.noun}s"
-    if isinstance(entry, Entry):
-        entries, standings, levels = [entry], {name: entry.score}, []
-        if result.scores.window.total > result.scores.clip.total:
-            standings["of windows"] = entry.window
-    else:
-        entries, levels = list(entry.levels.values()), [spelled(damage(level)) for level in entry.levels]
-        standings = {name: entry.mean} if entry.mean else {}
-    command = reproduction.command(result, levels, [one.seed for one in entries[0].results])
-    unit: scores.Level = "clip" if result.identifies_people or result.still else "window"
-    given = [answer for one in entries for answer in one.answers(unit)]
-    clips = [answer for one in entries for answer in one.answers("clip")]
-    counts = scores.confusion(given)
-    mistakes = natsorted((-count, true, said or "nothing") for (true, said), count in counts.items() if true != said)
-    return {
-        "standings": standings,
-        "people": scores.tally_by(clips, result.splits.unit),
-        "unit": result.noun if unit == "clip" else unit,
-        "by": f"{result.noun.capitalize()}s right, by {result.unit_names[0]}",
-        "labels": few_classes(entry.result),
-        "recall": scores.tally_by(given, "label"),
-        "counts": counts,
-        "mistakes": [(true, said, -count) for count, true, said in mistakes[:MAX_MISTAKES]],
-        "command": command,
-    }
+def breadth(table: Table) -> int:
+    """About how many letters wide the table is, by which its type is scaled to fit a printed page."""
+    rank_and_method, padding = 22, 2
+    widths = (
+        max(len(text) for cell in column.cells for text in (cell.text, cell.counts, *column.header.split()))
+        for column in table.columns
+    )
+    return rank_and_method + sum(width + padding for width in widths)
