@@ -11,6 +11,7 @@ from benchbox.core import terminal
 from benchbox.core.errors import InputError
 from benchbox.experiments.experiment import Experiment
 from benchbox.experiments.running import RunsFailedError, run_experiments
+from benchbox.registry.discovery import Registry
 from benchbox.results import result_file
 from benchbox.results.collection import Results
 
@@ -86,9 +87,9 @@ def command(
 
                 results = run_suite(suite, **given, **how, out=out)
     except RunsFailedError as error:
-        show(error.results, out, suite, json=json)
+        show(error.results, out, suite, how["plugin"], json=json)
         raise
-    show(results, out, suite, json=json)
+    show(results, out, suite, how["plugin"], json=json)
 
 
 def seeds(text: str) -> list[int]:
@@ -98,7 +99,7 @@ def seeds(text: str) -> list[int]:
         raise InputError(f"cannot read --seed {text!r}; give a whole number, or several as 0,1,2") from None
 
 
-def show(results: Results, out: Path, suite: Path | None, *, json: bool) -> None:
+def show(results: Results, out: Path, suite: Path | None, plugins: list[Path], *, json: bool) -> None:
     from benchbox.leaderboard.render.report import remarks, report
 
     if json:
@@ -106,7 +107,10 @@ def show(results: Results, out: Path, suite: Path | None, *, json: bool) -> None
         for remark in dict.fromkeys(remark for result in results for remark in remarks(result)):
             terminal.note(remark)
     elif len(results) == 1:
-        terminal.console().print(report(results[0]))
+        with terminal.diverted():
+            registry = Registry(plugins)
+        screen = terminal.console()
+        screen.print(report(results[0], registry, screen.width))
     elif results:
         from benchbox.leaderboard import rank
 

@@ -1,7 +1,6 @@
 """Figures in files and notebooks."""
 
 import io
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,12 +8,10 @@ from typing import Any
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
-from benchbox.core import files
+from benchbox.core import files, fonts
 from benchbox.core.errors import InputError
 from benchbox.core.files import SIGNATURE
 
-MISSING_LETTER = "Glyph .* missing"
-"""The font may lack a letter of someone's name."""
 SIGNED: dict[str, dict[str, Any]] = {
     "png": {"metadata": {"Software": SIGNATURE}},
     "pdf": {"metadata": {"Creator": SIGNATURE, "CreationDate": None}},
@@ -26,8 +23,8 @@ SIGNED: dict[str, dict[str, Any]] = {
 def signed(figure: Figure, form: str, **options: Any) -> bytes:
     """With benchbox's signature and no date, so that the same figure gives the same bytes."""
     content = io.BytesIO()
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", MISSING_LETTER)
+    with fonts.quiet():
+        fonts.complete(figure)
         figure.savefig(content, format=form, **SIGNED[form], **options)
     return content.getvalue()
 
@@ -41,9 +38,9 @@ def save(figure: Figure, path: Path) -> None:
 
 def save_pages(pages: Sequence[Figure], path: Path) -> None:
     content = io.BytesIO()
-    with PdfPages(content, **SIGNED["pdf"]) as pdf, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", MISSING_LETTER)
+    with PdfPages(content, **SIGNED["pdf"]) as pdf, fonts.quiet():
         for page in pages:
+            fonts.complete(page)
             pdf.savefig(page)
     files.publish({path: content.getvalue()})
 

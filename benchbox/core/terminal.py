@@ -1,6 +1,7 @@
 """Results to stdout, notes and progress to stderr, with users' text kept as text."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from rich.console import Console
+    from rich.text import Text
 
 Item = TypeVar("Item")
 CONTROLS = [*range(10), *range(11, 32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
@@ -25,6 +27,30 @@ def console(*, stderr: bool = False) -> "Console":
     from rich.console import Console
 
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def wrapped(text: str, width: int, *, force: bool = False) -> list[str]:
+    """Lines that break at spaces, and after the colons of a SPEC that no line holds. Only `force` breaks a word."""
+    from rich.cells import cell_len, chop_cells
+
+    lines = [""]
+    for word in plain(text).split():
+        pieces = re.split("(?<=:)", word) if cell_len(word) > width else [word]
+        if force:
+            pieces = [chopped for piece in pieces for chopped in chop_cells(piece, width)]
+        for number, piece in enumerate(filter(None, pieces)):
+            joined = f"{lines[-1]}{'' if number else ' '}{piece}".lstrip()
+            if cell_len(joined) <= width or not lines[-1]:
+                lines[-1] = joined
+            else:
+                lines.append(piece)
+    return lines
+
+
+def paragraph(text: str, width: int, style: str = "") -> "Text":
+    from rich.text import Text
+
+    return Text("\n".join(wrapped(text, width)), style)
 
 
 def as_text(renderable: object) -> str:

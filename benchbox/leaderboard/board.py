@@ -15,6 +15,7 @@ from benchbox.leaderboard.render import latex, layout, markdown, spreadsheet
 from benchbox.leaderboard.render.addresses import ALONE, Setting
 from benchbox.leaderboard.render.table import Section, Table
 from benchbox.leaderboard.robustness import Robustness
+from benchbox.results.schema import Result
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,6 +55,13 @@ class Leaderboard:
         return [table for tables in self.sections.values() for table in tables]
 
     @property
+    def shown(self) -> list[Result]:
+        """A result of each entry that the tables show."""
+        if self.only_overviews:
+            return [entry.result for one in self.overviews for row in one.records for entry in row.entries.values()]
+        return [entry.result for ranking in self.rankings for entry in ranking.entries]
+
+    @property
     def records(self) -> list[spreadsheet.Record]:
         return [
             *spreadsheet.records(self.rankings, self.summaries, self.notes),
@@ -76,19 +84,23 @@ class Leaderboard:
 
     def contents(self, setting: Setting = ALONE) -> dict[str, bytes | str]:
         """What `write` writes, by name."""
-        from benchbox.leaderboard.render import drawing, figures, page
+        from benchbox.leaderboard.render import bibliography, drawing, figures, page
 
-        contents: dict[str, bytes | str] = dict(self.texts()) if self.sections else {}
-        charts, drawings = figures.charts(self.sections), {}
+        contents: dict[str, bytes | str] = {}
+        if self.sections:
+            contents |= self.texts() | latex.table_files(self.title, self.notes, self.tables)
+            contents["references.bib"] = bibliography.document(self.shown)
+        charts, drawings = figures.charts(self.sections, self.confusion), {}
         for chart in (chart for own in charts.values() for chart in own):
-            forms = drawing.rendered(chart.draw, chart.title)
+            forms = drawing.rendered(chart.draw, chart.note)
             drawings[chart] = drawing.inline(forms["svg"])
             contents |= {f"figures/{chart.name}.{suffix}": content for suffix, content in forms.items()}
+            contents[f"figures/{chart.name}.tex"] = latex.figure(chart.name, chart.title)
         contents["index.html"] = page.document(self, list(contents), charts, drawings, setting)
         return contents
 
     def write(self, out: str | Path) -> None:
-        """Write index.html, leaderboard.md, .tex and .csv, and figures/ as PDF and SVG."""
+        """Write index.html, leaderboard.md, .tex and .csv, references.bib, tables/ and figures/."""
         files.check_writable(Path(out))
         files.publish({Path(out, name): content for name, content in self.contents().items()})
 

@@ -1,5 +1,6 @@
 """What a reader of a table must know, in sentences that every output carries."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
@@ -20,6 +21,8 @@ TAGS = {
     "dev": "defaults in its pipeline were chosen with scores on this dataset in view",
     "tuned": "parameters were chosen inside each split, from its training data alone",
 }
+ADVICE = re.compile(r" (To get some|If that is (wrong|by chance)), .*")
+"""A result's note may end by telling whoever ran it what to type. That is no use to a table's reader."""
 
 
 def tags(entry: Entry | Contender) -> list[str]:
@@ -41,6 +44,8 @@ def legend(
             f"'unclear' means that these {many} do not settle it, not that there is a tie.",
         }
         yield " ".join(["Bold is the best score.", *(meanings[column] for column in meanings if column in shown)])
+        if all((one.gap.low, one.gap.high) == (-1, 1) for one in standings if one.gap):
+            yield f"{units} {many} are too few to bound any gap."
     if seeds := {len(standing.sample.by_seed) for standing in standings} - {1}:
         counts = " or ".join(map(str, sorted(seeds)))
         yield f"A score with +/- is the mean over {counts} seeds, with their standard deviation."
@@ -53,7 +58,7 @@ def remarks_on(results: Sequence[tuple[str, Result]], *, tagged: bool = True) ->
     about = defaultdict(list)
     for label, result in results:
         for remark in remarks(replace(result, developed_on_data=False) if tagged else result):
-            about[remark].append(label)
+            about[ADVICE.sub("", remark)].append(label)
     for remark, labels in about.items():
         yield remark if len(labels) >= len(results) else f"{some(list(dict.fromkeys(labels)))}: {remark}"
 

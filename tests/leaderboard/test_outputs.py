@@ -25,8 +25,8 @@ def board(entry, awkward):
 def test_every_output_says_that_the_data_is_synthetic(entry, tmp_path):
     board = rank([entry("a"), entry("b")])
     board.write(tmp_path)
-    texts = [path.read_text() for path in tmp_path.rglob("*.*") if path.suffix != ".pdf"]
-    assert len(texts) == 7 and all("synthetic" in text for text in [*texts, repr(board)])
+    texts = [path.read_text() for path in tmp_path.rglob("*.*") if path.suffix not in (".pdf", ".bib")]
+    assert len(texts) == 13 and all("synthetic" in text for text in [*texts, repr(board)])
 
 
 def test_names_stay_text_in_the_terminal_within_80_columns(board, awkward, monkeypatch):
@@ -90,7 +90,7 @@ def texts(artists):
 
 
 def test_a_class_with_an_error_never_rounds_to_100():
-    [axes] = drawing.confusion(["a", "b"], np.array([[0.9996, 0], [0, 1]])).axes
+    [axes] = drawing.confusion(["a", "b"], np.array([[0.9996, 0], [0, 1]]), "clips").axes
     assert texts(axes.texts) == ["99.9", "100"]
 
 

@@ -1,7 +1,6 @@
 """The few kinds of plot that a leaderboard needs, in one style, for paper and for the page."""
 
 import re
-import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -15,24 +14,29 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullFormatter
 from matplotlib.transforms import Bbox
 
+from benchbox.core import fonts, terminal
 from benchbox.core.arrays import Array
 from benchbox.core.figures import signed
-from benchbox.core.terminal import plain
 from benchbox.leaderboard.render.cells import percent
+from benchbox.leaderboard.render.palette import Look, looks
 
 INK, MUTED, RULE, PAPER, ACCENT = "#1c2128", "#6b7480", "#e3e6ea", "#ffffff", "#1f66b3"
 THEMED = {INK: "ink", MUTED: "muted", RULE: "rule", PAPER: "paper", ACCENT: "accent"}
 """On the page these colours become its CSS variables, which follow dark mode."""
-COLOURS = (ACCENT, "#d9662b", "#1a9b78", "#c05aa0", "#c9a018", "#55aede", "#8a6fd1", MUTED, "#96603a", "#84b13c")
-MARKERS = "osD^vPX"
 MAX_TICKS = 12
-WIDTH = 7.0
-"""Inches: the text of a two-column paper."""
+RISES = (0, *(sign * rise for rise in range(4, 44, 4) for sign in (1, -1)))
+"""Points: how far above its dot a name may stand, in the order of trying."""
+MAX_NUMBERED = 14
+"""The most classes whose confusions have room for their numbers."""
+WIDTH = 3.3
+"""Inches: one column of a two-column paper."""
+LINE = 0.115
+"""Inches: a line of text."""
 LAYOUT = ConstrainedLayoutEngine()
 """Not set on a figure, since each saving would then draw it twice."""
 STYLE: dict[str, Any] = {
-    "font.size": 8,
-    "axes.titlesize": 8.5,
+    "font.size": 7,
+    "axes.titlesize": 7.5,
     "text.parse_math": False,
     "text.color": INK,
     "axes.labelcolor": INK,
@@ -46,14 +50,24 @@ STYLE: dict[str, Any] = {
     **{f"{axis}tick.color": MUTED for axis in "xy"},
     **{f"{axis}tick.labelcolor": INK for axis in "xy"},
     **{f"{axis}tick.major.width": 0.6 for axis in "xy"},
-    "lines.linewidth": 1.3,
-    "lines.markersize": 3.5,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 3,
     "legend.frameon": False,
+    "legend.fontsize": 6.5,
+    "legend.columnspacing": 1,
+    "legend.handletextpad": 0.5,
+    "legend.labelspacing": 0.3,
     "figure.dpi": 72,  # A pixel is then a point.
     "svg.fonttype": "none",
     "svg.hashsalt": "benchbox",
     "pdf.fonttype": 42,
 }
+
+
+class Series(NamedTuple):
+    label: str
+    method: str
+    """What its colour goes by."""
 
 
 class Panel(NamedTuple):
@@ -62,7 +76,7 @@ class Panel(NamedTuple):
     title: str
     xlabel: str
     ylabel: str
-    curves: Mapping[str, Mapping[float, float]]
+    curves: Mapping[Series, Mapping[float, float]]
     ticks: Mapping[float, str] | None = None
     """By default, the values of x."""
 
@@ -75,11 +89,13 @@ class Dot(NamedTuple):
     seconds: float | None = None
 
 
-def rendered(draw: Callable[[], Figure], title: str) -> dict[str, bytes]:
-    """As SVG and PDF."""
-    with matplotlib.style.context(["default", STYLE]):
+def rendered(draw: Callable[[], Figure], note: str) -> dict[str, bytes]:
+    """As SVG and PDF. A title is left to the caption; the `note` is what must not be parted from the figure."""
+    with matplotlib.style.context(["default", STYLE]), fonts.quiet():
         figure = draw()
-        figure.suptitle(wrapped(title, round(15 * figure.get_figwidth())), x=0.008, ha="left", color=MUTED, size=8)
+        if note:
+            figure.suptitle(wrapped(note, 70), x=0.99, ha="right", color=MUTED, size=6)
+        fonts.complete(figure)
         LAYOUT.execute(figure)
         return {form: signed(figure, form) for form in ("svg", "pdf")}
 
@@ -98,7 +114,12 @@ def inline(svg: bytes) -> str:
 
 
 def wrapped(text: str, width: int) -> str:
-    return "\n".join(textwrap.wrap(plain(text), width, max_lines=3, placeholder="...", break_on_hyphens=False))
+    """Nothing is cut, since a name ends with its tags."""
+    return "\n".join(terminal.wrapped(text, width, force=True))
+
+
+def height(text: str) -> float:
+    return LINE * (text.count("\n") + 1)
 
 
 def percent_axis(axes: Axes, name: str) -> None:
@@ -112,45 +133,46 @@ def percent_axis(axes: Axes, name: str) -> None:
     axis.grid(True)
 
 
-def curves(panels: Sequence[Panel]) -> Figure:
-    """Up to four panels a row, on one scale, above one legend."""
-    names = list(dict.fromkeys(name for panel in panels for name in panel.curves))
-    styles: dict[str, dict[str, Any]] = {
-        name: {"color": COLOURS[n % len(COLOURS)], "marker": MARKERS[n % len(MARKERS)], "zorder": 3 - n / len(names)}
-        for n, name in enumerate(names)
+def curves(panels: Sequence[Panel], chosen: Mapping[str, Look] | None = None) -> Figure:
+    """Up to two panels a row, on one scale, above one legend. `chosen` has each method's look."""
+    series = list(dict.fromkeys(one for panel in panels for one in panel.curves))
+    chosen = chosen or looks([[one.method for one in series]])
+    styles: dict[Series, dict[str, Any]] = {
+        one: chosen[one.method]._asdict() | {"zorder": 3 - n / len(series)} for n, one in enumerate(series)
     }
-    labels = [wrapped(name, 55) for name in names]
-    across = min(len(panels), 4)
-    down, keys = -(-len(panels) // across), max(1, min(5, 115 // (max(map(len, labels)) + 8)))
-    figure = Figure((WIDTH, (2.7 if down == 1 else 1.9) * down + 0.2 + 0.17 * -(-len(names) // keys)))
+    labels = [wrapped(one.label, 56) for one in series]
+    across = min(len(panels), 2)
+    down, keys = -(-len(panels) // across), max(1, min(4, 68 // (max(map(len, labels)) + 7)))
+    figure = Figure((WIDTH, (2.1 if across == 1 else 1.45) * down + 0.25 + sum(map(height, labels)) / keys))
     first = None
     for number, panel in enumerate(panels):
         axes = figure.add_subplot(down, across, number + 1, sharey=first)
         first = first or axes
-        for name, points in panel.curves.items():
-            axes.plot(*zip(*sorted(points.items()), strict=True), markevery=1 + len(points) // 13 * 3, **styles[name])
+        for one, points in panel.curves.items():
+            axes.plot(*zip(*sorted(points.items()), strict=True), markevery=1 + len(points) // 13 * 3, **styles[one])
         ticks = panel.ticks or {x: f"{x:g}" for points in panel.curves.values() for x in points}
-        shown = sorted(ticks)[:: -(-len(ticks) // MAX_TICKS)]
-        axes.set_xticks(shown, [wrapped(ticks[x], 12) for x in shown])
-        axes.set_title(wrapped(panel.title, 100 // across), loc="left")
-        axes.set(xlabel=plain(panel.xlabel), ylabel="" if number % across else panel.ylabel)
+        shown = sorted(ticks)[:: -(-len(ticks) * across // MAX_TICKS)]
+        axes.set_xticks(shown, [wrapped(ticks[x], 12 // across) for x in shown])
+        axes.set_title(wrapped(panel.title, 50 // across), loc="left")
+        axes.set(xlabel=wrapped(panel.xlabel, 52 // across), ylabel="" if number % across else panel.ylabel)
+        axes.tick_params(labelleft=not number % across)
     for axes in figure.axes:
         percent_axis(axes, "y")
-    figure.legend([Line2D([], [], **styles[name]) for name in names], labels, loc="outside lower center", ncols=keys)
+    figure.legend([Line2D([], [], **styles[one]) for one in series], labels, loc="outside lower center", ncols=keys)
     return figure
 
 
 VERDICTS = {
-    "best": ("the best", ACCENT, ACCENT),
-    "unclear": ("not shown to be behind", ACCENT, PAPER),
-    "behind": ("behind the best (5%)", MUTED, PAPER),
+    "best": ("the best", INK, INK),
+    "unclear": ("not shown to be behind", INK, PAPER),
+    "behind": ("behind (5%)", MUTED, MUTED),
 }
-"""Each one's words, colour and filling."""
+"""Each one's words, ink and filling. Colours are kept for methods."""
 
 
 def style(verdict: str) -> dict[str, Any]:
     _, colour, filling = VERDICTS.get(verdict, ("", MUTED, MUTED))
-    return {"marker": "o", "color": colour, "mfc": filling, "ms": 5, "ls": ""}
+    return {"marker": "x" if verdict == "behind" else "o", "color": colour, "mfc": filling, "ms": 4, "ls": ""}
 
 
 def mark(axes: Axes, x: float, y: float, dot: Dot) -> None:
@@ -160,50 +182,53 @@ def mark(axes: Axes, x: float, y: float, dot: Dot) -> None:
 def key(figure: Figure, dots: Sequence[Dot]) -> None:
     if used := [verdict for verdict in VERDICTS if any(dot.verdict == verdict for dot in dots)]:
         handles = [Line2D([], [], **style(verdict)) for verdict in used]
-        figure.legend(handles, [VERDICTS[verdict][0] for verdict in used], loc="outside lower center", ncols=3)
+        figure.legend(
+            handles, [VERDICTS[verdict][0] for verdict in used], loc="outside lower center", ncols=3, handlelength=1
+        )
 
 
-def intervals(panels: Mapping[str, Sequence[Dot]]) -> Figure:
-    """A row per entry, and a panel per score."""
-    rows = next(iter(panels.values()))
-    labels = [wrapped(dot.label, 44) for dot in rows]
-    figure = Figure((WIDTH, 0.95 + len(rows) * (0.09 + 0.11 * max(label.count("\n") + 1 for label in labels))))
-    for axes, (title, dots) in zip(
-        figure.subplots(1, len(panels), sharey=True, squeeze=False)[0], panels.items(), strict=True
-    ):
-        for row, dot in enumerate(dots):
-            axes.plot(dot.interval or [dot.share] * 2, [row] * 2, color=style(dot.verdict)["color"])
-            mark(axes, dot.share, row, dot)
-        axes.set_yticks(range(len(rows)), labels)
-        axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=title)
-        axes.tick_params("y", length=0)
-        axes.spines["left"].set_visible(False)
-        percent_axis(axes, "x")
-    key(figure, rows)
+def intervals(dots: Sequence[Dot], score: str) -> Figure:
+    """A row per entry, as high as its name needs."""
+    labels = [wrapped(dot.label, 32) for dot in dots]
+    heights = np.array([0.04 + height(label) for label in labels])
+    rows = heights.cumsum() - heights / 2
+    figure = Figure((WIDTH, 0.8 + heights.sum()))
+    axes = figure.add_subplot(ylim=(heights.sum(), 0), xlabel=score)
+    for row, dot in zip(rows, dots, strict=True):
+        axes.plot(dot.interval or [dot.share] * 2, [row] * 2, color=style(dot.verdict)["color"])
+        mark(axes, dot.share, row, dot)
+    axes.set_yticks(rows, labels)
+    axes.tick_params("y", length=0)
+    axes.spines["left"].set_visible(False)
+    percent_axis(axes, "x")
+    key(figure, dots)
     return figure
 
 
 def against_time(dots: Sequence[Dot], score: str) -> Figure:
     """Each point is named, on the nearest side that is free. A name above or below its point has a line to it."""
-    figure = Figure((WIDTH, 3.4))
+    figure = Figure((WIDTH, max(2.6, 1.6 + 0.12 * len(dots))))
     axes = figure.add_subplot(xscale="log", xlabel="time per mask (ms)", ylabel=score, xmargin=0.2, ymargin=0.1)
     points = [(1e3 * (dot.seconds or 0), dot.share) for dot in dots]
     for dot, (x, y) in zip(dots, points, strict=True):
         mark(axes, x, y, dot)
-    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    low, high = axes.get_xlim()
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
     percent_axis(axes, "y")
     key(figure, dots)
     LAYOUT.execute(figure)
+    room = Bbox([axes.bbox.min, (figure.bbox.x1, axes.bbox.y1)])
     taken = [Bbox([centre - 3, centre + 3]) for centre in axes.transData.transform(points)]
     for dot, point in zip(dots, points, strict=True):
-        text = axes.annotate(wrapped(dot.label, 44), point, (0, 0), textcoords="offset points", va="center", size=7.5)
+        text = axes.annotate(wrapped(dot.label, 34), point, (0, 0), textcoords="offset points", va="center", size=5.5)
         text.set_in_layout(False)
         box = text.get_window_extent()
-        sides = {(x, y): box.translated(x - box.width * (x < 0), y) for y in (0, 7, -7, -14, 14) for x in (5, -5)}
+        sides = {(x, y): box.translated(x - box.width * (x < 0), y) for y in RISES for x in (5, -5)}
         clashes = {
-            at: b.count_overlaps(taken) + (b.x0 < axes.bbox.x0 or b.x1 > figure.bbox.x1) for at, b in sides.items()
+            at: b.count_overlaps(taken) + 2 * (not room.contains(*b.min) or not room.contains(*b.max))
+            for at, b in sides.items()
         }
         offset = min(clashes, key=clashes.__getitem__)
         text.set(position=offset, ha="left" if offset[0] > 0 else "right")
@@ -214,20 +239,26 @@ def against_time(dots: Sequence[Dot], score: str) -> Figure:
     return figure
 
 
-def confusion(labels: Sequence[str], shares: Array) -> Figure:
-    side = 1.5 + 0.27 * len(labels)
-    figure = Figure((side, side + 0.2))
-    axes = figure.add_subplot(xlabel="predicted", ylabel="true class", aspect="equal")
-    edges = np.arange(len(labels) + 1) - 0.5
+def confusion(labels: Sequence[str], shares: Array, unit: str) -> Figure:
+    """With a number in each cell if there is room, and else a scale."""
+    figure = Figure((WIDTH, WIDTH))
+    axes = figure.add_subplot(xlabel="predicted class", ylabel=f"true class (% of its {unit})", aspect="equal")
+    edges, numbered = np.arange(len(labels) + 1) - 0.5, len(labels) <= MAX_NUMBERED
     shades = LinearSegmentedColormap.from_list("", ["#f4f6f8", ACCENT])
-    axes.pcolormesh(edges, edges, shares, cmap=shades, vmin=0, vmax=1, edgecolors=PAPER, linewidth=0.8)
-    for row, column in np.argwhere(shares):
-        share = shares[row, column]
-        text = percent(share).text if share < 1 else "100"
-        axes.text(column, row, text, ha="center", va="center", size=6.5, color=PAPER if share > 0.6 else INK)
-    names = [wrapped(label, 20) for label in labels]
-    axes.set_xticks(range(len(labels)), names, rotation=45, ha="right", rotation_mode="anchor")
-    axes.set_yticks(range(len(labels)), names)
+    mesh = axes.pcolormesh(edges, edges, 100 * shares, cmap=shades, vmin=0, vmax=100, ec=PAPER, lw=6 / len(labels))
+    if numbered:
+        for row, column in np.argwhere(shares):
+            share = shares[row, column]
+            text, colour = percent(share).text if share < 1 else "100", PAPER if share > 0.6 else INK
+            axes.text(column, row, text, ha="center", va="center", size=min(7, 62 / len(labels)), color=colour)
+    else:
+        figure.colorbar(mesh, label="%", shrink=0.5, aspect=25, pad=0.02).outline.set_visible(False)
+    places = range(0, len(labels), -(-len(labels) // 30))
+    names, size = [wrapped(labels[place], 24) for place in places], 7 if numbered else 5
+    axes.set_xticks(
+        places, names, rotation=45 if numbered else 90, ha="right", va="center", rotation_mode="anchor", size=size
+    )
+    axes.set_yticks(places, names, size=size)
     axes.invert_yaxis()
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)

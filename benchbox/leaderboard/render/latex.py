@@ -1,20 +1,31 @@
-"""Tables as booktabs tables, in one file that compiles alone and can be `\\input` into a paper."""
+"""Tables as booktabs tables, and figures as floats, for a two-column paper."""
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
 from benchbox.core.files import SIGNATURE
+from benchbox.experiments.suite_file import Suite
 from benchbox.leaderboard.render.cells import DASH, Cell, one_line
+from benchbox.leaderboard.render.stems import stems
 from benchbox.leaderboard.render.table import Column, Row, Table
 
 ROWS = 25
-LINE = 118
-"""About how many small characters fit across a two-column paper."""
-METHOD = 28
-"""How many of those are kept for a method's name."""
+COLUMN, TEXT = 225, 465
+"""Points: one column and the whole text of a two-column paper, in the narrowest of the usual classes."""
+METHOD = 115
+"""Points that are kept for a method's name, if it needs them."""
+GAP = 8
+"""Points between two columns."""
+LETTERS = {
+    **dict.fromkeys("ijlf.,:;'!|[] -", 2.9),
+    **dict.fromkeys("rst()I", 3.4),
+    **dict.fromkeys("abcdeghknopquvxyz0123456789/_" + DASH, 4.5),
+    **dict.fromkeys("MW", 8.7),
+}
+"""About how many points Computer Modern's letters take at \\footnotesize; the others take 7."""
 SPECIAL = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[]"},
@@ -57,51 +68,87 @@ def escaped(text: str) -> str:
 
 
 def document(title: str, notes: Sequence[str], tables: Sequence[Table]) -> str:
-    floats = [
-        "\n".join(tabular(title, table, [] if table.minor else notes, start))
-        for whole in tables
-        for table in fitting(whole)
-        for start in range(0, len(table.heads), ROWS)
+    return "\n\n".join([f"% {SIGNATURE}\n{OPENING}", *floats(title, notes, tables).values(), r"\benchboxend"]) + "\n"
+
+
+def table_files(title: str, notes: Sequence[str], tables: Sequence[Table]) -> dict[str, str]:
+    """Each table alone, to `\\input` where it belongs."""
+    return {f"tables/{stem}.tex": f"% {SIGNATURE}\n{text}\n" for stem, text in floats(title, notes, tables).items()}
+
+
+def figure(stem: str, caption: str) -> str:
+    lines = [
+        f"% {SIGNATURE}",
+        r"\begin{figure}[tbp]",
+        rf"\centering\includegraphics[width=\linewidth]{{figures/{stem}.pdf}}",
+        rf"\caption{{{escaped(caption)}.}}\label{{fig:{stem}}}",
+        r"\end{figure}",
     ]
-    return "\n\n".join([f"% {SIGNATURE}\n{OPENING}", *floats, r"\benchboxend"]) + "\n"
+    return "\n".join(lines) + "\n"
 
 
-def tabular(title: str, table: Table, notes: Sequence[str], start: int) -> Iterator[str]:
-    """A float cannot break across pages, so a long table takes several."""
+def floats(title: str, notes: Sequence[str], tables: Sequence[Table]) -> dict[str, str]:
+    """Each table by its label. A float cannot break across pages, so a long or wide table takes several."""
+    titles: list[list[str]] = []
+    for table in tables:
+        titles.append([titles[-1][0], table.title] if table.minor else [table.title])
+    found = {}
+    for whole, stem in zip(tables, stems(titles), strict=True):
+        parts = [(part, start) for part in fitting(whole) for start in range(0, len(whole.heads), ROWS)]
+        labels = [stem, *(f"{stem}:{number}" for number in range(2, len(parts) + 1))]
+        found[stem] = "\n\n".join(
+            "\n".join(tabular(title, part, [] if part.minor else notes, start, label))
+            for (part, start), label in zip(parts, labels, strict=True)
+        )
+    return found
+
+
+def tabular(title: str, table: Table, notes: Sequence[str], start: int, label: str) -> Iterator[str]:
+    """In one column of the paper if it fits there. Names are wrapped only if the whole width does not hold them."""
     last = start + ROWS >= len(table.heads)
-    caption = f"{title}: {table.title}{', continued' if start else ''}. {table.caption}"
+    caption = f"{table.title}{', continued' if start else ''}. {table.caption}"
+    caption = caption if title == Suite().title else f"{title}: {caption}"
     counted = [any(cell.counts for cell in column.cells) for column in table.columns]
     headers = [
         rf"\multicolumn{{2}}{{c}}{{{escaped(column.header)}}}" if wide else escaped(column.header)
         for column, wide in zip(table.columns, counted, strict=True)
     ]
-    formats = "".join(r"r@{\hspace{0.8em}}r" if wide else "r" for wide in counted)
-    room = max(0.16, 0.94 - sum(map(length, table.columns)) / LINE)
-    method = "l" if table.minor else rf"p{{{room:.2f}\linewidth}}"
-    yield r"\begin{table*}[htbp]"
-    yield r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"
-    yield rf"\caption{{{escaped(caption)}}}\smallskip"
-    yield rf"\begin{{tabular}}{{@{{}}r{method}{formats}@{{}}}}"
+    numbers = sum(map(column_width, table.columns)) + rank_width(table)
+    needed = numbers + method_width(table)
+    environment = "table" if needed <= COLUMN else "table*"
+    method = "l" if needed <= TEXT else rf"p{{\dimexpr\linewidth-{numbers:.0f}pt}}"
+    formats = [method, *(r"r@{\hspace{4pt}}r" if wide else "r" for wide in counted)]
+    rank = slice(0 if table.ranked else 1, None)
+
+    def lines(rows: Iterable[Row]) -> Iterator[str]:
+        return (" & ".join(line(row, counted, wrap=needed > TEXT)[rank]) + r" \\" for row in rows)
+
+    yield rf"\begin{{{environment}}}[tbp]"
+    yield rf"\caption{{{escaped(caption)}}}\label{{tab:{label}}}\smallskip"
+    yield rf"\centering\footnotesize\setlength{{\tabcolsep}}{{{GAP // 2}pt}}"
+    yield rf"\begin{{tabular}}{{@{{}}{''.join(['r', *formats][rank])}@{{}}}}"
     yield r"\toprule"
-    yield " & ".join(["", "method", *headers]) + r" \\"
+    yield " & ".join(["", table.subject, *headers][rank]) + r" \\"
     yield r"\midrule"
-    yield from (line(row, counted) for row in islice(table.rows(), start, start + ROWS))
-    if last and table.published:
+    yield from lines(islice(table.rows(), start, start + ROWS))
+    if last and (published := list(table.published_rows())):
         yield r"\midrule"
-        yield r" & \emph{Published, not ranked} \\"
-        yield from (line(row, counted) for row in table.published_rows())
+        yield r" & \multicolumn{2}{l}{\emph{Published, not ranked}} \\"
+        yield from lines(published)
     yield r"\bottomrule"
     yield r"\end{tabular}"
     if last and (remarks := " ".join(map(escaped, [*table.notes, *notes]))):
-        yield rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {remarks}}}"
-    yield r"\end{table*}"
+        yield rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize\raggedright {remarks}}}"
+    yield rf"\end{{{environment}}}"
 
 
-def line(row: Row, counted: Sequence[bool]) -> str:
-    method = escaped(row.method) + "".join(f" ({tag})" for tag in row.tags)
-    detail = rf" {{\scriptsize\itshape {escaped(row.detail)}}}" if row.detail else ""
-    name = re.sub(r"=[^: ]*:", r"\g<0>\\allowbreak{}", method + detail)  # A long SPEC would run into the numbers.
-    return " & ".join([escaped(row.rank), rf"\raggedright {name}", *map(number, row.cells, counted)]) + r" \\"
+def line(row: Row, counted: Sequence[bool], *, wrap: bool) -> list[str]:
+    name = escaped(row.method) + "".join(f" ({tag})" for tag in row.tags)
+    if row.detail:
+        name += rf" {{\scriptsize\itshape {escaped(row.detail)}}}"
+    if wrap:
+        name = r"\raggedright " + re.sub(r":(?=\S)", r":\\allowbreak{}", name)
+    return [escaped(row.rank), name, *map(number, row.cells, counted)]
 
 
 def number(cell: Cell, counted: bool) -> str:
@@ -117,17 +164,32 @@ def signed(text: str) -> str:
 def fitting(table: Table) -> Iterator[Table]:
     """The table in as many parts as its columns need. The later ones hold the less important."""
     parts: list[list[str]] = [[]]
-    used = 0
+    room, used = TEXT - rank_width(table) - min(method_width(table), METHOD), 0.0
     for column in sorted(table.columns, key=lambda column: column.priority):
-        if used + length(column) > LINE - METHOD and parts[-1]:
+        if used + column_width(column) > room and parts[-1]:
             parts, used = [*parts, []], 0
         parts[-1].append(column.header)
-        used += length(column)
+        used += column_width(column)
     for number, headers in enumerate(parts):
         part = replace(table, columns=[column for column in table.columns if column.header in headers])
-        yield replace(part, title=f"{table.title}, further columns", notes=[], published=[]) if number else part
+        yield replace(part, title=f"{table.title}, further columns", notes=[]) if number else part
 
 
-def length(column: Column) -> int:
-    numbers, counts = (max(len(getattr(cell, part)) for cell in column.cells) for part in ("text", "counts"))
-    return 3 + max(len(column.header), numbers + counts + 2)
+def width(text: str) -> float:
+    return sum(LETTERS.get(letter, 7 if ord(letter) < 0x180 else 42) for letter in one_line(text))
+
+
+def rank_width(table: Table) -> float:
+    return GAP + max(width(row.rank) for row in table.heads) if table.ranked else 0
+
+
+def method_width(table: Table) -> float:
+    rows = [*table.heads, *table.published_rows()]
+    return max(width(" ".join([row.method, *(f"({tag})" for tag in row.tags), row.detail]).strip()) for row in rows)
+
+
+def column_width(column: Column) -> float:
+    """A minus is as wide as a plus, and bold is wider by a sixth."""
+    numbers = max(width(cell.text.replace("-", "+")) * (1.17 if cell.marked else 1) for cell in column.cells)
+    counts = max(width(cell.counts.replace("-", "+")) + GAP / 2 if cell.counts else 0 for cell in column.cells)
+    return GAP + max(width(column.header), numbers + counts, *(width(str(one)) for one in column.published if one))

@@ -19,7 +19,7 @@ from benchbox.leaderboard.render.table import Column, Section, Table
 if TYPE_CHECKING:
     from benchbox.leaderboard.board import Leaderboard
 
-DOWNLOADS = {".tex": "LaTeX", ".bib": "BibTeX", ".csv": "CSV", ".md": "Markdown"}
+DOWNLOADS = {"leaderboard.tex": "LaTeX", ".bib": "BibTeX", ".csv": "CSV", ".md": "Markdown"}
 
 
 def document(

@@ -1,130 +1,86 @@
-"""One result in the terminal, within 80 columns."""
+"""One result in the terminal, at its width."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from statistics import fmean
 
 from natsort import natsorted
-from rich import box
 from rich.console import Group, RenderableType
-from rich.table import Table
 from rich.text import Text
 
-from benchbox.core.components import Named
 from benchbox.core.errors import some
-from benchbox.core.terminal import counted, plain
-from benchbox.experiments.tracks import OWN
-from benchbox.registry.spec import spelled
+from benchbox.core.terminal import paragraph
+from benchbox.leaderboard.render.grid import Grid
+from benchbox.leaderboard.render.header import header
+from benchbox.registry.discovery import Registry
 from benchbox.results import scores
-from benchbox.results.schema import Result, Retrieval, Tally, Verification
+from benchbox.results.schema import Result, Retrieval, Score, Tally, Verification
 from benchbox.results.scores import percent
 
-MAX_CLASSES = 14
-"""The largest confusion matrix that fits."""
+MAX_GROUPS = 14
+"""The most conditions or views that are listed."""
 MAX_HITS = 11
 RANKS = (1, 2, 5, 10, 20)
 
 
-def report(result: Result) -> RenderableType:
+def report(result: Result, registry: Registry, width: int) -> RenderableType:
     if result.scores.retrieval:
-        tables = retrieval(result, result.scores.retrieval)
+        grids = retrieval(result, result.scores.retrieval)
     else:
-        tables = chain([totals(result)], gait(result) if result.identifies_people else actions(result))
-    said = (Text(plain(remark), style="yellow") for remark in remarks(result))
-    return Group(setup(result), *tables, *said, Text(times(result), "dim"))
+        grids = chain([totals(result)], gait(result) if result.identifies_people else actions(result, width))
+    lines = (line for grid in grids for line in grid.lines(width))
+    said = (paragraph(remark, width, "yellow") for remark in remarks(result))
+    return Group(*header(result, registry, width), *lines, Text(), *said, paragraph(times(result), width, "dim"))
 
 
-def table(*headers: str) -> Table:
-    made = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for number, header in enumerate(headers):
-        made.add_column(plain(header), justify="right" if number else "left", overflow="fold")
-    return made
-
-
-def share(tally: Tally) -> str:
+def share(tally: Tally | Score) -> str:
     return f"{percent(tally.accuracy)} ({tally.correct}/{tally.total})"
 
 
-def setup(result: Result) -> Table:
-    data = result.dataset
-    name = " ".join([data.marked(spelled(Named(data.name, data.params))), *data.where])
-    units = counted(len({getattr(clip, result.splits.unit) for clip in result.clips}), *result.unit_names)
-    lines = {
-        "dataset": f"{name}: {counted(len(result.clips), result.noun)}, {units}",
-        "track": "" if result.track == OWN else result.track,
-        "perturb": spelled(result.perturb) if result.perturb else "",
-        "windows": "" if result.still else spelled(result.windows),
-    }
-    rows = list(lines.items())
-    for part in result.parts:
-        rows += [
-            ("descriptor", spelled(part.descriptor)),
-            ("filters", " ".join(map(spelled, part.filters))),
-            ("transforms", " ".join(map(spelled, part.transforms))),
-            ("classifier", spelled(part.classifier)),
-        ]
-    splits = "" if result.splits.retrieval else f": {counted(result.splits.count, 'split')}"
-    rows += [
-        ("protocol", spelled(result.protocol) + splits),
-        ("rerank", spelled(result.rerank) if result.rerank else ""),
+def totals(result: Result) -> Grid:
+    levels = {f"{result.noun}s": result.scores.clip}
+    if not result.still:
+        levels["windows"] = result.scores.window
+    rows: list[list[str | Text]] = [
+        [level, Text(percent(score.accuracy), "bold"), f"{score.correct}/{score.total}", percent(score.mean_recall)]
+        for level, score in levels.items()
     ]
-    grid = Table.grid(padding=(0, 2))
-    grid.add_column(style="dim", no_wrap=True)
-    grid.add_column(overflow="fold")
-    for key, line in rows:
-        if line:
-            grid.add_row(key, Text(plain(line), "bold" if key == "descriptor" else ""))
-    return grid
+    return Grid(["", "accuracy", "correct", "mean recall"], rows)
 
 
-def totals(result: Result) -> Table:
-    made = table("", "accuracy", "correct", "mean recall")
-    levels = (
-        {"shapes": result.scores.clip}
-        if result.still
-        else {"clips": result.scores.clip, "windows": result.scores.window}
+def retrieval(result: Result, found: Retrieval) -> Iterator[Grid]:
+    nearest, hits = result.scores.clip, found.hits[:MAX_HITS]
+    bulls_eye, accuracy = Text(f"{found.bulls_eye:.2%}", "bold"), share(nearest)
+    yield Grid(
+        ["", "bull's-eye", "mean average precision", "leave-one-out accuracy"],
+        [[f"{result.noun}s", bulls_eye, percent(found.mean_average_precision), accuracy]],
     )
-    for level, score in levels.items():
-        made.add_row(
-            level, Text(percent(score.accuracy), "bold"), f"{score.correct}/{score.total}", percent(score.mean_recall)
-        )
-    return made
+    yield Grid(["rank", *map(str, range(1, len(hits) + 1))], [["hits", *map(str, hits)]])
+    recalls = [f"{10 * tenth}%" for tenth in range(1, 11)]
+    yield Grid(["recall", *recalls], [["precision", *map(points, found.precision[1:])]])
 
 
-def retrieval(result: Result, found: Retrieval) -> Iterator[Table]:
-    made, nearest = table("", "bull's-eye", "mean average precision", "leave-one-out accuracy"), result.scores.clip
-    accuracy = f"{percent(nearest.accuracy)} ({nearest.correct}/{nearest.total})"
-    made.add_row(
-        f"{result.noun}s", Text(f"{found.bulls_eye:.2%}", "bold"), percent(found.mean_average_precision), accuracy
-    )
-    yield made
-    hits = found.hits[:MAX_HITS]
-    made = table("rank", *map(str, range(1, len(hits) + 1)))
-    made.add_row("hits", *map(str, hits))
-    yield made
-    made = table("recall", *(f"{10 * tenth}%" for tenth in range(1, 11)))
-    made.add_row("precision", *map(points, found.precision[1:]))
-    yield made
-
-
-def actions(result: Result) -> Iterator[Table]:
-    """Windows by true label (rows) and prediction (columns), with each label's recall."""
+def actions(result: Result, width: int) -> Iterator[Grid]:
+    """Windows by true label (rows) and prediction (columns) if that fits, with each label's recall."""
     given = scores.answers(result.clips, result.predictions, "window")
     labels = natsorted({clip.label for clip in result.clips})
-    shown = labels if len(labels) <= MAX_CLASSES else []
     counts, recall = scores.confusion(given), scores.tally_by(given, "label")
-    made = table(
-        "shapes of" if result.still else "windows of", *(str(number + 1) for number in range(len(shown))), "recall"
-    )
-    for number, label in enumerate(labels):
-        if label in recall:
-            cells = [Text(str(counts[label, other] or "."), "green" if other == label else "") for other in shown]
-            made.add_row(plain(f"{number + 1:2} {label}"), *cells, percent(recall[label].accuracy))
-    yield made
+
+    def grid(shown: Sequence[str]) -> Grid:
+        rows: list[list[str | Text]] = []
+        for number, label in enumerate(labels, 1):
+            if label in recall:
+                cells = [Text(str(counts[label, other] or "."), "green" if other == label else "") for other in shown]
+                rows.append([f"{number:2} {label}", *cells, percent(recall[label].accuracy)])
+        numbers = map(str, range(1, len(shown) + 1))
+        return Grid(["shapes of" if result.still else "windows of", *numbers, "recall"], rows)
+
+    whole = grid(labels[:width])
+    yield whole if whole.fits(width) else grid([])
     yield from breakdowns(result)
 
 
-def gait(result: Result) -> Iterator[Table]:
+def gait(result: Result) -> Iterator[Grid]:
     yield from breakdowns(result)
     if result.by_view and result.splits.count > 1:
         yield from view_tables(result)
@@ -132,51 +88,46 @@ def gait(result: Result) -> Iterator[Table]:
         yield verification(result.verification)
     if any(prediction.rank != 1 and prediction.rank for prediction in result.predictions):
         curve = scores.match_curve(result.predictions, max(RANKS))
-        made = table("within rank", *map(str, RANKS))
-        made.add_row("clips", *(percent(curve[rank - 1]) for rank in RANKS))
-        yield made
+        yield Grid(["within rank", *map(str, RANKS)], [["clips", *(percent(curve[rank - 1]) for rank in RANKS)]])
 
 
-def view_tables(result: Result) -> Iterator[Table]:
+def view_tables(result: Result) -> Iterator[Grid]:
     """As gait papers print them: each condition by probe view, then each probe view against each gallery view."""
     matrices = scores.view_matrices(result.clips, result.predictions)
-    views = natsorted({view for matrix in matrices.values() for view in matrix})
-    made = table("probe view", *views, "mean")
+    views, rows = natsorted({view for matrix in matrices.values() for view in matrix}), []
     for condition, matrix in matrices.items():
         means = {view: fmean(row.values()) for view, row in matrix.items()}
-        made.add_row(plain(condition), *(points(means.get(view)) for view in views), points(fmean(means.values())))
-    yield made
+        rows.append([condition, *(points(means.get(view)) for view in views), points(fmean(means.values()))])
+    yield Grid(["probe view", *views, "mean"], rows)
     galleries = natsorted({prediction.split for prediction in result.predictions})
     for condition, matrix in matrices.items():
         if any(len(row) > 1 for row in matrix.values()):
-            made = table(f"{condition} probe > gallery".strip(), *galleries)
-            for view, row in matrix.items():
-                made.add_row(plain(view), *(points(row.get(gallery)) for gallery in galleries))
-            yield made
+            rows = [[view, *(points(row.get(gallery)) for gallery in galleries)] for view, row in matrix.items()]
+            yield Grid([f"{condition} probe > gallery".strip(), *galleries], rows)
 
 
 def points(share: float | None) -> str:
     return "-" if share is None else percent(share).removesuffix("%").replace("100.0", "100")
 
 
-def verification(found: Verification) -> Table:
-    rates = [(false, true) for false, true in found.roc if false in (0.001, 0.01, 0.1)]
-    made = table("verification", "equal error", *(f"accepted at FAR {100 * false:g}%" for false, _ in rates[-2:]))
-    made.add_row(
-        f"{found.genuine:,} true claims", percent(found.equal_error_rate), *(percent(t) for _, t in rates[-2:])
+def verification(found: Verification) -> Grid:
+    rates = [(false, true) for false, true in found.roc if false in (0.001, 0.01, 0.1)][-2:]
+    return Grid(
+        ["verification", "equal error", *(f"accepted at FAR {100 * false:g}%" for false, _ in rates)],
+        [[f"{found.genuine:,} true claims", percent(found.equal_error_rate), *(percent(true) for _, true in rates)]],
     )
-    return made
 
 
-def breakdowns(result: Result) -> Iterator[Table]:
+def breakdowns(result: Result) -> Iterator[Grid]:
     for key in ("condition",) if result.by_view else ("condition", "view"):
         tallies: Mapping[str, Tally] = result.breakdown.get(key, {})
-        if 1 < len(tallies) <= MAX_CLASSES:
-            over_views = result.by_view and result.splits.count > 1 and key == "condition"
-            made = table(key, "clips", "mean over view pairs") if over_views else table(key, f"{result.noun}s")
-            for name, tally in tallies.items():
-                made.add_row(plain(name), share(tally), *([percent(tally.mean_over_views or 0)] if over_views else []))
-            yield made
+        if not 1 < len(tallies) <= MAX_GROUPS:
+            continue
+        if result.by_view and result.splits.count > 1:
+            rows = [[name, share(tally), percent(tally.mean_over_views or 0)] for name, tally in tallies.items()]
+            yield Grid([key, "clips", "mean over view pairs"], rows)
+        else:
+            yield Grid([key, f"{result.noun}s"], [[name, share(tally)] for name, tally in tallies.items()])
 
 
 def remarks(result: Result) -> Iterator[str]:

@@ -1,0 +1,146 @@
+"""What goes into a paper: labels, references and figures."""
+
+import itertools
+import re
+import subprocess
+import warnings
+
+import cv2
+import numpy as np
+import pytest
+from matplotlib.colors import to_rgb
+from msgspec.structs import replace
+
+import benchbox
+from benchbox.core import fonts
+from benchbox.core.components import Named
+from benchbox.datasets.cards import cards
+from benchbox.leaderboard import rank
+from benchbox.leaderboard.render import bibliography, drawing, figures, palette
+from benchbox.registry.discovery import Registry
+
+
+def charts(board):
+    return [chart for own in figures.charts(board.sections, board.confusion).values() for chart in own]
+
+
+def wrong_in(takes):
+    return lambda clip: int(clip.take) < takes
+
+
+def test_tables_figures_and_references_compile_in_two_columns(entry, tmp_path, program):
+    results = [entry("hu", wrong_in(1)), entry("zernike")]
+    results = [replace(one, dataset=replace(one.dataset, name="mpeg7")) for one in results]
+    (tmp_path / "suite.toml").write_text('columns = ["interval"]')
+    rank(results, suite=tmp_path / "suite.toml").write(tmp_path)
+    parts = {path.relative_to(tmp_path).as_posix(): path.read_text() for path in tmp_path.glob("*/*.tex")}
+    labels = [label for text in parts.values() for label in re.findall(r"\\label\{(.*?)\}", text)]
+    assert len(set(labels)) == len(parts) == 5 and not any("table*" in text for text in parts.values())
+    body = [*(rf"\input{{{name}}}" for name in parts), *(rf"\ref{{{label}}}" for label in labels)]
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}\begin{document}"
+        + "\n".join(body)
+        + r"\nocite{*}\bibliographystyle{plain}\bibliography{references}\end{document}"
+    )
+    for command in ("pdflatex", "bibtex", "pdflatex"):
+        done = subprocess.run([program(command), "paper"], cwd=tmp_path, capture_output=True, input=b"", check=True)
+        assert b"Overfull" not in done.stdout and b"Warning--" not in done.stdout
+    assert b"undefined" not in done.stdout
+    text = subprocess.check_output([program("pdftotext"), "paper.pdf", "-"], cwd=tmp_path, encoding="utf-8")
+    assert all(author in text for author in ("Latecki", "Khotanzad", "M. K. Hu")) and "Gorelick" not in text
+
+
+def test_a_paper_is_cited_once_and_what_lacks_one_is_listed(entry):
+    results = [entry("poisson"), entry("mine@home")]
+    text = bibliography.document(replace(one, dataset=replace(one.dataset, name="weizmann")) for one in results)
+    assert text.count("@") == 1 and "% weizmann, poisson\n@article{gorelick2007actions," in text
+    assert text.endswith("No reference is known for:\n% mine(at)home\n")
+
+
+def test_a_key_has_one_meaning_and_every_cited_dataset_has_an_entry():
+    assert all(bool(card.reference) == bool(card.citation) for card in cards().values())
+    declared = "".join(one.reference for one in [*cards().values(), *Registry().sources])
+    entries = set(re.findall(r"(?s)@\w+\{(.*?),(.*?)\n\}", declared))
+    assert len(dict(entries)) == len(entries) > 15
+
+
+def test_no_table_gives_advice_about_flags(entry):
+    result = entry("a")
+    assert any("--dataset" in note for note in result.notes)
+    cached = replace(result, timings=replace(result.timings, per_frame=None, cached_clips=90))
+    [table] = rank([cached, entry("b")]).tables
+    assert "synthetic" in " ".join(table.notes) and "--" not in " ".join([table.caption, *table.notes])
+
+
+def test_figures_are_a_column_wide_and_leave_the_title_to_the_caption(entry):
+    for chart in charts(rank([entry("a"), entry("b")])):
+        svg = drawing.rendered(chart.draw, chart.note)["svg"].decode()
+        assert 'width="237.6pt"' in svg and "leave-subject-out" not in svg and "leave-subject-out" in chart.title
+
+
+def test_a_figure_says_that_it_leaves_entries_out_and_names_its_axes(entry):
+    results = [entry(name, perturb=Named("noise", {"level": level})) for name in "abcdefghij" for level in (1, 2)]
+    whole, cut = charts(rank(results))
+    assert "entries" not in whole.note
+    assert b"Shows the first 8 of 10 entries." in drawing.rendered(cut.draw, cut.note)["svg"]
+    [axes] = cut.draw().axes
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("% of the pixels in the person's box", "clip accuracy (%)")
+
+
+def test_a_method_keeps_its_colour_whatever_its_rank(entry):
+    results = [
+        entry(name, wrong_in(takes), people=people, perturb=Named("noise", {"level": level}))
+        for people, order in ((3, "abc"), (4, "cba"))
+        for takes, name in enumerate(order)
+        for level in (1, 2)
+    ]
+    legends = [chart.draw().legends[0] for chart in charts(rank(results)) if chart.methods]
+    first, second = (
+        {text.get_text(): line.get_color() for text, line in zip(legend.texts, legend.legend_handles, strict=True)}
+        for legend in legends
+    )
+    assert first == second and list(first) == list(second)[::-1] and len(set(first.values())) == 3
+
+
+def test_methods_share_a_colour_only_if_they_never_meet():
+    shown = [list("abcdefgh"), list("ijklmnop"), list("aeimqrst")]
+    looks = palette.looks(shown)
+    assert all(len({looks[method].color for method in methods}) == 8 for methods in shown)
+
+
+def test_the_colours_differ_from_each_other_and_from_light_and_dark_pages():
+    rgb = np.float32([list(map(to_rgb, [*palette.COLOURS, "#ffffff", "#14181d"]))])
+    *colours, light, dark = cv2.cvtColor(rgb, cv2.COLOR_RGB2Lab)[0]
+    assert min(np.linalg.norm(a - b) for a, b in itertools.combinations(colours, 2)) > 25
+
+    def luminance(lab):
+        return ((lab[0] + 16) / 116) ** 3 + 0.05
+
+    assert all(luminance(light) / 3 > luminance(colour) > 3 * luminance(dark) for colour in colours)
+
+
+def test_any_entry_has_a_confusion_matrix(entry):
+    board = rank([entry("a"), entry("b", wrong_in(1))], confusion="b")
+    [chart] = [chart for chart in charts(board) if "confusion" in chart.name]
+    assert [text.get_text() for text in chart.draw().axes[0].texts] == ["80.0", "20.0", "20.0", "80.0"]
+    with pytest.raises(benchbox.InputError, match="unknown entry 'c'"):
+        charts(rank(entry("a"), confusion="c"))
+
+
+def test_a_confusion_matrix_of_many_classes_has_a_scale(boxes, shape):
+    results = benchbox.run(shape, dataset=boxes(people=32, takes=2, frames=2, task="gait"), windows="clip", jobs=1)
+    [chart] = [chart for chart in charts(rank(results, confusion="shape")) if "confusion" in chart.name]
+    matrix, _ = chart.draw().axes
+    shares = matrix.collections[0].get_array()
+    assert shares.shape == (16, 16) and shares.trace() / 1600 == pytest.approx(results[0].scores.clip.accuracy)
+
+
+def test_a_letter_is_taken_from_any_font_and_one_that_none_has_is_named_once(entry, tmp_path, capsys):
+    fonts.say_missing.cache_clear()
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        rank([entry("\N{MATHEMATICAL SCRIPT CAPITAL A}"), entry("歩\U000f0000")]).write(tmp_path)
+    said = capsys.readouterr().err
+    assert said.count("\U000f0000") == 1 and "\N{MATHEMATICAL SCRIPT CAPITAL A}" not in said
+    other = fonts.family_with("\N{MATHEMATICAL SCRIPT CAPITAL A}")
+    assert other != fonts.USUAL and other in next(tmp_path.rglob("*accuracy.svg")).read_text("utf-8")
