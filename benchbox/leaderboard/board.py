@@ -1,10 +1,10 @@
 """A whole leaderboard: its tables, and the files that publish it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from benchbox.core import files, terminal
 from benchbox.experiments.suite_file import COLUMNS
@@ -20,6 +20,13 @@ from benchbox.results.schema import Result
 if TYPE_CHECKING:
     import pandas as pd
     from rich.console import Console, ConsoleOptions, RenderableType
+
+    from benchbox.leaderboard.render.figures import Chart
+
+CHARTS_PER_WORKER = 16
+"""Fewer do not pay for starting a process."""
+Drawn: TypeAlias = "Mapping[Chart, Mapping[str, bytes]]"
+"""Each chart's files, by suffix."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,27 +89,33 @@ class Leaderboard:
             "leaderboard.csv": spreadsheet.document(self.records),
         }
 
-    def contents(self, setting: Setting = ALONE) -> dict[str, bytes | str]:
+    @cached_property
+    def charts(self) -> "dict[Section, list[Chart]]":
+        from benchbox.leaderboard.render import figures
+
+        return figures.charts(self.sections, self.confusion)
+
+    def contents(self, drawn: Drawn, setting: Setting = ALONE) -> dict[str, bytes | str]:
         """What `write` writes, by name."""
-        from benchbox.leaderboard.render import bibliography, drawing, figures, page
+        from benchbox.leaderboard.render import bibliography, drawing, page
 
         contents: dict[str, bytes | str] = {}
         if self.sections:
             contents |= self.texts() | latex.table_files(self.title, self.notes, self.tables)
             contents["references.bib"] = bibliography.document(self.shown)
-        charts, drawings = figures.charts(self.sections, self.confusion), {}
-        for chart in (chart for own in charts.values() for chart in own):
-            forms = drawing.rendered(chart.draw, chart.note)
+        drawings = {}
+        for chart in (chart for own in self.charts.values() for chart in own):
+            forms = drawn[chart]
             drawings[chart] = drawing.inline(forms["svg"])
             contents |= {f"figures/{chart.name}.{suffix}": content for suffix, content in forms.items()}
             contents[f"figures/{chart.name}.tex"] = latex.figure(chart.name, chart.title)
-        contents["index.html"] = page.document(self, list(contents), charts, drawings, setting)
+        contents["index.html"] = page.document(self, list(contents), drawings, setting)
         return contents
 
     def write(self, out: str | Path) -> None:
         """Write index.html, leaderboard.md, .tex and .csv, references.bib, tables/ and figures/."""
         files.check_writable(Path(out))
-        files.publish({Path(out, name): content for name, content in self.contents().items()})
+        files.publish({Path(out, name): content for name, content in self.contents(draw([self])).items()})
 
     def __rich_console__(self, _: "Console", options: "ConsoleOptions") -> "list[RenderableType]":
         from benchbox.leaderboard.render import console
@@ -116,3 +129,15 @@ class Leaderboard:
 
     def __repr__(self) -> str:
         return terminal.as_text(self)
+
+
+def draw(boards: Iterable[Leaderboard]) -> Drawn:
+    """Several boards are drawn together, so that worker processes start once."""
+    from benchbox.leaderboard.render import drawing
+    from benchbox.runtime.parallel import Workers
+    from benchbox.runtime.resources import cores
+
+    charts = [chart for board in boards for own in board.charts.values() for chart in own]
+    workers = Workers(min(cores(), len(charts) // CHARTS_PER_WORKER))
+    drawn = workers.map(lambda chart: drawing.rendered(chart.draw, chart.note), charts, nogil=False)
+    return dict(zip(charts, terminal.progress(drawn, len(charts), "drawing"), strict=True))

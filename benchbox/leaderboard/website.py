@@ -13,6 +13,7 @@ from benchbox.core.errors import some
 from benchbox.experiments import suite_file
 from benchbox.experiments.suite_file import Suite
 from benchbox.leaderboard import Leaderboard, folders, rank
+from benchbox.leaderboard.board import draw
 from benchbox.leaderboard.render.addresses import Listing, Setting, addresses, entries_of
 
 
@@ -41,10 +42,11 @@ def site(folder: str | Path, *, out: str | Path) -> Path:
     listings = by_kind(boards, front) | {"Suites without results": unrun}
     pages = [(out / name, board, Setting(home=stated.title)) for name, board in boards.items()]
     pages.append((out, front, Setting(listings=listings, elsewhere=elsewhere)))
+    drawn = draw(board for _, board, _ in pages)
     contents = {
         place / name: content
-        for place, board, setting in terminal.progress(pages, len(pages), "drawing")
-        for name, content in board.contents(setting).items()
+        for place, board, setting in pages
+        for name, content in board.contents(drawn, setting).items()
     }
     files.publish(contents)
     return out / "index.html"

@@ -17,6 +17,7 @@ def boards(tmp_path, entry):
 
     def save(board, dataset, people, name, mistakes, **fields):
         result = entry(name, lambda clip: int(clip.take) < mistakes, people, **fields)
+        result = replace(result, timings=replace(result.timings, per_frame=None))  # Spares a figure.
         result_file.save(replace(result, dataset=replace(result.dataset, name=dataset)), folder / board / "results")
 
     for board, dataset, people in (("first", "x", 3), ("Zoë's #2?", "y", 4)):

@@ -1,11 +1,10 @@
 """Where tables, entries and pages are, for links to them."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import count
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from benchbox.core import files
 from benchbox.leaderboard.ranking import Entry, Ranking
+from benchbox.leaderboard.render.stems import distinct, words
 from benchbox.leaderboard.render.table import Section
 from benchbox.leaderboard.robustness import Contender, Robustness
 
@@ -40,22 +39,12 @@ def entries_of(section: Section) -> Sequence[Entry | Contender]:
     return section.contenders if isinstance(section, Robustness) else []
 
 
-def addresses(sections: Iterable[Section]) -> Addresses:
+def addresses(sections: Collection[Section]) -> Addresses:
     """What follows the #, as `kimia-99-retrieval-plain-track/hu`. It is made of names, so it outlasts a new rank."""
     found: Addresses = {}
-    taken: set[str] = set()
-
-    def unique(address: str) -> str:
-        numbered = (f"{address}-{number}" if number > 1 else address for number in count(1))
-        taken.add(free := next(one for one in numbered if one not in taken))
-        return free
-
-    for section in sections:
-        found[section] = unique(words(section.title) or "table")
-        for entry in sorted(entries_of(section), key=lambda entry: str(entry.name)):
-            found[entry] = unique(f"{found[section]}/{words(entry.name.label) or 'entry'}")
+    for section, table in zip(sections, distinct(words(one.title) for one in sections), strict=True):
+        found[section] = table
+        entries = sorted(entries_of(section), key=lambda entry: str(entry.name))
+        names = distinct(words(entry.name.label).rstrip("-") or "entry" for entry in entries)
+        found |= {entry: f"{table}/{name}" for entry, name in zip(entries, names, strict=True)}
     return found
-
-
-def words(text: str) -> str:
-    return files.slug(text.lower().replace("!=", " not ")).rstrip("-")

@@ -37,10 +37,10 @@ if (tools) {
   for (const button of all("thead button")) button.addEventListener("click", () => sort(button.parentNode));
   tools.addEventListener("submit", event => event.preventDefault());
   tools.addEventListener("input", () => {
+    narrow();
     const address = new URL(location);
     address.search = new URLSearchParams([...new FormData(tools)].filter(([, value]) => value));
     history.replaceState(history.state, "", address);
-    narrow();
   });
   const restore = () => {
     const asked = new URLSearchParams(location.search);

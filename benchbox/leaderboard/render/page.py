@@ -19,23 +19,27 @@ from benchbox.leaderboard.render.table import Column, Section, Table
 if TYPE_CHECKING:
     from benchbox.leaderboard.board import Leaderboard
 
-DOWNLOADS = {"leaderboard.tex": "LaTeX", ".bib": "BibTeX", ".csv": "CSV", ".md": "Markdown"}
+DOWNLOADS = {
+    "leaderboard.tex": "LaTeX",
+    "leaderboard.csv": "CSV",
+    "leaderboard.md": "Markdown",
+    "references.bib": "BibTeX",
+}
 
 
 def document(
     board: "Leaderboard",
     names: Sequence[str],
-    charts: Mapping[Section, Sequence[Chart]],
     drawings: Mapping[Chart, str],
     setting: Setting,
 ) -> str:
-    """A board's page, which lies beside the files in `names`."""
+    """A board's page, which lies beside the files in `names`. Those of its tables are in the tables' order."""
     ids = addresses(board.sections)
     benchmarks = dialogs.benchmarks(board.sections, ids)
     page = template("page.html").render(
         board=board,
-        downloads={name: word for suffix, word in DOWNLOADS.items() for name in names if name.endswith(suffix)},
-        charts=charts,
+        downloads={name: word for name, word in DOWNLOADS.items() if name in names},
+        latex=dict(zip(board.tables, (name for name in names if name.startswith("tables/")), strict=True)),
         drawings=drawings,
         setting=setting,
         ids=ids,
