@@ -14,33 +14,46 @@ ROUNDING = np.float32(1e-4)
 
 def squared_in_frames(masks: Masks) -> Array:
     """Each pixel's squared distance to its own frame's background. The masks need a border of background."""
-    frames, height, width = masks.shape
-    across = nearest_along((masks * FAR).reshape(frames * height, width, 1), 1.0)
-    return nearest_along(across.reshape(masks.shape), 1.0)
+    # No search crosses the border, so all the rows can be laid end to end.
+    return nearest_along(squared_in_columns(masks.reshape(-1, masks.shape[2])).reshape(-1, 1), 1.0).reshape(masks.shape)
+
+
+@compiled
+def squared_in_columns(mask: Masks) -> Array:
+    """The squared distance to the background above or below, by a sweep each way."""
+    height, width = mask.shape
+    out = np.zeros((height, width), np.float32)
+    for y in range(1, height):
+        for x in range(width):
+            out[y, x] = (out[y - 1, x] + np.float32(1)) * mask[y, x]
+    for y in range(height - 2, -1, -1):
+        for x in range(width):
+            out[y, x] = min(out[y, x], out[y + 1, x] + np.float32(1))
+            out[y + 1, x] *= out[y + 1, x]
+    return out
 
 
 def through_time(squares: Array, step: float) -> Array:
     """The 3-D distances, where frames are `step` pixels apart. Nothing lies beyond the first and last frame."""
     if squares.max() > step**2:
-        squares = nearest_along(np.ascontiguousarray(squares).reshape(1, len(squares), -1), step).reshape(squares.shape)
+        squares = nearest_along(np.ascontiguousarray(squares).reshape(len(squares), -1), step).reshape(squares.shape)
     return np.asarray(np.sqrt(squares))
 
 
 @compiled
 def nearest_along(squares: Array, step: float) -> Array:
-    """Eq. 4-3 along the middle axis. The search ends where the offset alone exceeds the best, so it stays short."""
-    length, stride = squares.shape[1], squares.shape[2]
-    out = squares.copy()
-    for block in range(len(squares)):
-        source, target = squares[block].reshape(-1), out[block].reshape(-1)
-        for at in range(length * stride):
-            best, offset = source[at], 1
-            while best > (offset * step) ** 2 and offset < length:
-                before, after = at - offset * stride, at + offset * stride
-                nearer = min(source[before] if before >= 0 else FAR, source[after] if after < len(source) else FAR)
-                target[at] = best = min(best, np.float32(nearer + (offset * step) ** 2))
-                offset += 1
-    return out
+    """Eq. 4-3 along the first axis. The search ends where the offset alone exceeds the best, so it stays short."""
+    length, stride = squares.shape
+    source = squares.reshape(-1)
+    target = source.copy()
+    for at in range(len(source)):
+        best, offset = source[at], 1
+        while best > (offset * step) ** 2 and offset < length:
+            before, after = at - offset * stride, at + offset * stride
+            nearer = min(source[before] if before >= 0 else FAR, source[after] if after < len(source) else FAR)
+            target[at] = best = min(best, np.float32(nearer + (offset * step) ** 2))
+            offset += 1
+    return target.reshape(squares.shape)
 
 
 def gradient(distances: Array, weight: float) -> tuple[Array, Array]:

@@ -6,6 +6,7 @@ projection. Runs are taken along the axis nearer to the detector's. Eight shapes
 
 import functools
 import math
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,8 @@ NESTED = np.tri(LANES + 1, LANES, -1, np.float32)
 """Row `n` marks the shapes that hold a pixel of level `n`."""
 BITS = ((np.arange(2**LANES)[:, None] >> np.arange(LANES)) & 1).astype(np.float32)
 """Row `n` marks the shapes whose bits are set in `n`."""
+TOGETHER = 3
+"""Angles that are projected at once. Neighbouring ends often share a bin, and one angle would wait on its own sums."""
 
 
 def energies(levels: Array, count: int, angles: int, centre: tuple[int, int] = (0, 0)) -> tuple[Array, Array]:
@@ -86,36 +89,63 @@ def project(
 ) -> None:
     frames, height, width = images.shape
     size, bins = height * width, by_distance.shape[1]
-    rows, columns, parts = np.empty(size, np.float32), np.empty(size, np.float32), np.empty(size, np.float32)
-    cells, jumps = np.empty(size, np.uint32), np.empty((size, LANES), np.float32)
-    table = np.zeros((2 * bins, LANES), np.float32)  # Per bin: the jumps in it, and the share of them that it misses.
-    zero, one = spread(0), spread(1)
+    places, jumps = np.empty(size, np.uint32), np.empty((size, LANES), np.float32)
+    rows, columns = np.empty(size, np.float32), np.empty(size, np.float32)
+    cells, parts = np.zeros((TOGETHER, size), np.uint32), np.zeros((TOGETHER, size), np.float32)
+    tables = np.zeros((TOGETHER, 2 * bins, LANES), np.float32)  # Per bin: its jumps, and the share that it misses.
+    extents, steep = np.empty((TOGETHER, 2), np.int32), np.abs(sin) > np.abs(cos)
     for t in range(frames):
         frame, sums, profile = images[t].reshape(-1), by_angle[t], by_distance[t]
-        for down in range(2):
-            count = np.int64(run_ends(frame, inside, width, width if down else 1, cells, rows, columns, jumps))
-            for angle in range(len(cos)):
-                c, s = cos[angle], sin[angle]
-                if (abs(s) > abs(c)) != down:
-                    continue
-                along = s if down else c
-                origin = np.float32(bins / 2 - along / 2 - left * c - top * s)
-                first, last = np.int32(bins), np.int32(0)
-                for end in range(count):
-                    at = columns[end] * c + rows[end] * s + origin
-                    cell = np.int32(at)
-                    cells[end], parts[end] = cell, np.float32(cell) - at
-                    first, last = min(first, cell), max(last, cell)
-                for end in range(count):
-                    jump, row = load(jumps, end), 2 * cells[end]
-                    store(table, row, multiply_add(jump, one, load(table, row)))
-                    store(table, row + 1, multiply_add(jump, spread(parts[end]), load(table, row + 1)))
-                running, energy, density = zero, zero, spread(1 / along)
-                for place in range(first, last + 1):
-                    running = multiply_add(load(table, 2 * place), one, running)
-                    value = multiply_add(multiply_add(load(table, 2 * place + 1), one, running), density, zero)
-                    energy = multiply_add(value, value, energy)
-                    store(profile, place, multiply_add(value, value, load(profile, place)))
-                    store(table, 2 * place, zero)
-                    store(table, 2 * place + 1, zero)
-                store(sums, angle, energy)
+        for down in (False, True):
+            count = np.int64(run_ends(frame, inside, width, width if down else 1, places, rows, columns, jumps))
+            [angles] = np.nonzero(steep == down)
+            along = sin if down else cos
+            for start in range(0, len(angles), TOGETHER):
+                group = angles[start : start + TOGETHER]
+                for slot, angle in enumerate(group):
+                    c, s = cos[angle], sin[angle]
+                    origin = np.float32(bins / 2 - along[angle] / 2 - left * c - top * s)
+                    extents[slot] = locate(rows[:count], columns, c, s, origin, cells[slot], parts[slot])
+                    tables[slot, 2 * extents[slot, 0] : 2 * extents[slot, 1]] = 0
+                scatter(count, jumps, cells, parts, tables)
+                for slot, angle in enumerate(group):
+                    first, stop = extents[slot]
+                    store(sums, angle, integrate(tables[slot], first, stop, 1 / along[angle], profile))
+
+
+@compiled
+def locate(
+    rows: Array, columns: Array, cos: float, sin: float, origin: float, cells: Array, parts: Array
+) -> tuple[np.int32, np.int32]:
+    """Note each end's bin on the detector and how far it lies within it, and return the range of the bins."""
+    first, last = np.int32(2**30), np.int32(0)
+    for end in range(len(rows)):
+        at = columns[end] * cos + rows[end] * sin + origin
+        cell = np.int32(at)
+        cells[end], parts[end] = cell, np.float32(cell) - at
+        first, last = min(first, cell), max(last, cell)
+    return first, np.int32(last + 1)
+
+
+@compiled
+def scatter(count: int, jumps: Array, cells: Array, parts: Array, tables: Array) -> None:
+    """Add each end's jump to the table of each angle."""
+    for end in range(count):
+        jump = load(jumps, end)
+        for slot in range(TOGETHER):
+            table, row = tables[slot], 2 * cells[slot, end]
+            store(table, row, multiply_add(jump, spread(1), load(table, row)))
+            store(table, row + 1, multiply_add(jump, spread(parts[slot, end]), load(table, row + 1)))
+
+
+@compiled
+def integrate(table: Array, first: int, stop: int, density: float, profile: Array) -> Any:
+    """Add the square of the table's running sum, which is the projection, to `profile`, and return its total."""
+    zero, one = spread(0), spread(1)
+    running, energy = zero, zero
+    for place in range(first, stop):
+        running = multiply_add(load(table, 2 * place), one, running)
+        value = multiply_add(multiply_add(load(table, 2 * place + 1), one, running), spread(density), zero)
+        energy = multiply_add(value, value, energy)
+        store(profile, place, multiply_add(value, value, load(profile, place)))
+    return energy
