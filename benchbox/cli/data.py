@@ -103,7 +103,7 @@ def get(
     from benchbox.datasets.cards import TERMS, cards
 
     if name not in (known := cards()):
-        if name in Registry().named(Loader):
+        if Registry().called(Loader, name):
             raise InputError(f"dataset {name!r} has no download; give its files to --data")
         raise unknown("dataset", name, known)
     card, home = known[name], loading.home(name)

@@ -49,7 +49,7 @@ def command(
         if registry.broken:
             section("broken plugins", list(registry.broken.items()))
         return
-    found = [component for component in registry.sources if component.name == name]
+    found = registry.called(Component, name)
     if not found:
         raise unknown("name", name, {*KINDS, *(component.name for component in registry.sources)})
     for component in found:

@@ -67,7 +67,7 @@ def mismatches(result: Result, registry: Registry) -> list[str]:
 
 def installed_protocol(result: Result, registry: Registry) -> Choice[Protocol] | None:
     """The result's protocol, if it is at hand and reads no file, so that its splits can be derived again."""
-    for protocol in registry.named(Protocol).get(result.protocol.name, []):
+    for protocol in registry.called(Protocol, result.protocol.name):
         if not any(parameter.is_path for parameter in parameters(protocol.function).values()):
             with suppress(InputError):
                 return choose_one(Protocol, spelled(result.protocol), registry)

@@ -6,6 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from benchbox.core.arguments import checked
+from benchbox.core.components import Component
 from benchbox.core.errors import InputError
 from benchbox.core.grouping import listed
 from benchbox.experiments import suite_file
@@ -73,7 +74,7 @@ def with_tables(board: Leaderboard) -> Leaderboard:
 
 def with_development(result: Result, registry: Registry) -> Result:
     """Tagged (dev) also if an installed component says so, whatever its file claims."""
-    used = {component.name for component in result.components}
-    if any(one.name in used and result.dataset.name in one.developed_on for one in registry.sources):
+    installed = [one for used in result.components for one in registry.called(Component, used.name)]
+    if any(result.dataset.name in one.developed_on for one in installed):
         return replace(result, developed_on_data=True)
     return result

@@ -33,16 +33,24 @@ def parts(given: Any, registry: Registry) -> list[tuple[Any, list[float]]]:
 
 def split(text: str, registry: Registry) -> list[str]:
     """A plus sign may also be in a name, a number or a path: after a value, it must lead a descriptor's name."""
-    names = registry.named(Descriptor)
-    if text.partition(":")[0] in names and "+" in text.partition(":")[0]:
+    if is_one_name(text.partition(":")[0], registry):
         return [text]
     specs: list[str] = []
     for piece in text.split("+"):
-        if specs and "=" in specs[-1] and piece.partition(":")[0].strip() not in names:
+        if specs and "=" in specs[-1] and not registry.called(Descriptor, piece.partition(":")[0].strip()):
             specs[-1] += f"+{piece}"
         else:
             specs.append(piece)
     return specs
+
+
+def is_one_name(name: str, registry: Registry) -> bool:
+    """Whether a name with a plus sign is one descriptor's. A fusion of known ones imports no more plugins to tell."""
+    if "+" not in name:
+        return False
+    if all(registry.called(Descriptor, piece) for piece in name.split("+")):
+        return bool(registry.in_sight(Descriptor, name))
+    return bool(registry.called(Descriptor, name))
 
 
 def weighted(text: str, registry: Registry) -> tuple[str, list[float]]:

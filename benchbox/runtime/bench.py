@@ -28,7 +28,7 @@ def bench(jobs: int | None = None, scheduler: Any = None, *, cached: bool = True
         raise InputError(f"--jobs must be at least 1, not {jobs}")
     with ExitStack() as stack:
         stack.enter_context(limited(jobs))
+        stack.enter_context(cache.trimmed())
         folder = stack.enter_context(cache.scratch())
         workers = Workers(cores()) if scheduler is None else stack.enter_context(cluster.connect(scheduler, folder))
         yield Bench(workers, folder, cached)
-    cache.trim()

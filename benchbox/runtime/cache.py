@@ -77,33 +77,47 @@ def checksum(path: Path, content: bytes | memoryview) -> bytes:
     return zlib_ng.crc32(content, zlib_ng.crc32(path.name.encode())).to_bytes(4)
 
 
-def entries(shelf: str) -> list[tuple[float, int, Path]]:
-    """The last use, size and path of each entry. Other files in the folder are not ours to count or delete."""
+def entries(shelf: str) -> list[tuple[float, int, str]]:
+    """The last use, size and name of each entry. Other files in the folder are not ours to count or delete."""
     found = []
-    for path in [*(folder() / shelf).glob("*.entry"), *(folder() / shelf).glob(".partial-*")]:
-        with suppress(FileNotFoundError):  # Another run may be trimming.
-            status = path.stat()
-            found.append((status.st_mtime, status.st_size, path))
+    with suppress(OSError), os.scandir(folder() / shelf) as listing:
+        for file in listing:
+            if file.name.endswith(".entry") or file.name.startswith(".partial-"):
+                with suppress(FileNotFoundError):  # Another run may be trimming.
+                    found.append((file.stat().st_mtime, file.stat().st_size, file.name))
     return found
+
+
+@contextmanager
+def trimmed() -> Iterator[None]:
+    """Trim afterwards if entries came meanwhile. Looking at every one would delay a run that adds none."""
+
+    def changes() -> list[int]:
+        return [path.stat().st_mtime_ns for shelf in SHELVES if (path := folder() / shelf).is_dir()]
+
+    before = changes()
+    yield
+    if changes() != before:
+        trim()
 
 
 def trim() -> None:
     """Delete the least recently used entries beyond the limit, sparing a day's masks, which a run may be reading."""
-    found = sorted(item for shelf in SHELVES for item in entries(shelf))
-    excess = sum(size for _, size, _ in found) - limit()
-    for used, size, path in found:
-        if excess > 0 and (path.parent.name != "masks" or used < time.time() - DAY):
-            drop([path])
+    found = [(used, size, shelf, name) for shelf in SHELVES for used, size, name in entries(shelf)]
+    excess = sum(size for _, size, _, _ in found) - limit()
+    for used, size, shelf, name in sorted(found) if excess > 0 else ():
+        if excess > 0 and (shelf != "masks" or used < time.time() - DAY):
+            drop([folder() / shelf / name])
             excess -= size
 
 
 def clear() -> None:
-    drop(path for shelf in SHELVES for _, _, path in entries(shelf))
+    drop(folder() / shelf / name for shelf in SHELVES for _, _, name in entries(shelf))
     for kernels in folder().glob("kernels/benchbox-*"):
         shutil.rmtree(kernels, ignore_errors=True)
     sweep()
-    if left := [path for shelf in SHELVES for _, _, path in entries(shelf)]:
-        raise InputError(f"cannot delete {len(left):,} entries of {folder()}: they are read-only or in use")
+    if left := sum(len(entries(shelf)) for shelf in SHELVES):
+        raise InputError(f"cannot delete {left:,} entries of {folder()}: they are read-only or in use")
 
 
 @contextmanager

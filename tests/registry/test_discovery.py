@@ -1,7 +1,12 @@
+import os
+import subprocess
+import sys
+
 import pytest
 
 import benchbox
 from benchbox import Descriptor, InputError
+from benchbox.registry import fusion
 from benchbox.registry.discovery import Registry
 
 PLUGIN = """
@@ -34,18 +39,68 @@ def test_a_broken_plugin_is_listed_and_the_rest_work(tmp_path, line):
         registry.find(Descriptor, "other")
 
 
-def test_installed_plugins_are_found_by_entry_point(tmp_path, monkeypatch):
+@pytest.fixture
+def install(tmp_path, monkeypatch):
+    """Installs the modules of `tmp_path` that are named, under entry points whose names say nothing."""
+
+    def installing(*modules):
+        (info := tmp_path / "some-1.dist-info").mkdir()
+        (info / "METADATA").write_text("Name: some\nVersion: 1")
+        points = [f"point{number} = {module}" for number, module in enumerate(modules)]
+        (info / "entry_points.txt").write_text("\n".join(["[benchbox]", *points]))
+        monkeypatch.syspath_prepend(tmp_path)
+        monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+
+    yield installing
+    for name in [name for name in sys.modules if name.startswith("installed_")]:
+        del sys.modules[name]
+
+
+def test_installed_plugins_are_found_by_entry_point(tmp_path, install):
     write(tmp_path / "installed_good.py")
     write(tmp_path / "installed_misspelt.py", hook="benchbox_descriptor")
-    (info := tmp_path / "some-1.dist-info").mkdir()
-    (info / "METADATA").write_text("Name: some\nVersion: 1")
-    (info / "entry_points.txt").write_text(
-        "[benchbox]\na = installed_good\nb = installed_misspelt\nc = installed_absent"
-    )
-    monkeypatch.syspath_prepend(tmp_path)
+    install("installed_good", "installed_misspelt", "installed_absent")
     registry = Registry()
     assert "mine" in registry.named(Descriptor)
     assert list(registry.broken) == ["installed_misspelt", "installed_absent"]
+
+
+def test_commands_import_only_the_installed_plugins_that_they_use(tmp_path, install, cli):
+    imported = tmp_path / "imported"
+    write(tmp_path / "installed_slow/plugin.py", "slow", imports="DEFAULTS = benchbox.Defaults(classifier='nn')")
+    (tmp_path / "installed_slow/__init__.py").write_text(f"open({str(imported)!r}, 'w').close()")
+    write(tmp_path / "installed_quick.py", "quick")
+    install("installed_slow.plugin", "installed_quick")
+    run = ["run", "--dataset", "mannequin:people=2:height=48", "--jobs", 1, "--descriptor"]
+    cli(*run, "hu", "--descriptor", "quick", "--descriptor", "hu+quick")
+    for command in ("verify results", "leaderboard results", "list quick", "--help"):
+        cli(*command.split())
+    assert not imported.exists()
+    cli(*run, "slow")
+    assert imported.exists()
+
+
+@pytest.mark.parametrize("name", ["made", "hu+made"])
+def test_a_name_that_a_plugins_text_does_not_show_is_found(tmp_path, install, name):
+    write(tmp_path / "installed_hidden.py", f'{name[:1]}" + "{name[1:]}')
+    install("installed_hidden")
+    registry = Registry()
+    assert fusion.split(name, registry) == [name]
+    assert registry.find(Descriptor, name).name == name
+
+
+def test_an_installed_plugin_cannot_hide_behind_a_built_in_name(tmp_path, install):
+    write(tmp_path / "installed_twin.py", "rtransform")
+    install("installed_twin")
+    with pytest.raises(InputError, match=r"both benchbox_plugins.* and installed_twin"):
+        Registry().find(Descriptor, "rtransform")
+
+
+def test_the_built_in_plugins_leave_slow_libraries_until_they_are_used():
+    code = "import sys; from benchbox.registry.discovery import Registry; Registry(); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert "benchbox_plugins.descriptors.edt_rtransform" in loaded
+    assert {"numba", "scipy", "sklearn", "pandas", "matplotlib", "av", "mahotas", "torch", "jax"}.isdisjoint(loaded)
 
 
 def test_one_name_twice_is_an_error_that_names_both(tmp_path):

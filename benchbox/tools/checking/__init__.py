@@ -51,8 +51,8 @@ def examine(plugin: Any, data: str | Path | None = None, files: tuple[Path, ...]
             return [Checked(f"plugin {plugin}", {"imports": fault}, {})]
         wanted = [(type(one), one) for one, source in registry.sources.items() if source == str(Path(plugin))]
     elif isinstance(plugin, str):
-        name = parse(plugin)[0]
-        wanted = [(kind, plugin) for kind in KINDS if name in registry.named(kind)] or [(Descriptor, plugin)]
+        found = set(map(type, registry.called(Component, parse(plugin)[0])))
+        wanted = [(kind, plugin) for kind in KINDS if kind in found] or [(Descriptor, plugin)]
     else:
         wanted = [(type(plugin) if isinstance(plugin, Component) else Descriptor, plugin)]
     return [examine_one(choice, registry, data) for kind, given in wanted for choice in choose(kind, given, registry)]

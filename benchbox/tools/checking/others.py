@@ -84,11 +84,10 @@ def learned(choice: Choice[Any], registry: Registry, seed: int) -> Array:
 def served_descriptor(choice: Choice[Any], registry: Registry) -> Choice[Descriptor] | None:
     """For a classifier of sequences, a descriptor that needs it for shapes. It may refuse other features."""
     if isinstance(choice.component, Classifier) and choice.component.sequences:
-        for name in registry.named(Descriptor):
-            found = registry.find(Descriptor, name)
+        for found in sorted((one for one in registry.sources if isinstance(one, Descriptor)), key=lambda one: one.name):
             serves = not isinstance(found.shape, str) and found.shape.classifier == choice.component.name
             if serves and found.scope == "frame":
-                return choose_one(Descriptor, name, registry)
+                return choose_one(Descriptor, found, registry)
     return None
 
 

@@ -157,7 +157,7 @@ def restored(header: StoredModel, arrays: list[Array], registry: Registry) -> Mo
 
 def pipeline_of(header: StoredModel, part: StoredPart, registry: Registry) -> Pipeline:
     def choice(kind: type[Component], named: Named) -> Any:
-        if named.name not in registry.named(kind):
+        if not registry.called(kind, named.name):
             raise InputError(f"the {kind.kind} {named.name!r} is in no plugin; install its plugin, or give --plugin")
         return choose_one(kind, spelled(named), registry, header.dataset.task)
 
