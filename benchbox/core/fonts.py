@@ -34,9 +34,12 @@ def complete(figure: Figure) -> None:
 
 @cache
 def family_with(letter: str) -> str | None:
-    """matplotlib's Last Resort has a box for every letter."""
+    """TrueType fonts embed best in a PDF. matplotlib's Last Resort has a box for every letter."""
     fonts = font_manager.fontManager.ttflist
-    for font in sorted(fonts, key=lambda font: (font.name != USUAL, "Sans" not in font.name, font.name)):
+    for font in sorted(
+        fonts,
+        key=lambda font: (font.name != USUAL, not font.fname.endswith(".ttf"), "Sans" not in font.name, font.name),
+    ):
         if font.style == "normal" and font.weight == 400 and not font.name.startswith("Last Resort"):
             with suppress(OSError, RuntimeError):
                 if font_manager.get_font(font.fname).get_char_index(ord(letter)):

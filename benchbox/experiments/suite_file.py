@@ -92,7 +92,7 @@ class Suite(Flags, frozen=True):
                 for key in Flags.__struct_fields__
                 if (value := getattr(stated, key)) is not None
             }
-            for own in self.experiment or [Flags()]
+            for own in self.experiment or [NamedFlags()]
         ]
 
 

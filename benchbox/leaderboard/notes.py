@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -49,6 +49,10 @@ def legend(
     if seeds := {len(standing.sample.by_seed) for standing in standings} - {1}:
         counts = " or ".join(map(str, sorted(seeds)))
         yield f"A score with +/- is the mean over {counts} seeds, with their standard deviation."
+    yield from on_tags(entries)
+
+
+def on_tags(entries: Iterable[Entry | Contender]) -> Iterator[str]:
     used = {tag for entry in entries for tag in tags(entry)}
     yield from (f"({tag}) {meaning.capitalize()}." for tag, meaning in TAGS.items() if tag in used)
 

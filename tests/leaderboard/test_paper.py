@@ -130,9 +130,13 @@ def test_any_entry_has_a_confusion_matrix(entry):
 def test_a_confusion_matrix_of_many_classes_has_a_scale(boxes, shape):
     results = benchbox.run(shape, dataset=boxes(people=32, takes=2, frames=2, task="gait"), windows="clip", jobs=1)
     [chart] = [chart for chart in charts(rank(results, confusion="shape")) if "confusion" in chart.name]
-    matrix, _ = chart.draw().axes
+    [matrix] = chart.draw().axes
     shares = matrix.collections[0].get_array()
-    assert shares.shape == (16, 16) and shares.trace() / 1600 == pytest.approx(results[0].scores.clip.accuracy)
+    assert (
+        matrix.collections[0].colorbar
+        and shares.shape == (16, 16)
+        and shares.trace() / 1600 == pytest.approx(results[0].scores.clip.accuracy)
+    )
 
 
 def test_a_letter_is_taken_from_any_font_and_one_that_none_has_is_named_once(entry, tmp_path, capsys):

@@ -206,7 +206,7 @@ def test_each_published_figure_is_answered_in_its_own_measure(boxes, shape, tmp_
         '[[published]]\nmethod = "x"\nsource = "y"\nconditions = { bg = 80, nm = 90 }\nentry = "shape"'
     )
     board = rank(replace(result, breakdown=result.breakdown | {"condition": tallies}), suite=suite)
-    assert board.tables[0].published == [("x", "y; measured here: 12.5, 25.0")]
+    assert board.tables[0].published == [("x", "y; measured here: 25.0, 12.5")]
 
 
 def test_published_figures_stand_beside_ours_and_are_not_ranked(entry, tmp_path):
@@ -232,7 +232,7 @@ def test_cross_view_conditions_are_means_over_pairs_of_views(boxes, shape):
     [result] = benchbox.run(shape, dataset=data, protocol="cross-view", jobs=1)
     means = {name: replace(tally, mean_over_views=0.123) for name, tally in result.breakdown["condition"].items()}
     columns = rank(replace(result, breakdown=result.breakdown | {"condition": means})).tables[0].columns
-    assert [(column.header, column.cells[0].text) for column in columns[2:4]] == [("nm", "12.3"), ("bg", "12.3")]
+    assert [(column.header, column.cells[0].text) for column in columns[2:4]] == [("bg", "12.3"), ("nm", "12.3")]
 
 
 def test_a_result_whose_scores_are_not_its_predictions_is_refused(entry, tmp_path):

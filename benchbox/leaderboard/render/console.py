@@ -33,7 +33,8 @@ def section(table: Table, width: int) -> Iterator[RenderableType]:
     yield from tabular(shown, width)
     if left_out := list(differences(table, shown)):
         yield terminal.paragraph(f"A wider terminal also shows: {', '.join(left_out)}.", width, "dim")
-    yield from (terminal.paragraph(note, width, "yellow") for note in table.notes)
+    if not table.minor:
+        yield from (terminal.paragraph(note, width, "yellow") for note in table.notes)
 
 
 def told_apart(rows: Sequence[Row]) -> list[Row]:

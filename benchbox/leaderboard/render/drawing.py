@@ -241,7 +241,7 @@ def against_time(dots: Sequence[Dot], score: str) -> Figure:
 
 def confusion(labels: Sequence[str], shares: Array, unit: str) -> Figure:
     """With a number in each cell if there is room, and else a scale."""
-    figure = Figure((WIDTH, WIDTH))
+    figure = Figure((WIDTH, 3.1))
     axes = figure.add_subplot(xlabel="predicted class", ylabel=f"true class (% of its {unit})", aspect="equal")
     edges, numbered = np.arange(len(labels) + 1) - 0.5, len(labels) <= MAX_NUMBERED
     shades = LinearSegmentedColormap.from_list("", ["#f4f6f8", ACCENT])
@@ -252,9 +252,9 @@ def confusion(labels: Sequence[str], shares: Array, unit: str) -> Figure:
             text, colour = percent(share).text if share < 1 else "100", PAPER if share > 0.6 else INK
             axes.text(column, row, text, ha="center", va="center", size=min(7, 62 / len(labels)), color=colour)
     else:
-        figure.colorbar(mesh, label="%", shrink=0.5, aspect=25, pad=0.02).outline.set_visible(False)
+        figure.colorbar(mesh, cax=axes.inset_axes((1.03, 0.25, 0.03, 0.5))).outline.set_visible(False)
     places = range(0, len(labels), -(-len(labels) // 30))
-    names, size = [wrapped(labels[place], 24) for place in places], 7 if numbered else 5
+    names, size = [wrapped(labels[place], 24) for place in places], 7 if numbered else 6 if len(labels) <= 20 else 5
     axes.set_xticks(
         places, names, rotation=45 if numbered else 90, ha="right", va="center", rotation_mode="anchor", size=size
     )

@@ -1,5 +1,6 @@
 """Tables as booktabs tables, and figures as floats, for a two-column paper."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -7,15 +8,17 @@ from dataclasses import replace
 from itertools import islice
 
 from benchbox.core.files import SIGNATURE
+from benchbox.core.grouping import grouped
 from benchbox.experiments.suite_file import Suite
 from benchbox.leaderboard.render.cells import DASH, Cell, one_line
 from benchbox.leaderboard.render.stems import stems
 from benchbox.leaderboard.render.table import Column, Row, Table
 
-ROWS = 25
+HEIGHT, LEADING = 420, 9.5
+"""Points: what a float's rows and notes may take of a page, and one of their lines."""
 COLUMN, TEXT = 225, 465
 """Points: one column and the whole text of a two-column paper, in the narrowest of the usual classes."""
-METHOD = 115
+METHOD = 140
 """Points that are kept for a method's name, if it needs them."""
 GAP = 8
 """Points between two columns."""
@@ -64,7 +67,8 @@ def escaped(text: str) -> str:
         return character if known else f"{{[}}U+{ord(character):04X}{{]}}"
 
     words = unicodedata.normalize("NFC", one_line(text))
-    return "{}".join("".join(map(one, piece)) for piece in re.split(r"(?<=-)(?=-)", words))
+    set_apart = "{}".join("".join(map(one, piece)) for piece in re.split(r"(?<=-)(?=-)", words))
+    return re.sub(r"(?<!\S)'(?=\w)", "`", set_apart)
 
 
 def document(title: str, notes: Sequence[str], tables: Sequence[Table]) -> str:
@@ -94,26 +98,26 @@ def floats(title: str, notes: Sequence[str], tables: Sequence[Table]) -> dict[st
         titles.append([titles[-1][0], table.title] if table.minor else [table.title])
     found = {}
     for whole, stem in zip(tables, stems(titles), strict=True):
-        parts = [(part, start) for part in fitting(whole) for start in range(0, len(whole.heads), ROWS)]
+        noted = whole if whole.minor else replace(whole, notes=[*whole.notes, *notes])
+        parts = [(part, rows) for part in fitting(noted) for rows in pages(part)]
         labels = [stem, *(f"{stem}:{number}" for number in range(2, len(parts) + 1))]
         found[stem] = "\n\n".join(
-            "\n".join(tabular(title, part, [] if part.minor else notes, start, label))
-            for (part, start), label in zip(parts, labels, strict=True)
+            "\n".join(tabular(title, part, rows, label)) for (part, rows), label in zip(parts, labels, strict=True)
         )
     return found
 
 
-def tabular(title: str, table: Table, notes: Sequence[str], start: int, label: str) -> Iterator[str]:
+def tabular(title: str, table: Table, rows: range, label: str) -> Iterator[str]:
     """In one column of the paper if it fits there. Names are wrapped only if the whole width does not hold them."""
-    last = start + ROWS >= len(table.heads)
-    caption = f"{table.title}{', continued' if start else ''}. {table.caption}"
+    last = rows.stop >= len(table.heads)
+    caption = f"{table.title}{', continued' if rows.start else ''}. {table.caption}"
     caption = caption if title == Suite().title else f"{title}: {caption}"
     counted = [any(cell.counts for cell in column.cells) for column in table.columns]
     headers = [
         rf"\multicolumn{{2}}{{c}}{{{escaped(column.header)}}}" if wide else escaped(column.header)
         for column, wide in zip(table.columns, counted, strict=True)
     ]
-    numbers = sum(map(column_width, table.columns)) + rank_width(table)
+    numbers = numbers_width(table)
     needed = numbers + method_width(table)
     environment = "table" if needed <= COLUMN else "table*"
     method = "l" if needed <= TEXT else rf"p{{\dimexpr\linewidth-{numbers:.0f}pt}}"
@@ -130,14 +134,14 @@ def tabular(title: str, table: Table, notes: Sequence[str], start: int, label: s
     yield r"\toprule"
     yield " & ".join(["", table.subject, *headers][rank]) + r" \\"
     yield r"\midrule"
-    yield from lines(islice(table.rows(), start, start + ROWS))
+    yield from lines(islice(table.rows(), rows.start, rows.stop))
     if last and (published := list(table.published_rows())):
         yield r"\midrule"
         yield r" & \multicolumn{2}{l}{\emph{Published, not ranked}} \\"
         yield from lines(published)
     yield r"\bottomrule"
     yield r"\end{tabular}"
-    if last and (remarks := " ".join(map(escaped, [*table.notes, *notes]))):
+    if last and (remarks := " ".join(map(escaped, table.notes))):
         yield rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize\raggedright {remarks}}}"
     yield rf"\end{{{environment}}}"
 
@@ -162,17 +166,29 @@ def signed(text: str) -> str:
 
 
 def fitting(table: Table) -> Iterator[Table]:
-    """The table in as many parts as its columns need. The later ones hold the less important."""
+    """The table in as many parts as its columns need. The later ones hold the less important, kept with their like."""
     parts: list[list[str]] = [[]]
     room, used = TEXT - rank_width(table) - min(method_width(table), METHOD), 0.0
-    for column in sorted(table.columns, key=lambda column: column.priority):
-        if used + column_width(column) > room and parts[-1]:
-            parts, used = [*parts, []], 0
-        parts[-1].append(column.header)
-        used += column_width(column)
+    ordered = sorted(table.columns, key=lambda column: column.priority)
+    for alike in grouped(ordered, lambda column: column.key or column.header).values():
+        for column in alike:
+            needed = sum(map(column_width, alike)) if column is alike[0] else column_width(column)
+            if used + needed > room and parts[-1]:
+                parts, used = [*parts, []], 0
+            parts[-1].append(column.header)
+            used += column_width(column)
     for number, headers in enumerate(parts):
         part = replace(table, columns=[column for column in table.columns if column.header in headers])
         yield replace(part, title=f"{table.title}, further columns", notes=[]) if number else part
+
+
+def pages(table: Table) -> list[range]:
+    """The rows of each float, in equal shares."""
+    room, count = max(TEXT - numbers_width(table), GAP), len(table.heads)
+    lines = sum(math.ceil(name_width(row) / room) for row in [*table.heads, *table.published_rows()])
+    lines += math.ceil(width(" ".join(table.notes)) / TEXT)
+    share = math.ceil(count / math.ceil(lines * LEADING / HEIGHT))
+    return [range(start, start + share) for start in range(0, count, share)]
 
 
 def width(text: str) -> float:
@@ -184,8 +200,15 @@ def rank_width(table: Table) -> float:
 
 
 def method_width(table: Table) -> float:
-    rows = [*table.heads, *table.published_rows()]
-    return max(width(" ".join([row.method, *(f"({tag})" for tag in row.tags), row.detail]).strip()) for row in rows)
+    return max(map(name_width, [*table.heads, *table.published_rows()]))
+
+
+def name_width(row: Row) -> float:
+    return width(" ".join([row.method, *(f"({tag})" for tag in row.tags), row.detail]))
+
+
+def numbers_width(table: Table) -> float:
+    return rank_width(table) + sum(map(column_width, table.columns))
 
 
 def column_width(column: Column) -> float:

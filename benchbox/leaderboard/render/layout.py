@@ -224,7 +224,7 @@ def of_overview(overview: Overview) -> Iterator[Table]:
     caption = "Each descriptor's gap to the best of each board, in points, and its rank there."
     said = [
         "Bold is a board's best. A descriptor that is not on every board has no overall rank.",
-        f"(dev) {notes.TAGS['dev'].capitalize()}. (grid) {notes.TAGS['grid'].capitalize()}.",
+        *notes.on_tags(entry for record in records for entry in record.entries.values()),
         f"The boards: {'; '.join(board.title for board in overview.boards)}.",
     ]
     yield Table(overview.title, caption, rows, shown, said)
