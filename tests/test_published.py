@@ -95,3 +95,9 @@ def test_the_measured_scores():
     scores.append(entry("meh-gait", "level=7").scores.clip.accuracy)
     shown = re.findall(r"\| (\d+\.\d) \|$", section("Published against measured"), re.MULTILINE)
     assert shown == [f"{100 * score:.1f}" for score in scores]
+
+
+@pytest.mark.parametrize("spec", ["height-functions", "shape-context:inner=true"])
+def test_the_hits_on_kimia_99(spec):
+    hits = entry("kimia-99", "own", *spec.split(":"), without=["diffusion"]).scores.retrieval.hits
+    assert f"| `{spec}` | {' '.join(map(str, hits))} |" in PAGE
