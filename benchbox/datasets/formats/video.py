@@ -4,7 +4,7 @@ import struct
 from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import dropwhile, islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import av
 import cv2
@@ -20,6 +20,9 @@ Part = TypeVar("Part", "av.Packet[av.VideoStream]", av.VideoFrame)
 
 UPRIGHT = (1, 0, 0, 0, 1)
 """The start of a display matrix, which takes x and y to `x * m[0] + y * m[3]` and `x * m[1] + y * m[4]`."""
+
+LENIENT: dict[str, Any] = {"metadata_errors": "ignore"} if hasattr(av.container.Container, "metadata_errors") else {}
+"""An older PyAV refuses tags that are not UTF-8 unless it is given this option, which a newer one lacks."""
 
 
 class Video:
@@ -100,7 +103,7 @@ class Video:
                 file.seek(0)
                 # A playlist under a video's name must not lead to other files or to the network.
                 options = {"protocol_whitelist": "none"}
-                with av.open(file, "r", container_options=options, metadata_errors="ignore") as container:
+                with av.open(file, "r", container_options=options, **LENIENT) as container:
                     stream = container.streams.best("video")
                     if not isinstance(stream, av.VideoStream) or stream.codec_context is None:
                         raise InputError(f"{self.where} holds no video that FFmpeg can decode")
