@@ -48,7 +48,7 @@ def command(
     from benchbox.datasets import frames
     from benchbox.datasets.formats.subtraction import Segmentation
     from benchbox.runtime.bench import bench
-    from benchbox.tools.predicting import captions, model_of
+    from benchbox.tools.predicting import captions, model_of, reading
     from benchbox.tools.predicting.labelling import Labeller
 
     if out:
@@ -58,7 +58,8 @@ def command(
         if out.exists() and data and out.resolve().is_relative_to(data.resolve()):
             raise InputError(f"{out} is a file of the dataset; give the labelled video another name")
         files.check_replaceable(out)
-    lengths = list(map(frames.length, clips))  # A file that cannot be read is refused before the learning.
+    for clip in clips:
+        reading.check_readable(clip)
     learning: dict[str, Any] = {
         "descriptor": descriptor,
         "dataset": dataset,
@@ -71,12 +72,21 @@ def command(
         learning["cache"] = False
     with terminal.diverted(), bench(jobs) as place:
         label = Labeller(model_of(model, plugin, jobs, learning), place, reject)
-        streams = (frames.masks(clip, Segmentation(silhouettes, background)) for clip in clips)
-        timelines = [label(terminal.progress(*pair, "labelling")) for pair in zip(streams, lengths, strict=True)]
+        still, how = label.model.still, Segmentation(silhouettes, background)
+        if still and out:
+            raise InputError("--out draws a timeline on a video, and this model labels still shapes")
+        if still:
+            clips = [file for clip in clips for file in reading.files_at(clip)]
+        timelines = [
+            label(terminal.progress(reading.masks(clip, how, still=still), frames.length(clip), "labelling"))
+            for clip in clips
+        ]
+    if still and not json:
+        print_shapes(clips, timelines)
     for clip, segments in zip(clips, timelines, strict=True):
-        if not json:
+        if not (json or still):
             print_timeline(segments, frames.fps(clip), title=str(clip) if len(clips) > 1 else "")
-        if not any(segment.label for segment in segments):
+        if not (still or any(segment.label for segment in segments)):
             terminal.note(f"Nobody was found in {clip}. For a person who stays in place, give --background.")
     if json:
         names = [str(clip).encode(errors="backslashreplace").decode() for clip in clips]
@@ -97,5 +107,19 @@ def print_timeline(segments: "list[Segment]", fps: float | None, title: str) -> 
     line("first", "last", "seconds", "confidence", "label")
     for segment in segments:
         seconds = f"{segment.first / fps:.2f} - {(segment.last + 1) / fps:.2f}" if fps else ""
-        confidence = "" if segment.confidence is None else f"{segment.confidence:.0%}"
-        line(segment.first, segment.last, seconds, confidence, segment.label or "(nobody)")
+        line(segment.first, segment.last, seconds, confidence_of(segment), segment.label or "(nobody)")
+
+
+def print_shapes(files: list[Path], timelines: "list[list[Segment]]") -> None:
+    rows = [("image", "confidence", "label")]
+    for file, segments in zip(files, timelines, strict=True):
+        for segment in segments:
+            name = str(file) if len(segments) == 1 else f"{file}, frame {segment.first}"
+            rows.append((terminal.plain(name), confidence_of(segment), terminal.plain(segment.label or "(blank)")))
+    width = max(len(name) for name, _, _ in rows)
+    for name, confidence, label in rows:
+        print(f"{name:{width}} {confidence:>10}  {label}")
+
+
+def confidence_of(segment: "Segment") -> str:
+    return "" if segment.confidence is None else f"{segment.confidence:.0%}"

@@ -21,6 +21,12 @@ def decode(clip: Clip, source: Source, foreground: Foreground) -> Decoded:
     file = source.files[0].loaded()
     if source.where != file.where or not names.is_a(file.where, names.IMAGES):
         raise InputError(f"{source.where} is not an image, which a shape must be")
+    mask, dark = read(file, foreground)
+    return Decoded(source.where, replace(clip, load=store.put(mask)), dark=dark)
+
+
+def read(file: File, foreground: Foreground = "auto") -> tuple[Masks, bool | None]:
+    """The mask as `(1, H, W)` and, where that had to be guessed, whether the shape is the darker part."""
     if images.animated(file):
         raise InputError(f"{file.where} has several frames, but a shape is one image")
     image = masks.numbers(images.still(file))
@@ -33,7 +39,7 @@ def decode(clip: Clip, source: Source, foreground: Foreground) -> Decoded:
         mask = unstated(file, ~image if dark and image.dtype.kind == "u" else image)
     else:
         mask, dark = light if foreground == "light" else ~light, None
-    return Decoded(source.where, replace(clip, load=store.put(mask)), dark=dark)
+    return mask, dark
 
 
 def unstated(file: File, image: Array) -> Masks:

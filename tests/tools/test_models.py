@@ -1,5 +1,8 @@
+import itertools
 import json
+from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 
@@ -52,6 +55,27 @@ def test_the_command_labels_many_clips_and_rejects_what_is_unlike_the_dataset(cl
     assert [(one["clip"], one["label"]) for one in said] == [("jack.npy", "jack"), ("ring.npy", "(none of these)")]
     assert "none of these" not in cli(*flags).stdout
     assert "settled its descriptor" in cli(*flags, "--descriptor", "hu", status=2).stderr
+
+
+def test_a_model_of_shapes_labels_each_image_of_a_folder(cli, tmp_path):
+    def draw(path, kind, size, *, dark=False):
+        y, x = np.abs(np.mgrid[-size - 5 : size + 6, -size - 5 : size + 6])
+        mask = {"disc": np.hypot(y, x) < size, "bar": (y < size) & (x < size / 4)}[kind]
+        path.parent.mkdir(parents=True, exist_ok=True)
+        cv2.imwrite(str(path), (mask != dark) * np.uint8(255))
+
+    for kind, size in itertools.product(["disc", "bar"], [20, 25, 30]):
+        draw(tmp_path / "known" / kind / f"{size}.png", kind, size)
+    kinds = {"1.png": "disc", "2.png": "bar", "3.png": "disc", "4.png": "disc", "10.png": "bar", "odd.png": "disc"}
+    for number, (name, kind) in enumerate(kinds.items()):
+        draw(tmp_path / "new" / name, kind, 21 + number, dark=name == "10.png")
+    benchbox.fit("hu", dataset="folder:task=shape", data=tmp_path / "known", out=tmp_path / "model")
+    segments = benchbox.predict(tmp_path / "new", model=tmp_path / "model")
+    assert [(one.first, one.label) for one in segments] == list(enumerate(kinds.values()))
+    said = json.loads(cli("predict", "new", "--model", "model", "--json").stdout)
+    assert {Path(one["clip"]).name: one["label"] for one in said} == kinds
+    rows = [line.split() for line in cli("predict", "new", "--model", "model").stdout.splitlines()[1:]]
+    assert {Path(row[0]).name: row[-1] for row in rows} == kinds
 
 
 def test_confidence_is_near_the_share_that_is_right_and_is_chance_on_shuffled_labels():

@@ -1,6 +1,5 @@
 """`benchbox.fit` and `benchbox.predict`: learn from a dataset, then label clips over time."""
 
-import itertools
 from collections.abc import Iterable, Sequence
 from os import PathLike
 from pathlib import Path
@@ -89,14 +88,16 @@ def predict(
 ) -> list[Segment]:
     """Label every frame of a video, a folder of masks, a stack or an iterable of `(H, W)` masks.
 
+    A model of shapes gives each image a segment of its own, a folder's in natural order.
     Without a `model`, it first learns one, from `descriptor` and any other arguments of `benchbox.fit`.
     """
-    from benchbox.datasets import frames
+    from benchbox.tools.predicting import reading
 
     if not isinstance(clip, Iterable | PathLike):
         raise InputError(f"clip={clip!r:.60}: expected a path, or masks")
-    stream = iter(frames.masks(Path(clip)) if isinstance(clip, str | PathLike) else clip)
-    first = list(itertools.islice(stream, 1))  # A file that cannot be read is refused before the learning.
+    if isinstance(clip, str | PathLike):
+        reading.check_readable(Path(clip))
     model = model_of(model, plugin, jobs, {"descriptor": descriptor, **learning})
+    masks = reading.masks(Path(clip), still=model.still) if isinstance(clip, str | PathLike) else clip
     with bench(jobs) as place:
-        return Labeller(model, place, reject)(itertools.chain(first, stream))
+        return Labeller(model, place, reject)(masks)

@@ -17,7 +17,7 @@ from benchbox.extraction.windows import CLIP
 from benchbox.registry.spec import Choice
 from benchbox.runtime.bench import Bench
 from benchbox.tools.predicting.model import Model
-from benchbox.tools.predicting.timeline import Piece, Segment, assemble, cut, timeline
+from benchbox.tools.predicting.timeline import Piece, Segment, assemble, cut, pieces_of, timeline
 
 BATCH = 96
 """Windows described and classified at a time."""
@@ -53,6 +53,9 @@ class Labeller:
                 count += 1
                 yield np.asarray(frame, bool)
 
+        if self.model.still:
+            shapes = {one.first: one for one in self.labelled([piece] for piece in pieces_of(counted()))}
+            return [shapes.get(number) or Segment(number, number, None) for number in range(count)]
         found = list(timeline(self.labelled(cut(counted(), self.cutter))))
         if not found:
             return [Segment(0, count - 1, None)] if count else []

@@ -11,6 +11,7 @@ from benchbox.core.arrays import Array, Form
 from benchbox.core.components import Protocol
 from benchbox.core.errors import InputError, PluginError
 from benchbox.core.splits import Split
+from benchbox.core.tasks import TASKS
 from benchbox.datasets.loading import Data
 from benchbox.evaluation import splitting, tuning
 from benchbox.evaluation.classifying import FittedClassifier, fit_classifier
@@ -89,6 +90,10 @@ class Model:
     def __repr__(self) -> str:
         names = "+".join(part.pipeline.recipe.descriptor.component.name for part in self.parts)
         return f"<Model: {names} on {self.dataset.marked(self.dataset.name)}, {len(set(self.labels))} classes>"
+
+    @property
+    def still(self) -> bool:
+        return TASKS[self.dataset.task].still
 
     def verdicts(self, galleries: Sequence[FeatureTable], probes: Sequence[FeatureTable], workers: Workers) -> Verdicts:
         if self.classifier:

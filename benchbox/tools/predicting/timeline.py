@@ -39,6 +39,14 @@ class Piece(NamedTuple):
     shape: Masks
 
 
+def pieces_of(frames: Iterable[Masks]) -> Iterator[Piece]:
+    """Of the frames that have a silhouette."""
+    for number, frame in enumerate(frames):
+        rows, columns = box(frame)
+        if rows.stop:
+            yield Piece(number, rows.start, columns.start, frame[rows, columns].copy())
+
+
 def assemble(pieces: list[Piece]) -> Masks:
     top, left = min(piece.top for piece in pieces), min(piece.left for piece in pieces)
     bottom, right = np.max([np.add((piece.top, piece.left), piece.shape.shape) for piece in pieces], axis=0)
@@ -68,16 +76,14 @@ def cut(frames: Iterable[Masks], recipe: Recipe) -> Iterator[list[Piece]]:
             yield previous
 
     last = 0
-    for number, frame in enumerate(frames):
-        rows, columns = box(frame)
-        if rows.stop:
-            if number - last > LONG_GAP + 1:
-                yield from drain(1)
-                waiting.clear()
-                previous = []
-            last = number
-            waiting.append(Piece(number, rows.start, columns.start, frame[rows, columns].copy()))
-            yield from drain(horizon)
+    for piece in pieces_of(frames):
+        if piece.number - last > LONG_GAP + 1:
+            yield from drain(1)
+            waiting.clear()
+            previous = []
+        last = piece.number
+        waiting.append(piece)
+        yield from drain(horizon)
     yield from drain(1)
 
 
