@@ -25,10 +25,21 @@ def roles(clips: Clips, task: Task) -> list[Role]:
     persons = list(several(clips, "subject").values())
     for person in persons[len(persons) // 2 :]:
         own = [clips[position] for position in person]
-        enrolled = first_takes(own, lambda clip: clip.condition) or first_takes(own, lambda clip: "")
+        gallery = enrolled(own)
         for position, clip in zip(person, own, strict=True):
-            found[position] = "gallery" if clip in enrolled or not enrolled else "probe"
+            found[position] = "gallery" if clip in gallery else "probe"
     return found
+
+
+def enrolled(own: Clips) -> set[ClipInfo]:
+    """One person's gallery: their first takes in each condition, or else overall. Who has but one take is no probe."""
+    return first_takes(own, lambda clip: clip.condition) or first_takes(own, lambda clip: "") or set(own)
+
+
+def like_gallery(clips: Clips) -> set[ClipInfo]:
+    """Everybody's clips of the conditions and takes that the published gallery has."""
+    kinds = {(clip.condition, clip.take) for clip in clips if clip.role == "gallery"}
+    return {clip for clip in clips if (clip.condition, clip.take) in kinds}
 
 
 def first_takes(own: Clips, condition: Callable[[ClipInfo], str]) -> set[ClipInfo]:
@@ -81,12 +92,12 @@ def inner_roles(own: Clips, clips: Clips) -> list[Role]:
     """Halve the fitting people again, and enrol the second half with the kinds of take that the real gallery has."""
     people = list(positions(own, lambda clip: clip.subject))
     fitting = set(people[: len(people) // 2])
-    enrolled = {(clip.condition, clip.take) for clip in clips if clip.role == "gallery"}
+    gallery = like_gallery(clips)
 
     def role(clip: ClipInfo) -> Role:
         if clip.subject in fitting:
             return "fit"
-        return "gallery" if (clip.condition, clip.take) in enrolled else "probe"
+        return "gallery" if clip in gallery else "probe"
 
     return list(map(role, own))
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from benchbox.evaluation.distances import Metric
 from benchbox.evaluation.estimators import make
 from benchbox.evaluation.methods import Pipeline
 from benchbox.evaluation.voting import Verdicts, classes_of
-from benchbox.extraction.feature_table import FeatureTable, among
+from benchbox.extraction.feature_table import FeatureTable, among, first_rows
 from benchbox.runtime.parallel import Workers
 
 BAND_CELLS = 2**24
@@ -43,7 +42,7 @@ def search(
     """
     first, metrics = parts[0], metrics_of(parts)
     gallery, probes, classifier = first.gallery.owners, first.probes.owners, first.pipeline.classifier
-    weights = fusion_weights(parts, metrics, splits, workers) if len(parts) > 1 else []
+    weights = fusion_weights(parts, metrics, splits, workers)
     estimator = make(classifier, first.pipeline.recipe.seed)
     names, kinds = np.unique(labels[gallery], return_inverse=True)
     scores: list[list[Array]] = [[] for _ in splits]
@@ -62,8 +61,7 @@ def search(
             present, codes = classes_of(kinds[columns])
             classes[number] = names[present]
             for some in np.array_split(rows, min(-(-len(rows) * len(gallery) // CACHED_CELLS), len(rows))):
-                blocks = [distances[some].take(columns, axis=1) for distances in bands]
-                distances = np.tensordot(weights[number], blocks, 1) if weights else blocks[0]
+                distances = fused([own[some].take(columns, axis=1) for own in bands], weights[number])
                 with blame(str(classifier)):
                     scores[number].append(estimator.class_scores(distances, codes))
                 if truths is not None:
@@ -102,12 +100,19 @@ def metrics_of(parts: Sequence[Features]) -> list[Metric]:
     return [Metric.of(part.pipeline, part.gallery.form) for part in parts]
 
 
+def fused(distances: Sequence[Array], weights: Sequence[float]) -> Array:
+    """The weighted sum of the parts' distances. A lone part's are returned as they are."""
+    return np.tensordot(weights, distances, 1) if len(distances) > 1 else distances[0]
+
+
 def fusion_weights(
     parts: Sequence[Features], metrics: Sequence[Metric], splits: Sequence[Split], workers: Workers
-) -> list[Any]:
+) -> list[list[float]]:
     """For each split, each part's weight over the deviation of its distances among that split's gallery clips."""
+    if len(parts) == 1:
+        return [[1.0]] * len(splits)
     table = parts[0].gallery
-    firsts = table.firsts()
+    firsts = first_rows(table.owners)
 
     @cache
     def weights(rows: tuple[int, ...]) -> list[float]:

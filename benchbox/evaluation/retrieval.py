@@ -13,10 +13,10 @@ from benchbox.core.errors import InputError, PluginError, blame
 from benchbox.core.hooks import hookimpl
 from benchbox.core.splits import Split
 from benchbox.evaluation.estimators import Targets, make
-from benchbox.evaluation.neighbours import Features, fusion_weights, metrics_of
+from benchbox.evaluation.neighbours import Features, fused, fusion_weights, metrics_of
 from benchbox.evaluation.splitting import Clips, several
 from benchbox.evaluation.voting import Verdicts, classes_of
-from benchbox.extraction.feature_table import among
+from benchbox.extraction.feature_table import among, first_rows
 from benchbox.registry.spec import Choice
 from benchbox.runtime.parallel import Workers
 
@@ -49,21 +49,19 @@ class Retriever:
         self, parts: Sequence[Features], targets: Targets, splits: Sequence[Split], workers: Workers
     ) -> list[Verdicts]:
         first, metrics, gallery = parts[0], metrics_of(parts), parts[0].gallery.owners
-        if len(first.gallery.firsts()) < len(gallery):
+        if len(first_rows(gallery)) < len(gallery):
             raise InputError("retrieval ranks whole clips; use --windows clip, or --transform pool")
         queries = [part.gallery if self.reranker else part.probes for part in parts]
         matrices = [
             metric(own.rows, part.gallery.rows, workers)
             for metric, own, part in zip(metrics, queries, parts, strict=True)
         ]
-        weights = [[1.0]] * len(splits)
-        if len(parts) > 1:
-            weights = fusion_weights(parts, metrics, [replace(split, gallery=split.fit) for split in splits], workers)
+        weights = fusion_weights(parts, metrics, [replace(split, gallery=split.fit) for split in splits], workers)
         found, ready = [], {}
         for split, own in zip(splits, weights, strict=True):
             columns, rows = among(gallery, split.gallery), among(queries[0].owners, split.probe)
             if (key := (tuple(own), split.gallery)) not in ready:
-                ready[key] = self.reranked(np.tensordot(own, matrices, 1), columns)
+                ready[key] = self.reranked(fused(matrices, own), columns)
             distances = ready[key][np.ix_(rows, columns)]
             found.append(self.verdicts(first, distances, queries[0].owners[rows], gallery[columns], targets.labels))
         return found
@@ -74,6 +72,7 @@ class Retriever:
                 better = np.asarray(self.reranker(distances[np.ix_(members, members)]), float)
                 if better.shape != (len(members),) * 2 or not np.isfinite(better).all():
                     raise PluginError(f"expected {len(members)} x {len(members)} finite distances, got {better.shape}")
+            distances = distances.copy()
             distances[np.ix_(members, members)] = better
         return distances
 

@@ -1,5 +1,6 @@
 """From verdicts on windows to predictions for their clips."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 from benchbox.core.arrays import Array
 from benchbox.core.clips import ClipInfo
 from benchbox.core.splits import Split
+from benchbox.extraction.feature_table import first_rows
 from benchbox.results.schema import Prediction
 
 NEAREST = 8
@@ -35,7 +37,7 @@ class Verdicts:
     @property
     def starts(self) -> Array:
         """Each clip's first window."""
-        return np.flatnonzero(np.diff(self.owners, prepend=-1))
+        return first_rows(self.owners)
 
     def clip_scores(self) -> Array | None:
         """Each clip's mean score for each class."""
@@ -54,21 +56,19 @@ def classes_of(labels: Array) -> tuple[Array, Array]:
 
 def vote(clips: Sequence[ClipInfo], split: Split, verdicts: Verdicts) -> list[Prediction]:
     """A prediction for each of a split's probes."""
-    owners, starts = verdicts.owners, verdicts.starts
-    bounds, names = [*starts.tolist(), len(owners)], verdicts.classes.tolist()
+    names, owners = verdicts.classes.tolist(), verdicts.owners.tolist()
+    codes = {name: code for code, name in enumerate(names)}
     said = [names[code] for code in verdicts.predicted.tolist()]
-    position = {name: code for code, name in enumerate(names)}
-    voters = owners[starts].tolist()
-    truths = np.array([position.get(clips[owner].label, -1) for owner in voters], int)
-    order = rankings(verdicts)
-    ranks = (order == truths[:, None]) @ np.arange(1, order.shape[1] + 1)
-    outcomes = zip(voters, order[:, 0].tolist(), ranks.tolist(), bounds, bounds[1:], strict=False)
+    spans = itertools.pairwise([*verdicts.starts.tolist(), len(owners)])
     found = {}
-    for owner, first, rank, start, stop in outcomes:
-        prediction = Prediction(clips[owner].name, split.name, names[first], rank or None, said[start:stop])
+    for (start, stop), ranking in zip(spans, rankings(verdicts).tolist(), strict=True):
+        clip = clips[owners[start]]
+        truth = codes.get(clip.label)
+        rank = ranking.index(truth) + 1 if truth in ranking else None
+        prediction = Prediction(clip.name, split.name, names[ranking[0]], rank, said[start:stop])
         if verdicts.ranked or rank != 1:
-            prediction = with_neighbours(prediction, clips[owner].label, clips, verdicts, slice(start, stop))
-        found[owner] = prediction
+            prediction = with_neighbours(prediction, clip.label, clips, verdicts, slice(start, stop))
+        found[owners[start]] = prediction
     return [found.get(probe) or Prediction(clips[probe].name, split.name, None, None, [None]) for probe in split.probe]
 
 

@@ -73,7 +73,7 @@ def method_grids(experiment: Experiment, data: Data, registry: Registry) -> Iter
                 pipelines(experiment, descriptors, weights, cuts, classifier, data, registry)
                 for descriptors, weights in parts
             ]
-            yield tuple(fused(grids, registry, stated=bool(experiment.classifier)))
+            yield tuple(fused(grids, TASKS[task], registry, stated=bool(experiment.classifier)))
 
 
 def descriptor_grid(part: Any, registry: Registry, task: Task = "action") -> list[Choice[Descriptor]]:
@@ -127,7 +127,7 @@ def pipelines(
     ]
 
 
-def fused(grids: list[list[Pipeline]], registry: Registry, *, stated: bool) -> Iterator[Method]:
+def fused(grids: list[list[Pipeline]], task: TaskFacts, registry: Registry, *, stated: bool) -> Iterator[Method]:
     """Every way to take a pipeline of each part. Parts share their windows, and a classifier that was `stated`."""
     if len(grids) == 1:
         yield from product(*grids)
@@ -136,8 +136,8 @@ def fused(grids: list[list[Pipeline]], registry: Registry, *, stated: bool) -> I
         if not searches(grid[0]):
             if stated:
                 raise InputError(f"a fusion sums distances, and {grid[0].classifier} gives none; use nn or dtw")
-            nearest = choose_one(Classifier, "nn", registry)
-            grid[:] = dict.fromkeys(replace(pipeline, classifier=nearest) for pipeline in grid)
+            usual = choose_one(Classifier, task.classifier, registry)
+            grid[:] = dict.fromkeys(replace(pipeline, classifier=usual) for pipeline in grid)
     for method in product(*grids):
         shared = {(pipeline.recipe.windows, pipeline.classifier if stated else None) for pipeline in method}
         if len(shared) == 1 and any(pipeline.weight for pipeline in method):

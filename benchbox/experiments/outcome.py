@@ -134,25 +134,18 @@ def skipped(data: Data, run: Run, outcome: Outcome) -> Skipped:
 
 
 def timings(data: Data, outcome: Outcome) -> Timings:
-    per_frame: list[float] = []
-    cached = 0
-    for part in outcome.usual:
-        descriptor = part.pipeline.recipe.descriptor.component
-        if descriptor.scope == "dataset":
-            continue
-        rates = [
-            clip.seconds_per_frame for clip in outcome.extracted[part.pipeline.recipe].clips.values() if clip.steps
-        ]
-        measured = [rate for rate in rates if rate is not None]
-        cached = max(cached, len(rates) - len(measured))
-        if len(measured) == len(rates) and not descriptor.learns:
-            per_frame.append(statistics.median(measured))
+    recipes = [part.pipeline.recipe for part in outcome.usual]
+    described = [[clip for clip in outcome.extracted[recipe].clips.values() if clip.steps] for recipe in recipes]
+    timed_here = all(clip.machine == provenance.machine() for own in described for clip in own)
+    per_frame = None
+    if timed_here and not any(recipe.descriptor.component.learns for recipe in recipes):
+        per_frame = round(sum(statistics.median(clip.seconds_per_frame for clip in own) for own in described), 8)
     return Timings(
         load=round(data.seconds, 3),
         describe=round(sum(extracted.seconds for extracted in outcome.extracted.values()), 3),
         classify=round(outcome.seconds, 3),
-        per_frame=round(sum(per_frame), 8) if len(per_frame) == len(outcome.usual) else None,
-        cached_clips=cached,
+        per_frame=per_frame,
+        cached_clips=max(sum(clip.cached for clip in own) for own in described),
         jobs=outcome.jobs,
         machine=provenance.machine(),
     )

@@ -63,7 +63,10 @@ class Described:
     form: Form
     blank: int
     padded: bool
-    seconds_per_frame: float | None = None
+    seconds_per_frame: float = 0
+    machine: str = ""
+    """Where that time was taken: the cache may have come from elsewhere, and a cluster's workers may differ."""
+    cached: bool = False
 
     @property
     def shape(self) -> str:
@@ -83,7 +86,7 @@ class Described:
 def describe(recipe: Recipe, clip: tuple[str, Stored]) -> Described:
     name, stored = clip
     masks = stored.inside() if all(choice.component.cropped for choice in recipe.filters) else stored()
-    return describe_masks(recipe, name, masks, clip_seed(recipe, stored), stored.breaks)
+    return describe_masks(recipe, name, masks, clip_seed(recipe.seed, stored), stored.breaks)
 
 
 def describe_masks(
@@ -102,6 +105,7 @@ def describe_masks(
         blank=blank,
         padded=found[0].padded,
         seconds_per_frame=(time.perf_counter() - start) / usable,
+        machine=provenance.machine(),
     )
 
 
@@ -111,9 +115,9 @@ def form_of(descriptor: Descriptor, window: Array) -> Form:
     return "sequence" if window.ndim == 2 else "vector"
 
 
-def clip_seed(recipe: Recipe, stored: Stored) -> list[int]:
+def clip_seed(seed: int, stored: Stored) -> list[int]:
     """Filters draw from the clip's content, so its name, its place and the number of workers do not matter."""
-    return [recipe.seed, int(stored.digest, 16)]
+    return [seed, int(stored.digest, 16)]
 
 
 def prepared(

@@ -3,7 +3,7 @@
 import shutil
 import time
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -74,15 +74,11 @@ class Extractor:
 
     def check_plugin(self) -> None:
         """Describe a few clips afresh, since no digest of code sees all that a plugin's features depend on."""
-        if self.cache and (witnesses := self.cache.witnesses()):
-            kept = [self.cache.recall(masks) for _, masks in witnesses]
-            with suppress(InputError, PluginError):  # Their masks may have left the cache.
-                if all(old and old.agrees_with(new) for old, new in zip(kept, self.compute(witnesses), strict=True)):
-                    return
+        if self.cache and self.still_holds(self.cache):
+            return
         chosen = list(dict.fromkeys(self.by_length[len(self.wanted) * quarter // 4] for quarter in (2, 1, 3)))
-        *found, again = (one for position in [*chosen, chosen[0]] for one in self.compute([self.clip(position)]))
-        self.ready = dict(zip(chosen, found, strict=True))
-        steady = again.agrees_with(found[0])
+        self.ready = {position: self.afresh(position) for position in chosen}
+        steady = self.afresh(chosen[0]).agrees_with(self.ready[chosen[0]])
         if self.cache:
             self.cache.start_anew(list(map(self.clip, chosen)) if steady else [])
         if not steady:
@@ -95,6 +91,23 @@ class Extractor:
         elif self.cache:
             for position, described in self.ready.items():
                 self.cache.keep(self.data.masks[position], described)
+
+    def still_holds(self, kept: FeatureCache) -> bool:
+        """Whether the cache has witnesses, and the plugin still gives them the features that it has."""
+        witnesses = kept.witnesses()
+        try:
+            for (_, masks), fresh in zip(witnesses, self.compute(witnesses), strict=True):
+                old = kept.recall(masks)
+                if old is None or not old.agrees_with(fresh):
+                    return False
+        except (InputError, PluginError):  # Their masks may have left the cache.
+            return False
+        return bool(witnesses)
+
+    def afresh(self, position: int) -> Described:
+        """Alone, so that it is described in this process, where the plugin's state would show."""
+        [described] = self.compute([self.clip(position)])
+        return described
 
     def bytes_needed(self) -> int:
         """An estimate of the features' size, from the sample."""

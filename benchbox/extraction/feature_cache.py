@@ -23,7 +23,7 @@ class FeatureCache:
 
     def keep(self, masks: Stored, described: Described) -> None:
         values = described.values.shape, described.values.tobytes()
-        fields = vars(described) | {"values": values, "seconds_per_frame": None}
+        fields = vars(described) | {"values": values, "cached": True}
         with suppress(InputError):  # The run can do without its cache.
             cache.write(self.entry(masks), msgspec.msgpack.encode(fields))
 

@@ -28,18 +28,19 @@ class FeatureTable:
         """With sequences resampled to this many steps wherever they are read as vectors."""
         return replace(self, rows=replace(self.rows, length=length)) if self.form == "sequence" else self
 
-    def firsts(self) -> Array:
-        """The first row of each clip."""
-        return np.flatnonzero(np.diff(self.owners, prepend=-1))
-
     def as_lists(self) -> "FeatureTable":
         """For what takes sequences or sets. Vectors become one sequence a clip, of its windows in order."""
         if self.form != "vector":
             return self
-        firsts = self.firsts()
+        firsts = first_rows(self.owners)
         windows = np.diff(firsts, append=len(self.owners))
         rows = replace(self.rows, starts=self.rows.starts[firsts], steps=windows, length=JOINED_STEPS)
         return FeatureTable(rows, self.owners[firsts], "sequence")
+
+
+def first_rows(owners: Array) -> Array:
+    """The first row of each clip."""
+    return np.flatnonzero(np.diff(owners, prepend=-1))
 
 
 def among(owners: Array, clips: Iterable[int]) -> Array:

@@ -1,10 +1,14 @@
 """A recorded choice's component, which may no longer be installed, and what the choice changed of its defaults."""
 
+import functools
+
 from benchbox.core.clips import Task
-from benchbox.core.components import Component, Descriptor, Named
+from benchbox.core.components import Component, Descriptor, Named, Windows
 from benchbox.core.errors import InputError
+from benchbox.registry.choosing import choose_one
 from benchbox.registry.discovery import Kind, Registry
 from benchbox.registry.parameters import parameters, publishable
+from benchbox.registry.spec import spelled
 
 
 def installed(kind: type[Kind], name: str, registry: Registry) -> Kind | None:
@@ -28,3 +32,24 @@ def changed(named: Named, kind: type[Component], task: Task, registry: Registry)
         if name not in defaults or value != publishable(defaults[name])
     }
     return Named(named.name, differing, named.code)
+
+
+def unresolved(windows: Named) -> Named:
+    """Without the parameters that only spell out what follows from the others, as a usual overlap does."""
+    implied = implied_parameters(spelled(windows))
+    return Named(
+        windows.name, {key: value for key, value in windows.params.items() if key not in implied}, windows.code
+    )
+
+
+@functools.cache
+def implied_parameters(spec: str) -> set[str]:
+    try:
+        choice = choose_one(Windows, spec, Registry())
+    except InputError:  # It is not installed, or was tuned.
+        return set()
+    resolve, known = choice.component.resolve, parameters(choice.component.function)
+    if resolve is None:
+        return set()
+    unstated = {key: known[key].default for key in resolve(**choice.params)}
+    return {key for key, value in resolve(**{**choice.params, **unstated}).items() if value == choice.params[key]}

@@ -112,7 +112,10 @@ class Timings(Struct, frozen=True):
     describe: float
     classify: float
     per_frame: float | None
-    """One worker's seconds to filter and describe a frame, the median over clips; None if any came from the cache."""
+    """One worker's seconds to filter and describe a frame, the median over clips, cached ones too.
+
+    None if any was not timed on this kind of `machine`, and for features that are trained or precomputed.
+    """
     cached_clips: int
     jobs: int
     machine: str

@@ -14,7 +14,7 @@ from benchbox.core.components import Filter
 from benchbox.core.figures import NotebookFigure
 from benchbox.datasets.loading import Data
 from benchbox.experiments.verification import installed_protocol, splits_of
-from benchbox.extraction.describing import filtered
+from benchbox.extraction.describing import clip_seed, filtered
 from benchbox.registry.choosing import choose_one
 from benchbox.registry.discovery import Registry, registry_of
 from benchbox.registry.spec import spelled
@@ -84,7 +84,7 @@ class Painter:
         position = self.position[prediction.clip]
         label, stored = self.result.clips[position].label, self.data.masks[position]
         masks = stored()
-        seed = [self.result.seed, int(stored.digest, 16)]
+        seed = clip_seed(self.result.seed, stored)
         masks = filtered(masks[masks.any(axis=(1, 2))], self.perturbs, prediction.clip, seed)[0]
         said = "" if self.result.still else f", taken for {prediction.predicted or 'nothing'}"
         panels = [Panel(masks, f"{prediction.clip}\n{label}{said}")]

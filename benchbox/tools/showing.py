@@ -67,7 +67,7 @@ def find_clip(data: Data, name: str | None) -> int:
 def pictures(recipe: Recipe, data: Data, position: int, window: int | None) -> list[Picture]:
     """The masks, the inner steps and the features of a window, counted from 1; by default the middle one."""
     name, stored, descriptor = data.clips[position].name, data.masks[position], recipe.descriptor
-    found = prepared(recipe, name, stored(), clip_seed(recipe, stored), stored.breaks)[0]
+    found = prepared(recipe, name, stored(), clip_seed(recipe.seed, stored), stored.breaks)[0]
     if not found:
         raise InputError(f"clip {name} has no usable frame")
     spans = [(stretch, span) for stretch in found for span in stretch.spans]

@@ -118,7 +118,8 @@ def test_the_command_and_the_rerun_repeat_a_result(flags, tmp_path, cli):
 def test_own_splits_are_rerun_without_their_file(result, tmp_path):
     rows = [f"{clip.name},a,{'probe' if number % 3 else 'gallery'}" for number, clip in enumerate(result.clips)]
     (splits := tmp_path / "splits.csv").write_text("\n".join(["clip,fold,role", *rows]))
-    benchbox.run("meh:level=2", protocol=f"file:path={splits}", **SMALL, out=tmp_path)
+    [own] = benchbox.run("meh:level=2", protocol=f"file:path={splits}", **SMALL, out=tmp_path)
+    assert "file:path=splits.csv" in reproduction.command(own) and "--plugin" not in reproduction.command(own)
     splits.unlink()
     assert list(verify(tmp_path, rerun=True, jobs=1).values()) == [[]]
 

@@ -147,5 +147,5 @@ def test_the_command_asks_for_the_features_and_not_for_a_plugin(tmp_path):
     np.savez(tmp_path / "a.npz", **clips)
     results = benchbox.run([clips, f"precomputed:path={tmp_path / 'a.npz'}"], **SMALL)
     of_dict, of_file = map(reproduction.command, results)
-    assert of_dict.endswith("# add the features' file as precomputed:path=FILE")
+    assert of_dict.endswith("# add its file as precomputed:path=FILE")
     assert "precomputed:path=a.npz" in of_file and "#" not in of_file

@@ -8,8 +8,7 @@ from benchbox.core import components
 from benchbox.core.components import Component, Named
 from benchbox.core.terminal import counted, wrapped
 from benchbox.experiments.tracks import OWN
-from benchbox.leaderboard.naming import without_usual_overlap
-from benchbox.registry.defaults import changed
+from benchbox.registry.defaults import changed, unresolved
 from benchbox.registry.discovery import Registry
 from benchbox.registry.spec import spelled
 from benchbox.results.schema import Result
@@ -35,7 +34,7 @@ def facts(result: Result, registry: Registry) -> Iterator[tuple[str, str]]:
     yield "dataset", f"{name}: {counted(len(result.clips), result.noun)}, {units}"
     yield "track", "" if result.track == OWN else result.track
     yield "perturb", brief(components.Filter, result.perturb)
-    yield "windows", "" if result.still else brief(components.Windows, without_usual_overlap(result.windows))
+    yield "windows", "" if result.still else brief(components.Windows, unresolved(result.windows))
     for part in result.parts:
         yield "descriptor", brief(components.Descriptor, part.descriptor)
         yield "filters", brief(components.Filter, *part.filters)

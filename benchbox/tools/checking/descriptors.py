@@ -117,4 +117,4 @@ class Trial:
         }
 
     def seconds_per_frame(self) -> float:
-        return statistics.median(describe(self.recipe, clip).seconds_per_frame or 0 for clip in self.clips)
+        return statistics.median(describe(self.recipe, clip).seconds_per_frame for clip in self.clips)

@@ -115,7 +115,7 @@ def project(
 
 @compiled
 def locate(
-    rows: Array, columns: Array, cos: float, sin: float, origin: float, cells: Array, parts: Array
+    rows: Array, columns: Array, cos: float, sin: float, origin: np.float32, cells: Array, parts: Array
 ) -> tuple[np.int32, np.int32]:
     """Note each end's bin on the detector and how far it lies within it, and return the range of the bins."""
     first, last = np.int32(2**30), np.int32(0)
@@ -128,7 +128,7 @@ def locate(
 
 
 @compiled
-def scatter(count: int, jumps: Array, cells: Array, parts: Array, tables: Array) -> None:
+def scatter(count: np.int64, jumps: Array, cells: Array, parts: Array, tables: Array) -> None:
     """Add each end's jump to the table of each angle."""
     for end in range(count):
         jump = load(jumps, end)
