@@ -148,3 +148,11 @@ def test_a_letter_is_taken_from_any_font_and_one_that_none_has_is_named_once(ent
     assert said.count("\U000f0000") == 1 and "\N{MATHEMATICAL SCRIPT CAPITAL A}" not in said
     other = fonts.family_with("\N{MATHEMATICAL SCRIPT CAPITAL A}")
     assert other != fonts.USUAL and other in next(tmp_path.rglob("*accuracy.svg")).read_text("utf-8")
+
+
+def test_many_timed_entries_bear_letters_and_a_few_their_names(entry):
+    results = [entry(f"method-{takes}", wrong_in(takes)) for takes in range(5)]
+    few, many = (next(chart for chart in charts(rank(results[:n])) if "time" in chart.name).draw() for n in (2, 5))
+    assert [text.get_text() for text in few.axes[0].texts] == ["method-0", "method-1"]
+    assert [text.get_text() for text in many.axes[0].texts] == list("abcde")
+    assert many.legends[0].texts[4].get_text() == "e: method-4"

@@ -52,14 +52,14 @@ def fitting(table: Table, width: int) -> Table:
     longest, room = max(name(row).cell_len for row in heads), width - indent(table)
     wanted = min(longest, width * 2 // 3)
     for number, column in enumerate(table.columns):
-        if wanted + sum(width_of(one) for one in columns if not one.priority) > room:
+        if wanted + sum(width_of(one) for one in columns if not one.priority or one.key == "conditions") > room:
             columns[number] = bare(column)
     kept = list[str]()
-    for column in sorted(columns, key=lambda column: column.priority):
-        reserved = wanted if column.priority else min(wanted, LEAST)
-        if width_of(column) <= room - reserved or not kept:
-            kept.append(column.header)
-            room -= width_of(column)
+    for alike in replace(table, columns=columns).by_priority():
+        needed, reserved = sum(map(width_of, alike)), wanted if alike[0].priority else min(wanted, LEAST)
+        if needed <= room - reserved or not kept:
+            kept += [column.header for column in alike]
+            room -= needed
     if room < min(longest + DETAIL, max(name(row).cell_len + cell_len(detail(row)) for row in heads)):
         heads = [row._replace(detail="") for row in heads]
     return replace(table, heads=heads, columns=[column for column in columns if column.header in kept])

@@ -1,6 +1,7 @@
 """The few kinds of plot that a leaderboard needs, in one style, for paper and for the page."""
 
 import re
+import string
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -26,6 +27,7 @@ THEMED = {INK: "ink", MUTED: "muted", RULE: "rule", PAPER: "paper", ACCENT: "acc
 MAX_TICKS = 12
 RISES = (0, *(sign * rise for rise in range(4, 44, 4) for sign in (1, -1)))
 """Points: how far above its dot a name may stand, in the order of trying."""
+MAX_NAMED = 4
 MAX_NUMBERED = 14
 """The most classes whose confusions have room for their numbers."""
 WIDTH = 3.3
@@ -179,12 +181,13 @@ def mark(axes: Axes, x: float, y: float, dot: Dot) -> None:
     axes.plot(x, y, **style(dot.verdict), zorder=3)
 
 
-def key(figure: Figure, dots: Sequence[Dot]) -> None:
-    if used := [verdict for verdict in VERDICTS if any(dot.verdict == verdict for dot in dots)]:
-        handles = [Line2D([], [], **style(verdict)) for verdict in used]
-        figure.legend(
-            handles, [VERDICTS[verdict][0] for verdict in used], loc="outside lower center", ncols=3, handlelength=1
-        )
+def key(figure: Figure, dots: Sequence[Dot], listed: Sequence[tuple[str, str]] = ()) -> None:
+    """The verdicts' marks, after any letters and the names that they stand for."""
+    used = [verdict for verdict in VERDICTS if any(dot.verdict == verdict for dot in dots)]
+    handles = [Line2D([], [], ls="") for _ in listed] + [Line2D([], [], **style(verdict)) for verdict in used]
+    labels = [f"{letter}: {name}" for letter, name in listed] + [VERDICTS[verdict][0] for verdict in used]
+    if labels:
+        figure.legend(handles, labels, loc="outside lower center", ncols=2 if listed else 3, handlelength=0.5)
 
 
 def intervals(dots: Sequence[Dot], score: str) -> Figure:
@@ -206,8 +209,12 @@ def intervals(dots: Sequence[Dot], score: str) -> Figure:
 
 
 def against_time(dots: Sequence[Dot], score: str) -> Figure:
-    """Each point is named, on the nearest side that is free. A name above or below its point has a line to it."""
-    figure = Figure((WIDTH, max(2.6, 1.6 + 0.12 * len(dots))))
+    """A few points bear their names. More bear letters, which are explained below."""
+    texts, listed = [wrapped(dot.label, 34) for dot in dots], []
+    if len(dots) > MAX_NAMED:
+        texts = list(string.ascii_letters[: len(dots)])
+        listed = [(letter, wrapped(dot.label, 28)) for letter, dot in zip(texts, dots, strict=True)]
+    figure = Figure((WIDTH, 2.8 + sum(height(name) for _, name in listed) / 2))
     axes = figure.add_subplot(xscale="log", xlabel="time per mask (ms)", ylabel=score, xmargin=0.2, ymargin=0.1)
     points = [(1e3 * (dot.seconds or 0), dot.share) for dot in dots]
     for dot, (x, y) in zip(dots, points, strict=True):
@@ -217,12 +224,18 @@ def against_time(dots: Sequence[Dot], score: str) -> Figure:
     axes.xaxis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:g}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
     percent_axis(axes, "y")
-    key(figure, dots)
+    key(figure, dots, listed)
     LAYOUT.execute(figure)
-    room = Bbox([axes.bbox.min, (figure.bbox.x1, axes.bbox.y1)])
+    annotate(axes, points, texts)
+    return figure
+
+
+def annotate(axes: Axes, points: Sequence[tuple[float, float]], texts: Sequence[str]) -> None:
+    """Each text goes on the nearest side that is free. One above or below its point has a line to it."""
+    room = Bbox([axes.bbox.min, (axes.figure.bbox.x1, axes.bbox.y1)])
     taken = [Bbox([centre - 3, centre + 3]) for centre in axes.transData.transform(points)]
-    for dot, point in zip(dots, points, strict=True):
-        text = axes.annotate(wrapped(dot.label, 34), point, (0, 0), textcoords="offset points", va="center", size=5.5)
+    for words, point in zip(texts, points, strict=True):
+        text = axes.annotate(words, point, (0, 0), textcoords="offset points", va="center", size=6.5)
         text.set_in_layout(False)
         box = text.get_window_extent()
         sides = {(x, y): box.translated(x - box.width * (x < 0), y) for y in RISES for x in (5, -5)}
@@ -236,7 +249,6 @@ def against_time(dots: Sequence[Dot], score: str) -> Figure:
         if offset[1]:
             beside = axes.transData.inverted().transform(axes.transData.transform(point) + offset)
             axes.plot(*zip(point, beside, strict=True), color=MUTED, lw=0.5, zorder=1, scalex=False, scaley=False)
-    return figure
 
 
 def confusion(labels: Sequence[str], shares: Array, unit: str) -> Figure:

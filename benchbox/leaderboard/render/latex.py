@@ -8,7 +8,6 @@ from dataclasses import replace
 from itertools import islice
 
 from benchbox.core.files import SIGNATURE
-from benchbox.core.grouping import grouped
 from benchbox.experiments.suite_file import Suite
 from benchbox.leaderboard.render.cells import DASH, Cell, one_line
 from benchbox.leaderboard.render.stems import stems
@@ -25,7 +24,8 @@ GAP = 8
 LETTERS = {
     **dict.fromkeys("ijlf.,:;'!|[] -", 2.9),
     **dict.fromkeys("rst()I", 3.4),
-    **dict.fromkeys("abcdeghknopquvxyz0123456789/_" + DASH, 4.5),
+    **dict.fromkeys("0123456789/" + DASH, 4.25),
+    **dict.fromkeys("abcdeghknopquvxyz_", 4.5),
     **dict.fromkeys("MW", 8.7),
 }
 """About how many points Computer Modern's letters take at \\footnotesize; the others take 7."""
@@ -169,8 +169,7 @@ def fitting(table: Table) -> Iterator[Table]:
     """The table in as many parts as its columns need. The later ones hold the less important, kept with their like."""
     parts: list[list[str]] = [[]]
     room, used = TEXT - rank_width(table) - min(method_width(table), METHOD), 0.0
-    ordered = sorted(table.columns, key=lambda column: column.priority)
-    for alike in grouped(ordered, lambda column: column.key or column.header).values():
+    for alike in table.by_priority():
         for column in alike:
             needed = sum(map(column_width, alike)) if column is alike[0] else column_width(column)
             if used + needed > room and parts[-1]:
@@ -212,7 +211,7 @@ def numbers_width(table: Table) -> float:
 
 
 def column_width(column: Column) -> float:
-    """A minus is as wide as a plus, and bold is wider by a sixth."""
+    """A minus is as wide as a plus, bold is wider by a sixth, and small type is a little narrower."""
     numbers = max(width(cell.text.replace("-", "+")) * (1.17 if cell.marked else 1) for cell in column.cells)
-    counts = max(width(cell.counts.replace("-", "+")) + GAP / 2 if cell.counts else 0 for cell in column.cells)
+    counts = max(0.95 * width(cell.counts.replace("-", "+")) + GAP / 2 if cell.counts else 0 for cell in column.cells)
     return GAP + max(width(column.header), numbers + counts, *(width(str(one)) for one in column.published if one))

@@ -136,7 +136,7 @@ def of_ranking(ranking: Ranking, keys: Sequence[str] = COLUMNS) -> Iterator[Tabl
         ours = [column.cells[entries.index(entry)].text for column in quoted]
         return f"{figure.source}; measured here: {', '.join(ours)}"
 
-    windows = f", windows {spelled(first.windows)}" if ranking.same_windows and not first.still else ""
+    windows = f", windows {spelled(first.windows)}" if ranking.same_windows and ranking.windowed else ""
     caption = f"{'Scores' if first.scores.retrieval else 'Accuracy'} in percent on {extent(ranking)}{windows}."
     published = [(figure.method, source(number, figure)) for number, figure in enumerate(ranking.published)]
     yield Table(ranking.title, caption, heads(entries), shown, list(notes.on_ranking(ranking, keys)), published)

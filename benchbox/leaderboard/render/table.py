@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from benchbox.core.grouping import grouped
 from benchbox.leaderboard.overview import Overview
 from benchbox.leaderboard.ranking import Entry, Ranking
 from benchbox.leaderboard.render.cells import Cell
@@ -51,6 +52,11 @@ class Table:
     @property
     def ranked(self) -> bool:
         return any(head.rank for head in self.heads)
+
+    def by_priority(self) -> list[list[Column]]:
+        """The columns of each key together, the most important first."""
+        ordered = sorted(self.columns, key=lambda column: column.priority)
+        return list(grouped(ordered, lambda column: column.key or column.header).values())
 
     def rows(self) -> Iterator[Row]:
         for number, head in enumerate(self.heads):
