@@ -199,7 +199,7 @@ def rank_width(table: Table) -> float:
 
 
 def method_width(table: Table) -> float:
-    return max(map(name_width, [*table.heads, *table.published_rows()]))
+    return max(width(table.subject), *map(name_width, [*table.heads, *table.published_rows()]))
 
 
 def name_width(row: Row) -> float:
