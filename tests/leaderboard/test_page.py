@@ -92,7 +92,8 @@ def cells(table):
 
 
 def stored(folder, descriptor, track):
-    [found] = [one for one in benchbox.read(folder) if (one.descriptor.name, one.track) == (descriptor, track)]
+    results = map(result_file.read, folder.glob(f"*_{descriptor}_*"))
+    [found] = [one for one in results if one.track == track and not one.rerank]
     return found
 
 
@@ -222,6 +223,14 @@ def test_two_ticked_entries_are_compared_as_the_command_compares_them(page, site
         assert sorted(people) == sorted(f"{name}\n{100 * x:.1f} / {100 * y:.1f}" for name, (x, y) in changes.items())
         page.go_back()
         expect(page.locator("main :checked")).to_have_count(0)
+
+
+def test_shapes_are_compared_by_bulls_eye_and_by_their_nearest_match(page, board):
+    a, b = (stored(COMMITTED / "kimia-99" / "results", name, "plain") for name in ("height-functions", "hu"))
+    board([a, b])
+    for box in page.get_by_role("checkbox").all():
+        box.check()
+    assert cells(page.locator("dialog table")) == as_compare_prints(a, b)
 
 
 def test_only_entries_with_the_same_probes_can_be_ticked_together(page, board, entry, monkeypatch):
