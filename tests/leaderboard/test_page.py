@@ -267,15 +267,20 @@ def test_names_stay_text_and_tags_reach_the_dialog(page, board, entry, awkward):
 def test_nothing_is_cut_off_in_print(page, site, tmp_path, program):
     page.goto(f"{site}/robustness/index.html")
     page.emulate_media(color_scheme="dark")
-    page.pdf(path=tmp_path / "page.pdf", format="A5")
-    printed = subprocess.check_output([program("pdftotext"), "-raw", tmp_path / "page.pdf", "-"], encoding="utf-8")
-    numbers = Counter(re.findall(r"\d+\.\d", " ".join(page.locator("td").all_text_contents())))
-    assert numbers and numbers <= Counter(re.findall(r"\d+\.\d", printed))
 
+    def is_printed(selector):
+        page.pdf(path=tmp_path / "page.pdf", format="A5")
+        printed = subprocess.check_output([program("pdftotext"), "-raw", tmp_path / "page.pdf", "-"], encoding="utf-8")
+        numbers = Counter(re.findall(r"\d+\.\d", " ".join(page.locator(selector).all_text_contents())))
+        return numbers and numbers <= Counter(re.findall(r"\d+\.\d", printed))
+
+    assert is_printed("td")
     page.emulate_media(media="print")
     page.set_viewport_size({"width": 640, "height": 900})
     assert page.locator(".scroll").evaluate_all("all => all.every(one => one.scrollWidth <= one.clientWidth)")
     assert styles(page, "body", "backgroundColor") == {"rgb(255, 255, 255)"}
+    page.goto(f"{site}/msr-action3d/index.html#{PLAIN}/hu")
+    assert is_printed("dialog :is(td, th, b)")
 
 
 def test_a_copied_command_gives_its_rows_score_on_real_data(page, board, cli, real_data):

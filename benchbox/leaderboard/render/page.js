@@ -28,7 +28,7 @@ function narrow() {
   for (const section of all("section")) {
     section.hidden = Boolean(track?.value) && track.value !== section.dataset.track;
     const rows = [...section.querySelector("tbody").rows], shown = rows.filter(row => !row.hidden).length;
-    const note = `The filter leaves ${shown} of ${rows.length} rows. Ranks, gaps and figures are those of all.`;
+    const note = `The filter leaves ${shown} of ${rows.length} rows. Ranks, gaps and figures still count them all.`;
     section.querySelector(".filtered").textContent = shown < rows.length ? note : "";
   }
 }
