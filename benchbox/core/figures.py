@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
-from benchbox.core import files, fonts
+from benchbox.core import files, fonts, terminal
 from benchbox.core.errors import InputError
 from benchbox.core.files import SIGNATURE
 
@@ -39,7 +39,7 @@ def save(figure: Figure, path: Path) -> None:
 def save_pages(pages: Sequence[Figure], path: Path) -> None:
     content = io.BytesIO()
     with PdfPages(content, **SIGNED["pdf"]) as pdf, fonts.quiet():
-        for page in pages:
+        for page in terminal.progress(pages, len(pages), "writing"):
             fonts.complete(page)
             pdf.savefig(page)
     files.publish({path: content.getvalue()})

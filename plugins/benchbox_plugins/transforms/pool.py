@@ -1,5 +1,6 @@
 """Pooling a sequence or a set into one vector."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal, Self
@@ -10,6 +11,8 @@ from msgspec import Meta
 import benchbox
 from benchbox import Array, Rows
 
+NUMBERS = 2**16
+"""As many as stay in the processor's cache."""
 STATISTICS: dict[str, Callable[[Array], Array]] = {
     "mean": lambda steps: steps.mean(axis=0, dtype=float),
     "max": lambda steps: steps.max(axis=0),
@@ -44,11 +47,18 @@ class Pool:
         return self
 
     def transform(self, sequences: Sequence[Array]) -> Array:
-        return np.stack([self.pooled(sequence) for sequence in sequences])
+        """Neighbours of one length are pooled at once, since a call to numpy costs more than a short sequence."""
+        found = []
+        for _, group in itertools.groupby(sequences, len):
+            equal = list(group)
+            together = max(NUMBERS // equal[0].size, 1)
+            found += [self.pooled(np.stack(equal[n : n + together], axis=1)) for n in range(0, len(equal), together)]
+        return np.concatenate(found)
 
-    def pooled(self, sequence: Array) -> Array:
-        parts, names = pyramid(sequence, self.levels), self.statistics.split("-")
-        return np.concatenate([STATISTICS[name](part) for part in parts for name in names], dtype=np.float32)
+    def pooled(self, steps: Array) -> Array:
+        """From `(T, N, D)` to a row for each of the N."""
+        parts, names = pyramid(steps, self.levels), self.statistics.split("-")
+        return np.hstack([STATISTICS[name](part) for part in parts for name in names], dtype=np.float32)
 
 
 @benchbox.hookimpl

@@ -29,3 +29,9 @@ def test_the_pyramid_of_a_reversed_sequence_is_reversed_at_any_length(length):
 
 def test_one_step_fills_every_part():
     assert Pool(statistics="mean-std", levels=3).transform([np.array([[2.0]])]).tolist() == [[2, 0] * 7]
+
+
+def test_sequences_are_pooled_together_as_each_is_alone():
+    rng, pool = np.random.default_rng(0), Pool(statistics="mean-max-std", levels=2)
+    sequences = [rng.random((length, 4000), np.float32) for length in (5, 5, 5, 5, 7, 5, 20, 20)]
+    assert np.array_equal(pool.transform(sequences), np.vstack([pool.transform([one]) for one in sequences]))
