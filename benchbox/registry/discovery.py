@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
+from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any, TypeVar
@@ -31,14 +32,18 @@ class Registry:
         """Where each component that is loaded came from: a module's name, or a file."""
         self.broken: dict[str, str] = {}
         """The error of each plugin that could not be loaded."""
-        self.waiting = list(entry_points(group="benchbox"))
-        self.load(lambda point: point.module.partition(".")[0] in PACKAGES)
+        self.waiting: list[EntryPoint] = []
+        for point in entry_points(group="benchbox"):
+            if point.module.partition(".")[0] in PACKAGES:
+                self.add(point.value, partial(built_in, point.module))
+            else:
+                self.waiting.append(point)
         served = Served()
         for file in {Path(file).resolve(): Path(file) for file in files}.values():
             if not file.is_file():
                 raise InputError(f"no plugin file {file}")
             served.install()
-            for component in self.add(str(file), partial(served.load, file)):
+            for component in self.add(str(file), partial(components_of, partial(served.load, file))):
                 self.find(type(component), component.name)
 
     def load(self, wanted: Callable[[EntryPoint], bool] = lambda _: True) -> None:
@@ -46,14 +51,14 @@ class Registry:
         for point in list(filter(wanted, self.waiting)):
             self.waiting.remove(point)
             try:
-                self.add(point.value, point.load)
+                self.add(point.value, partial(components_of, point.load))
             except InputError as error:
                 self.broken[point.value] = str(error).removeprefix(f"plugin {point.value}: ")
 
-    def add(self, source: str, load: Callable[[], object]) -> list[Component]:
+    def add(self, source: str, read: Callable[[], list[Component]]) -> list[Component]:
         """Register a plugin. One that raises is noted as broken; one that misuses the hooks is an error."""
         try:
-            components = components_of(load())
+            components = read()
         except (InputError, pluggy.PluginValidationError) as error:
             raise InputError(f"plugin {source}: {error}") from None
         except (Exception, SystemExit) as error:
@@ -104,7 +109,14 @@ def text_of(module: str) -> str:
     return ""
 
 
-def components_of(plugin: object) -> list[Component]:
+@cache
+def built_in(module: str) -> list[Component]:
+    """One command makes several registries."""
+    return components_of(partial(import_module, module))
+
+
+def components_of(load: Callable[[], object]) -> list[Component]:
+    plugin = load()
     manager = pluggy.PluginManager("benchbox")
     manager.add_hookspecs(hooks)
     manager.register(plugin)

@@ -21,7 +21,7 @@ AHEAD = 8
 
 def perform(function: Callable[[Item], Out], batch: list[Item]) -> tuple[list[Out], float]:
     # Once glibc has freed a block this large, it keeps smaller ones for reuse and spares their page faults.
-    np.empty(2**24, np.uint8)
+    np.empty(2**25 - 2**16, np.uint8)  # Just within its limit of 32 MiB, which is also about a block of rows.
     start = time.perf_counter()
     return list(map(function, batch)), time.perf_counter() - start
 

@@ -15,6 +15,12 @@ PEERS = "chamfer-rtransform", "poisson", "polar-histogram", "rtransform", "shape
 """Descriptors with a module of the same name in `peers`."""
 
 
+def untrained():
+    """The descriptors that are functions of masks."""
+    named = Registry().named(api.Descriptor)
+    return [name for name, [one] in named.items() if one.scope != "dataset" and not one.learns]
+
+
 def describing(name, dataset):
     """Seconds, without loading the dataset or classifying more than a little."""
     flags = {"classifier": "nn", "transform": "none", "jobs": 1, "cache": False}
@@ -27,7 +33,7 @@ def per_frame(name, dataset):
 
 
 def rows():
-    for name in Registry().named(api.Descriptor):
+    for name in untrained():
         real, small, large = (
             per_frame(name, data) for data in ("weizmann", "mannequin:people=2", "mannequin:people=2:height=576")
         )

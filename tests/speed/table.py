@@ -9,16 +9,20 @@ import commands
 import contours
 import cores
 import descriptors
+import headline
 import loaders
+import maps
 import scale
 from measure import DATA
 
 from benchbox.runtime.provenance import machine
 
-SECTIONS = {module.__name__: module for module in (commands, descriptors, cores, classifiers, contours, loaders, scale)}
+MODULES = headline, commands, maps, descriptors, cores, classifiers, contours, loaders, scale
+SECTIONS = {module.__name__: module for module in MODULES}
 
 if __name__ == "__main__":
     print(machine())
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(BENCHBOX_DATA=str(DATA), BENCHBOX_CACHE=f"{folder}/cache")
         for name in sys.argv[1:] or SECTIONS:

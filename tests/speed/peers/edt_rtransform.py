@@ -3,9 +3,9 @@
 The Radon transform is one sparse matrix product per window, which is far quicker than `skimage.transform.radon`.
 """
 
+import argparse
 import os
 import re
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -63,4 +63,6 @@ def main(path):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", required=True, help="Weizmann's .mat file")
+    main(parser.parse_args().data)
