@@ -3,8 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cache, partial
-from importlib import import_module
+from functools import partial
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any, TypeVar
@@ -24,62 +23,71 @@ Kind = TypeVar("Kind", bound=Component)
 class Registry:
     """The components of the installed plugins and of some plugin files.
 
-    Another distribution's plugin may be slow to import, so it waits until a name may be its own, or all are listed.
+    A plugin may be slow to import, so an installed one waits until a name may be its own, or all are listed.
     """
 
     def __init__(self, files: Iterable[str | Path] = ()) -> None:
-        self.sources: dict[Component, str] = {}
-        """Where each component that is loaded came from: a module's name, or a file."""
+        self.loaded: dict[Component, str] = {}
         self.broken: dict[str, str] = {}
         """The error of each plugin that could not be loaded."""
-        self.waiting: list[EntryPoint] = []
-        for point in entry_points(group="benchbox"):
-            if point.module.partition(".")[0] in PACKAGES:
-                self.add(point.value, partial(built_in, point.module))
-            else:
-                self.waiting.append(point)
+        packages = grouped(entry_points(group="benchbox"), package_of)
+        roots = {package: origin(package) for package in packages}
+        self.waiting = {point: names_shown(point, roots[name]) for name in packages for point in packages[name]}
         served = Served()
         for file in {Path(file).resolve(): Path(file) for file in files}.values():
             if not file.is_file():
                 raise InputError(f"no plugin file {file}")
+            self.load(is_built_in)
             served.install()
-            for component in self.add(str(file), partial(components_of, partial(served.load, file))):
+            for component in self.add(str(file), partial(served.load, file)):
                 self.find(type(component), component.name)
 
-    def load(self, wanted: Callable[[EntryPoint], bool] = lambda _: True) -> None:
-        """Import the installed plugins that are wanted and still waiting."""
-        for point in list(filter(wanted, self.waiting)):
-            self.waiting.remove(point)
-            try:
-                self.add(point.value, partial(components_of, point.load))
-            except InputError as error:
-                self.broken[point.value] = str(error).removeprefix(f"plugin {point.value}: ")
+    @property
+    def sources(self) -> dict[Component, str]:
+        """The module or file of each component that is built in, or has been loaded."""
+        self.load(is_built_in)
+        return self.loaded
 
-    def add(self, source: str, read: Callable[[], list[Component]]) -> list[Component]:
+    def load(self, wanted: Callable[[EntryPoint], bool] = lambda _: True) -> None:
+        """Import the waiting plugins that are wanted. Another's brings the built-in ones, so that a clash is seen."""
+        points = list(filter(wanted, self.waiting))
+        if not all(map(is_built_in, points)):
+            self.load(is_built_in)
+        for point in points:
+            if point in self.waiting:
+                del self.waiting[point]
+                try:
+                    self.add(point.value, point.load)
+                except InputError as error:
+                    self.broken[point.value] = str(error).removeprefix(f"plugin {point.value}: ")
+
+    def add(self, source: str, load: Callable[[], object]) -> list[Component]:
         """Register a plugin. One that raises is noted as broken; one that misuses the hooks is an error."""
         try:
-            components = read()
+            components = components_of(load())
         except (InputError, pluggy.PluginValidationError) as error:
             raise InputError(f"plugin {source}: {error}") from None
         except (Exception, SystemExit) as error:
             self.broken[source] = in_one_line(error)
             return []
-        self.sources.update(dict.fromkeys(components, source))
+        self.loaded.update(dict.fromkeys(components, source))
         return components
 
     def named(self, kind: type[Kind]) -> dict[str, list[Kind]]:
         """All the components of a kind, which imports every plugin."""
         self.load()
-        found = grouped((one for one in self.sources if isinstance(one, kind)), lambda one: one.name)
+        found = grouped((one for one in self.loaded if isinstance(one, kind)), lambda one: one.name)
         return dict(sorted(found.items()))
 
     def in_sight(self, kind: type[Kind], name: str) -> list[Kind]:
         """The components of a name, among the plugins that are loaded or that show it without being imported."""
-        self.load(partial(shows, name))
-        return [one for one in self.sources if isinstance(one, kind) and one.name == name]
+        self.load(lambda point: name in self.waiting[point])
+        return [one for one in self.loaded if isinstance(one, kind) and one.name == name]
 
     def called(self, kind: type[Kind], name: str) -> list[Kind]:
         """The components of a name. Only if none is in sight are the other plugins imported."""
+        if not self.in_sight(kind, name):
+            self.load(is_built_in)
         return self.in_sight(kind, name) or self.named(kind).get(name, [])
 
     def find(self, kind: type[Kind], name: str) -> Kind:
@@ -93,30 +101,25 @@ class Registry:
         return found[0]
 
 
-def shows(name: str, point: EntryPoint) -> bool:
-    """Whether it is the entry point's name, or its module has it as a call's first argument or after `name =`."""
-    literal = rf"""(\(|name\s*=)\s*["']{re.escape(name)}["']"""
-    return point.name == name or bool(re.search(literal, text_of(point.module), re.IGNORECASE))
+def package_of(point: EntryPoint) -> str:
+    return re.split("[.:]", point.value)[0].strip()
 
 
-def text_of(module: str) -> str:
-    """A module's source, found without importing its packages; empty if it has none."""
-    package, *inner = module.split(".")
-    if root := origin(package):
-        path = root.joinpath(*inner)
+def is_built_in(point: EntryPoint) -> bool:
+    return package_of(point) in PACKAGES
+
+
+def names_shown(point: EntryPoint, root: Path | None) -> set[str]:
+    """The entry point's name, and the strings that its module has as a call's first argument or after `name =`."""
+    text = ""
+    if root:
+        path = root.joinpath(*point.module.split(".")[1:])
         with suppress(OSError):
-            return (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_text(errors="replace")
-    return ""
+            text = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_text(errors="replace")
+    return {point.name, *re.findall(r"""(?:\(|name ?=|NAME ?=)\s*["']([^"'\n]+)["']""", text)}
 
 
-@cache
-def built_in(module: str) -> list[Component]:
-    """One command makes several registries."""
-    return components_of(partial(import_module, module))
-
-
-def components_of(load: Callable[[], object]) -> list[Component]:
-    plugin = load()
+def components_of(plugin: object) -> list[Component]:
     manager = pluggy.PluginManager("benchbox")
     manager.add_hookspecs(hooks)
     manager.register(plugin)

@@ -57,8 +57,9 @@ def edt_rtransform(
 
     for distances in space_time_shapes(to_size(masks, size), spans, dilate, aspect):
         segmented = segment(*gradient(distances, k, squared, traces), levels, spacing)
-        [(y, x)] = runs_of(distances[:1] > 0).centroids()
-        r_set, by_distance = energies(segmented, levels, angles, (round(y), round(x)))
+        first = cv2.moments(distances[0], binaryImage=True)
+        centroid = round(first["m01"] / first["m00"]), round(first["m10"] / first["m00"])
+        r_set, by_distance = energies(segmented, levels, angles, centroid)
         r_set = angles * normalised(r_set, axis=2) if each else r_set.size * normalised(r_set, axis=None)
         yield np.hstack([r_set.reshape(len(r_set), -1), translation * r_translation(by_distance)])
 
@@ -70,10 +71,12 @@ def space_time_shapes(masks: Masks, spans: Sequence[Span], dilate: int, aspect: 
     masks = benchbox.crop(masks, BORDER + dilate)
     stacked = masks.view(np.uint8).reshape(-1, masks.shape[2])
     thick = cv2.dilate(stacked, np.ones((2 * dilate + 1,) * 2, np.uint8)).reshape(masks.shape).view(bool)
-    squares = squared_in_frames(thick)
+    boxes = runs_of(thick).boxes()
+    squares = squared_in_frames(thick, boxes)
     for start, stop in spans:
-        rows, columns = (slice(side.start - BORDER, side.stop + BORDER) for side in benchbox.box(thick[start:stop]))
-        yield through_time(squares[start:stop, rows, columns], aspect)
+        top, _, left, _ = boxes[start:stop].min(axis=0) - BORDER
+        _, bottom, _, right = boxes[start:stop].max(axis=0) + BORDER
+        yield through_time(squares[start:stop, top:bottom, left:right], aspect)
 
 
 def gradient(distances: Array, k: float, squared: bool, traces: bool) -> tuple[Array, Array]:

@@ -7,15 +7,24 @@ import numpy as np
 from benchbox import Array, Masks
 from benchbox_plugins.kernels.compiler import compiled
 
-FAR = np.float32(1e12)
 ROUNDING = np.float32(1e-4)
 """The gradient counts as positive above this."""
 
 
-def squared_in_frames(masks: Masks) -> Array:
-    """Each pixel's squared distance to its own frame's background. The masks need a border of background."""
-    # No search crosses the border, so all the rows can be laid end to end.
-    return nearest_along(squared_in_columns(masks.reshape(-1, masks.shape[2])).reshape(-1, 1), 1.0).reshape(masks.shape)
+@compiled
+def squared_in_frames(masks: Masks, boxes: Array) -> Array:
+    """Each pixel's squared distance to its own frame's background. A frame's box must have background around it."""
+    squares = np.zeros(masks.shape, np.float32)
+    for t in range(len(masks)):
+        top, bottom, left, right = boxes[t]
+        down = squared_in_columns(masks[t, top - 1 : bottom + 1, left - 1 : right + 1].copy())
+        # No search crosses the border, so the rows can be laid end to end.
+        across = nearest_along(down.reshape(-1, 1), 1.0).reshape(down.shape)
+        for y in range(len(across)):
+            row = squares[t, top - 1 + y, left - 1 : right + 1]
+            for x in range(len(row)):
+                row[x] = across[y, x]
+    return squares
 
 
 @compiled
@@ -35,25 +44,32 @@ def squared_in_columns(mask: Masks) -> Array:
 
 def through_time(squares: Array, step: float) -> Array:
     """The 3-D distances, where frames are `step` pixels apart. Nothing lies beyond the first and last frame."""
+    squares = np.ascontiguousarray(squares)
     if squares.max() > step**2:
-        squares = nearest_along(np.ascontiguousarray(squares).reshape(len(squares), -1), step).reshape(squares.shape)
+        squares = nearest_along(squares.reshape(len(squares), -1), step).reshape(squares.shape)
     return np.asarray(np.sqrt(squares))
 
 
 @compiled
 def nearest_along(squares: Array, step: float) -> Array:
-    """Eq. 4-3 along the first axis. The search ends where the offset alone exceeds the best, so it stays short."""
-    length, stride = squares.shape
+    """Eq. 4-3 along the first axis. The search ends once the offset alone exceeds every best, so it stays short."""
     source = squares.reshape(-1)
-    target = source.copy()
-    for at in range(len(source)):
-        best, offset = source[at], 1
-        while best > (offset * step) ** 2 and offset < length:
-            before, after = at - offset * stride, at + offset * stride
-            nearer = min(source[before] if before >= 0 else FAR, source[after] if after < len(source) else FAR)
-            target[at] = best = min(best, np.float32(nearer + (offset * step) ** 2))
-            offset += 1
-    return target.reshape(squares.shape)
+    best = source.copy()
+    for offset in range(1, len(squares)):
+        shift, cost = offset * squares.shape[1], np.float32((offset * step) ** 2)
+        if lower(best[shift:], source, cost) + lower(best[:-shift], source[shift:], cost) == 0:
+            break
+    return best.reshape(squares.shape)
+
+
+@compiled
+def lower(best: Array, squares: Array, cost: np.float32) -> np.int32:
+    """Lower `best` to `squares + cost` wherever that is less, and count the values that were above `cost`."""
+    above = np.int32(0)
+    for at in range(len(best)):
+        above = np.int32(above + (best[at] > cost))
+        best[at] = np.minimum(best[at], squares[at] + cost)
+    return above
 
 
 def gradient(distances: Array, weight: float) -> tuple[Array, Array]:
