@@ -34,12 +34,12 @@ def rows():
         "The script": lambda: command(sys.executable, script, "--data", masks),
         "`edt-rtransform --no-cache`": lambda: benchbox(*RUN, "edt-rtransform", "--no-cache"),
         "Cached": lambda: benchbox(*RUN, "edt-rtransform"),
-        "First ever run, which compiles and decodes": first_run,
         "A three-line plugin": lambda: benchbox(*RUN, "extent", "--plugin", "extent.py"),
     }
     measures["Cached"]()  # Compiles, decodes and fills the cache.
-    costs = in_turn(*measures.values())
-    return [(name, cost, f"{costs[0].seconds / cost.seconds:.1f}x") for name, cost in zip(measures, costs, strict=True)]
+    costs = dict(zip(measures, in_turn(*measures.values()), strict=True))
+    costs["First ever run, compiling and decoding"] = first_run()
+    return [(name, cost, f"{costs['The script'].seconds / cost.seconds:.1f}x") for name, cost in costs.items()]
 
 
 def main():

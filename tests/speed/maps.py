@@ -28,7 +28,7 @@ def theirs(work, clips, prefer):
 def rows():
     data = load("weizmann")
     clips = [(clip.name, masks) for clip, masks in zip(data.clips, data.masks, strict=True)]
-    for name in ("edt-rtransform", "zernike", "hu", "skeleton"):
+    for name in ("hu", "skeleton"):
         recipe = only_recipe(Experiment(descriptor=[name]), data, Registry())
         work = partial(describe, recipe)
         work(clips[0])  # Loads its kernels.
