@@ -11,55 +11,63 @@ ROUNDING = np.float32(1e-4)
 """The gradient counts as positive above this."""
 
 
-@compiled
 def squared_in_frames(masks: Masks, boxes: Array) -> Array:
     """Each pixel's squared distance to its own frame's background. A frame's box must have background around it."""
     squares = np.zeros(masks.shape, np.float32)
-    for t in range(len(masks)):
-        top, bottom, left, right = boxes[t]
-        down = squared_in_columns(masks[t, top - 1 : bottom + 1, left - 1 : right + 1].copy())
-        # No search crosses the border, so the rows can be laid end to end.
-        across = nearest_along(down.reshape(-1, 1), 1.0).reshape(down.shape)
-        for y in range(len(across)):
-            row = squares[t, top - 1 + y, left - 1 : right + 1]
-            for x in range(len(row)):
-                row[x] = across[y, x]
+    down, across = np.empty((2, masks[0].size), np.float32)
+    fill_boxes(masks, boxes + np.array([-1, 1, -1, 1]), down, across, squares)
     return squares
 
 
 @compiled
-def squared_in_columns(mask: Masks) -> Array:
-    """The squared distance to the background above or below, by a sweep each way."""
-    height, width = mask.shape
-    out = np.zeros((height, width), np.float32)
-    for y in range(1, height):
+def fill_boxes(masks: Masks, boxes: Array, down: Array, across: Array, squares: Array) -> None:
+    """Each box's rows are laid end to end, since no search crosses its border of background."""
+    for t in range(len(masks)):
+        top, bottom, left, right = boxes[t, 0], boxes[t, 1], boxes[t, 2], boxes[t, 3]
+        width, size = right - left, (bottom - top) * (right - left)
+        for y in range(top, bottom):
+            mask, row = masks[t, y, left:right], down[(y - top) * width :]
+            for x in range(width):
+                row[x] = mask[x]
+        square_columns(down[:size], width)
+        nearest_along(down[:size], 1, 1.0, across[:size])
+        for y in range(top, bottom):
+            row, out = across[(y - top) * width :], squares[t, y, left:right]
+            for x in range(width):
+                out[x] = row[x]
+
+
+@compiled
+def square_columns(image: Array, width: int) -> None:
+    """Turn a flat mask into squared distances to the background above or below, by a sweep each way."""
+    for start in range(width, len(image), width):
+        above, row = image[start - width :], image[start:]
         for x in range(width):
-            out[y, x] = (out[y - 1, x] + np.float32(1)) * mask[y, x]
-    for y in range(height - 2, -1, -1):
+            row[x] *= above[x] + np.float32(1)
+    for start in range(len(image) - width, 0, -width):
+        above, row = image[start - width :], image[start:]
         for x in range(width):
-            out[y, x] = min(out[y, x], out[y + 1, x] + np.float32(1))
-            out[y + 1, x] *= out[y + 1, x]
-    return out
+            above[x] = np.minimum(above[x], row[x] + np.float32(1))
+            row[x] *= row[x]
 
 
 def through_time(squares: Array, step: float) -> Array:
     """The 3-D distances, where frames are `step` pixels apart. Nothing lies beyond the first and last frame."""
-    squares = np.ascontiguousarray(squares)
-    if squares.max() > step**2:
-        squares = nearest_along(squares.reshape(len(squares), -1), step).reshape(squares.shape)
-    return np.asarray(np.sqrt(squares))
+    best = squares.copy()
+    if best.max() > step**2:
+        nearest_along(squares.flatten(), squares[0].size, float(step), best.reshape(-1))
+    return np.asarray(np.sqrt(best, out=best))
 
 
 @compiled
-def nearest_along(squares: Array, step: float) -> Array:
-    """Eq. 4-3 along the first axis. The search ends once the offset alone exceeds every best, so it stays short."""
-    source = squares.reshape(-1)
-    best = source.copy()
-    for offset in range(1, len(squares)):
-        shift, cost = offset * squares.shape[1], np.float32((offset * step) ** 2)
-        if lower(best[shift:], source, cost) + lower(best[:-shift], source[shift:], cost) == 0:
+def nearest_along(squares: Array, stride: int, step: float, best: Array) -> None:
+    """Eq. 4-3 along one axis of a flat array. It ends once the offset alone exceeds every best, so it stays short."""
+    for at in range(len(best)):
+        best[at] = squares[at]
+    for offset in range(1, len(best) // stride):
+        shift, cost = offset * stride, np.float32((offset * step) ** 2)
+        if lower(best[shift:], squares, cost) + lower(best[:-shift], squares[shift:], cost) == 0:
             break
-    return best.reshape(squares.shape)
 
 
 @compiled

@@ -89,42 +89,45 @@ def project(
 ) -> None:
     frames, height, width = images.shape
     size, bins = height * width, by_distance.shape[1]
-    places, jumps = np.empty(size, np.uint32), np.empty((size, LANES), np.float32)
-    rows, columns = np.empty(size, np.float32), np.empty(size, np.float32)
+    rows, columns, places = np.empty(size, np.float32), np.empty(size, np.float32), np.empty(size, np.uint32)
+    jumps, angles = np.empty((size, LANES), np.float32), np.empty(len(cos), np.int32)
     cells, parts = np.zeros((TOGETHER, size), np.uint32), np.zeros((TOGETHER, size), np.float32)
+    firsts, lasts = np.empty(TOGETHER, np.int32), np.empty(TOGETHER, np.int32)
     tables = np.zeros((TOGETHER, 2 * bins, LANES), np.float32)  # Per bin: its jumps, and the share that it misses.
-    extents, steep = np.empty((TOGETHER, 2), np.int32), np.abs(sin) > np.abs(cos)
     for t in range(frames):
         frame, sums, profile = images[t].reshape(-1), by_angle[t], by_distance[t]
-        for down in (False, True):
+        for down in range(2):
             count = np.int64(run_ends(frame, inside, width, width if down else 1, places, rows, columns, jumps))
-            [angles] = np.nonzero(steep == down)
-            along = sin if down else cos
-            for start in range(0, len(angles), TOGETHER):
-                group = angles[start : start + TOGETHER]
-                for slot, angle in enumerate(group):
+            along, own = sin if down else cos, 0
+            for angle in range(len(cos)):
+                angles[own] = angle
+                own += (abs(sin[angle]) > abs(cos[angle])) == down
+            for start in range(0, own, TOGETHER):
+                slots = range(min(TOGETHER, own - start))
+                for slot in slots:
+                    angle = angles[start + slot]
                     c, s = cos[angle], sin[angle]
                     origin = np.float32(bins / 2 - along[angle] / 2 - left * c - top * s)
-                    extents[slot] = locate(rows[:count], columns, c, s, origin, cells[slot], parts[slot])
-                    tables[slot, 2 * extents[slot, 0] : 2 * extents[slot, 1]] = 0
+                    firsts[slot], lasts[slot] = locate(count, rows, columns, c, s, origin, cells[slot], parts[slot])
                 scatter(count, jumps, cells, parts, tables)
-                for slot, angle in enumerate(group):
-                    first, stop = extents[slot]
-                    store(sums, angle, integrate(tables[slot], first, stop, 1 / along[angle], profile))
+                for slot in slots:
+                    angle = angles[start + slot]
+                    store(sums, angle, integrate(tables[slot], firsts[slot], lasts[slot], 1 / along[angle], profile))
+            tables[:] = 0  # The last angles may have left slots unread.
 
 
 @compiled
 def locate(
-    rows: Array, columns: Array, cos: float, sin: float, origin: np.float32, cells: Array, parts: Array
+    count: np.int64, rows: Array, columns: Array, cos: float, sin: float, origin: np.float32, cells: Array, parts: Array
 ) -> tuple[np.int32, np.int32]:
-    """Note each end's bin on the detector and how far it lies within it, and return the range of the bins."""
+    """Note each end's bin on the detector and how far it lies within it, and return the outermost bins."""
     first, last = np.int32(2**30), np.int32(0)
-    for end in range(len(rows)):
+    for end in range(count):
         at = columns[end] * cos + rows[end] * sin + origin
         cell = np.int32(at)
         cells[end], parts[end] = cell, np.float32(cell) - at
         first, last = min(first, cell), max(last, cell)
-    return first, np.int32(last + 1)
+    return first, last
 
 
 @compiled
@@ -139,13 +142,15 @@ def scatter(count: np.int64, jumps: Array, cells: Array, parts: Array, tables: A
 
 
 @compiled
-def integrate(table: Array, first: int, stop: int, density: float, profile: Array) -> Any:
-    """Add the square of the table's running sum, which is the projection, to `profile`, and return its total."""
+def integrate(table: Array, first: int, last: int, density: float, profile: Array) -> Any:
+    """Empty a table into its running sum, the projection. Add its squares to `profile`, and return their total."""
     zero, one = spread(0), spread(1)
     running, energy = zero, zero
-    for place in range(first, stop):
+    for place in range(first, last + 1):
         running = multiply_add(load(table, 2 * place), one, running)
         value = multiply_add(multiply_add(load(table, 2 * place + 1), one, running), spread(density), zero)
         energy = multiply_add(value, value, energy)
         store(profile, place, multiply_add(value, value, load(profile, place)))
+        store(table, 2 * place, zero)
+        store(table, 2 * place + 1, zero)
     return energy
