@@ -16,6 +16,7 @@ from .core.components import (
 from .core.errors import InputError, PluginError
 from .core.hooks import hookimpl
 from .core.splits import Split
+from .core.terminal import progress
 from .experiments.running import RunsFailedError
 from .experiments.suite import run_suite
 from .experiments.verification import verify
@@ -76,6 +77,7 @@ __all__ = [
     "hookimpl",
     "load",
     "predict",
+    "progress",
     "rank",
     "read",
     "run",

@@ -54,6 +54,9 @@ def command(
         raise unknown("name", name, {*KINDS, *(component.name for component in registry.sources)})
     for component in found:
         section(f"{component.kind} {name}: {component.summary}", list(details(component)))
+        for task in TASKS:
+            if isinstance(component, Descriptor) and (other := component.for_task(task)) is not component:
+                section(f"For {task}, in its place: {other.summary}", list(parameter_rows(other)))
 
 
 def summary(found: list[Component], registry: Registry) -> str:
@@ -62,10 +65,14 @@ def summary(found: list[Component], registry: Registry) -> str:
     return found[0].summary
 
 
-def details(component: Component) -> Iterator[tuple[str, str]]:
+def parameter_rows(component: Component) -> Iterator[tuple[str, str]]:
     for name, parameter in parameters(component.function).items():
         default = "" if parameter.default is REQUIRED else f"={spell(parameter.default)}"
         yield name + default, f"{parameter.help} ({parameter.expected})".strip()
+
+
+def details(component: Component) -> Iterator[tuple[str, str]]:
+    yield from parameter_rows(component)
     if isinstance(component, Descriptor):
         for task in TASKS:
             try:
@@ -75,6 +82,7 @@ def details(component: Component) -> Iterator[tuple[str, str]]:
                 continue
             flags = [f"{key}={spell(value)}" for key, value in defaults.params.items()]
             flags += [f"--filter {spec}" for spec in defaults.filters]
+            flags += [f"--windows {defaults.windows}"] if defaults.windows else []
             flags += [f"--transform {spec}" for spec in defaults.transforms]
             yield f"for {task}", " ".join([*flags, f"--classifier {defaults.classifier}"])
 

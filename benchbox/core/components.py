@@ -51,6 +51,8 @@ class Defaults:
 
     params: Mapping[str, Any] = field(default_factory=dict)
     filters: Sequence[str] = ()
+    windows: str = ""
+    """Unless given, the task's. A fusion takes those of its first part that gives any."""
     transforms: Sequence[str] = ()
     classifier: str = ""
     """Unless given, `match` for a descriptor with a distance of its own, and else the task's: `nn`."""
@@ -72,9 +74,9 @@ class Picture:
 
 
 class Options(TypedDict, total=False):
-    action: Defaults
-    gait: Defaults
-    shape: Defaults | str
+    action: "Defaults | Descriptor"
+    gait: "Defaults | Descriptor"
+    shape: "Defaults | Descriptor | str"
     cache: bool
     nogil: bool
     steps: Callable[..., Sequence[Picture]]
@@ -103,9 +105,10 @@ class Descriptor(Component):
     learns: bool = False
     subjects: bool = False
     """For one that learns, whether `fit` also gets each window's subject, as `groups`."""
-    action: Defaults = Defaults()
-    gait: Defaults = Defaults()
-    shape: Defaults | str = Defaults()
+    action: "Defaults | Descriptor" = Defaults()
+    """What it runs with on this task; or another descriptor of the same name, which does the task in its place."""
+    gait: "Defaults | Descriptor" = Defaults()
+    shape: "Defaults | Descriptor | str" = Defaults()
     """Or the reason why it cannot describe a still shape."""
     cache: bool = False
     """Whether features may be kept between runs."""
@@ -113,6 +116,11 @@ class Descriptor(Component):
     """Whether it spends its time outside the GIL, so that threads serve it better than processes."""
     steps: Callable[..., Sequence[Picture]] | None = None
     """The inner steps for `benchbox show`, given a window's `(T, H, W)` masks and every parameter by keyword."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if any(self.for_task(task).name != self.name for task in TASKS):
+            raise TypeError(f"a descriptor that does a task for {self.name!r} must have its name")
 
     @classmethod
     def per_frame(cls, name: str, function: Callable[..., Any], **options: Unpack[Options]) -> Self:
@@ -138,8 +146,17 @@ class Descriptor(Component):
         """`function()` makes an estimator with `fit(windows, labels)` and `transform(windows)`, on windows' masks."""
         return cls(name, function, "window", sequence=False, learns=True, **options)
 
+    def stated(self, task: Task) -> "Defaults | Descriptor | str":
+        return {"action": self.action, "gait": self.gait, "shape": self.shape}[task]
+
+    def for_task(self, task: Task) -> "Descriptor":
+        stated = self.stated(task)
+        return stated if isinstance(stated, Descriptor) else self
+
     def defaults(self, task: Task) -> Defaults:
-        stated = {"action": self.action, "gait": self.gait, "shape": self.shape}[task]
+        stated = self.stated(task)
+        if isinstance(stated, Descriptor):
+            return stated.defaults(task)
         if isinstance(stated, str):
             raise InputError(f"descriptor {self.name!r} cannot do the task {task}: {stated}")
         return replace(stated, classifier=stated.classifier or ("match" if self.distance else TASKS[task].classifier))

@@ -1,8 +1,10 @@
 """Results to stdout, notes and progress to stderr, with users' text kept as text."""
 
+import functools
 import os
 import re
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stdout
 from typing import TYPE_CHECKING, TypeVar
@@ -15,6 +17,7 @@ Item = TypeVar("Item")
 CONTROLS = [*range(10), *range(11, 32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A)]
 """The last two ranges set the direction of writing, and could turn round the numbers after a name."""
 ESCAPES = {code: repr(chr(code))[1:-1] for code in CONTROLS}
+LOG_SECONDS = 60
 
 
 def plain(text: object) -> str:
@@ -79,15 +82,30 @@ def diverted() -> Iterator[None]:
 
 
 def progress(items: Iterable[Item], total: int | None, title: str) -> Iterator[Item]:
-    """Show a bar while iterating, if someone is watching."""
+    """Show a bar while iterating; or in a log, a line now and then."""
     if not sys.stderr.isatty():
-        yield from items
+        yield from logged(items, total, title)
         return
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
-    with Progress(*columns, console=console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    with Progress(*columns, console=bars_console(), transient=True, redirect_stdout=False) as bar:
         yield from bar.track(items, total, description=plain(title))
+
+
+@functools.cache
+def bars_console() -> "Console":
+    """One for all bars, so that those of inner loops and other threads stand under each other."""
+    return console(stderr=True)
+
+
+def logged(items: Iterable[Item], total: int | None, title: str) -> Iterator[Item]:
+    last = time.monotonic()
+    for done, item in enumerate(items):
+        if time.monotonic() - last > LOG_SECONDS:
+            note(f"{title}: {done:,} of {total:,}" if total else f"{title}: {done:,}")
+            last = time.monotonic()
+        yield item
 
 
 def counted(count: int, one: str, many: str = "") -> str:

@@ -62,7 +62,7 @@ def method_grids(experiment: Experiment, data: Data, registry: Registry) -> Iter
         parts = [(descriptor_grid(part, registry, task), weights) for part, weights in fusion.parts(given, registry)]
         if not any(any(weights) for _, weights in parts):
             raise InputError("every weight of the fusion is 0; give one of its descriptors a weight above 0")
-        windows = experiment.windows or [default_windows([descriptors[0] for descriptors, _ in parts], TASKS[task])]
+        windows = experiment.windows or [default_windows([descriptors[0] for descriptors, _ in parts], task)]
         for cutter, classifier in product(windows, experiment.classifier or [None]):
             cuts = choose(Windows, cutter, registry)
             spelled_out = list(map(resolved, cuts))
@@ -76,7 +76,7 @@ def method_grids(experiment: Experiment, data: Data, registry: Registry) -> Iter
             yield tuple(fused(grids, TASKS[task], registry, stated=bool(experiment.classifier)))
 
 
-def descriptor_grid(part: Any, registry: Registry, task: Task = "action") -> list[Choice[Descriptor]]:
+def descriptor_grid(part: Any, registry: Registry, task: Task | None = None) -> list[Choice[Descriptor]]:
     return choose(Descriptor, precomputed.of_dict(part) if isinstance(part, Mapping) else part, registry, task)
 
 
@@ -167,12 +167,16 @@ def resolved(windows: Choice[Windows]) -> Choice[Windows]:
     return Choice(windows.component, {**windows.params, **resolve(**windows.params)}) if resolve else windows
 
 
-def default_windows(descriptors: Sequence[Choice[Descriptor]], task: TaskFacts) -> str:
+def default_windows(descriptors: Sequence[Choice[Descriptor]], task: Task) -> str:
     if any(descriptor.component.scope == "dataset" for descriptor in descriptors):
         return CLIP.name
-    if task.windows != task.sequence_windows and any(map(gives_sequences, descriptors)):
-        return task.sequence_windows
-    return task.windows
+    for descriptor in descriptors:
+        if stated := descriptor.component.defaults(task).windows:
+            return stated
+    facts = TASKS[task]
+    if facts.windows != facts.sequence_windows and any(map(gives_sequences, descriptors)):
+        return facts.sequence_windows
+    return facts.windows
 
 
 def gives_sequences(descriptor: Choice[Descriptor]) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from benchbox.core.arguments import checked
-from benchbox.core.components import Protocol
+from benchbox.core.components import Descriptor, Protocol
 from benchbox.core.errors import InputError, blame, some
 from benchbox.core.grouping import listed
 from benchbox.core.splits import Split
@@ -52,7 +52,8 @@ def verdicts(
         found = mismatches(result, registry)
         if rerun and not found:
             with blame(f"cannot rerun {path}"):
-                found = list(changes(result, run_again(result, data, listed(plugin), jobs)))
+                again = run_again(result, data, listed(plugin), jobs)
+                found = list(changes(result, again, trained=is_trained(result, Registry(listed(plugin)))))
         yield path, found
 
 
@@ -202,7 +203,12 @@ def run_again(result: Result, data: str | Path | None, plugin: list[Any], jobs: 
     return again
 
 
-def changes(result: Result, again: Result) -> Iterator[str]:
+def is_trained(result: Result, registry: Registry) -> bool:
+    names = [part.descriptor.name for part in result.fused] or [result.descriptor.name]
+    return any(registry.find(Descriptor, name).for_task(result.dataset.task).learns for name in names)
+
+
+def changes(result: Result, again: Result, *, trained: bool) -> Iterator[str]:
     if again.dataset.fingerprint != result.dataset.fingerprint:
         yield f"the data at hand ({again.dataset.fingerprint}) is not the result's ({result.dataset.fingerprint})"
         return
@@ -212,8 +218,16 @@ def changes(result: Result, again: Result) -> Iterator[str]:
     before, after = by_position(result), by_position(again)
     changed = [result.clips[key[0]].name for key in before if before[key] != after.get(key)]
     releases = [name for name, *_ in differences("versions", result.versions, again.versions)]
+    if result.timings.machine != again.timings.machine:
+        releases.append(f"the machine ({result.timings.machine}, and here {again.timings.machine})")
     for fault in faulty("predicted otherwise by the rerun", changed):
         yield f"{fault}; it also differs in {some(releases)}" if releases else fault
+        if trained:
+            yield (
+                "training repeats exactly only on one kind of processor with the same libraries; elsewhere, expect "
+                f"the score to move as with another seed. Its clip accuracy is {result.scores.clip.accuracy:.1%}, "
+                f"and the rerun's {again.scores.clip.accuracy:.1%}"
+            )
     first, second = (msgspec.to_builtins(claims(one)) for one in (result, again))
     if result.verification and again.verification:
         stated, actual = result.verification.equal_error_rate, again.verification.equal_error_rate

@@ -1,14 +1,16 @@
 """From what a user hands in, a SPEC or an object, to choices."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from benchbox.core.clips import Dataset, Task
 from benchbox.core.components import Classifier, Component, Descriptor, Loader, Transform
 from benchbox.core.errors import InputError
+from benchbox.core.tasks import TASKS
 from benchbox.registry.discovery import Registry
+from benchbox.registry.parameters import parameters
 from benchbox.registry.spec import Choice, expand, parse
 
 Kind = TypeVar("Kind", bound=Component)
@@ -19,7 +21,7 @@ SCOPES: dict[str, Callable[[str, Callable[..., Any]], Descriptor]] = {
 """The names of a plain function's argument that leave no doubt about what it takes."""
 
 
-def choose(kind: type[Kind], given: Any, registry: Registry, task: Task = "action") -> list[Choice[Kind]]:
+def choose(kind: type[Kind], given: Any, registry: Registry, task: Task | None = None) -> list[Choice[Kind]]:
     """The grid of choices that a SPEC stands for, or the one choice of an object."""
     grid: dict[str, list[str]] = {}
     if isinstance(given, str):
@@ -28,10 +30,21 @@ def choose(kind: type[Kind], given: Any, registry: Registry, task: Task = "actio
     component = given if isinstance(given, Component) else adopt(kind, given)
     if not isinstance(component, kind):
         raise InputError(f"expected a {kind.kind}, but {component.name!r} is a {component.kind}")
-    return expand(component, grid, component.defaults(task).params if isinstance(component, Descriptor) else {})
+    if isinstance(component, Descriptor):
+        task = task or task_taking(component, grid)
+        return cast(list[Choice[Kind]], expand(component.for_task(task), grid, component.defaults(task).params))
+    return expand(component, grid, {})
 
 
-def choose_one(kind: type[Kind], given: Any, registry: Registry, task: Task = "action") -> Choice[Kind]:
+def task_taking(descriptor: Descriptor, keys: Iterable[str]) -> Task:
+    """Where the dataset is not known: the first task for which a descriptor has these parameters."""
+    for task in TASKS:
+        if set(keys) <= set(parameters(descriptor.for_task(task).function)):
+            return task
+    return "action"
+
+
+def choose_one(kind: type[Kind], given: Any, registry: Registry, task: Task | None = None) -> Choice[Kind]:
     choice, *others = choose(kind, given, registry, task)
     if others:
         raise InputError(f"{given!r} is a grid; give one value for each parameter here")

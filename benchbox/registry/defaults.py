@@ -1,6 +1,7 @@
 """A recorded choice's component, which may no longer be installed, and what the choice changed of its defaults."""
 
 import functools
+from collections.abc import Mapping
 
 from benchbox.core.clips import Task
 from benchbox.core.components import Component, Descriptor, Named, Windows
@@ -23,9 +24,10 @@ def changed(named: Named, kind: type[Component], task: Task, registry: Registry)
     component = installed(kind, named.name, registry)
     if component is None:
         return None
-    defaults = {name: parameter.default for name, parameter in parameters(component.function).items()}
+    stated: Mapping[str, object] = {}
     if isinstance(component, Descriptor):
-        defaults |= component.defaults(task).params
+        component, stated = component.for_task(task), component.defaults(task).params
+    defaults = {name: parameter.default for name, parameter in parameters(component.function).items()} | {**stated}
     differing = {
         name: value
         for name, value in named.params.items()

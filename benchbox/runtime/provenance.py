@@ -172,6 +172,8 @@ def versions() -> dict[str, str]:
     found[DISTRIBUTION] = installed_version(DISTRIBUTION)
     for library, module in LIBRARIES.items():
         found[library] = getattr(sys.modules.get(module), "__version__", None) or installed_version(library)
+    if "torch" in sys.modules:
+        found["torch"] = str(sys.modules["torch"].__version__)
     return found
 
 

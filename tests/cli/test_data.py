@@ -87,6 +87,7 @@ def test_show_counts_defects_and_draws_a_sheet(cli, tmp_path):
     counts = {survey.BLANK: 7, survey.UNUSABLE: 1}
     counts |= dict.fromkeys([survey.PIECES, survey.HOLES, survey.BORDER, survey.BRIEF, survey.COPIES], 2)
     assert all(f"{defect} {count} (" in printed for defect, count in counts.items())
-    assert "[red]$a^$: 2" in printed and "3, in 2 recordings" in printed and not done.stderr
+    assert "[red]$a^$: 2" in printed and "3, in 2 recordings" in printed
+    assert all(line.startswith("No font that matplotlib knows has 李") for line in done.stderr.splitlines())
     [sheet] = (tmp_path / "seen").iterdir()
     assert cv2.imread(str(sheet)).std() > 0

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from benchbox.core.arrays import Array, crop
-from benchbox.core.components import Classifier, Descriptor, Filter, Loader, Transform
+from benchbox.core.components import Classifier, Defaults, Descriptor, Filter, Loader, Transform
 from benchbox.core.errors import PluginError
 from benchbox.core.splits import Split
 from benchbox.datasets.loading import load
@@ -85,7 +85,7 @@ def served_descriptor(choice: Choice[Any], registry: Registry) -> Choice[Descrip
     """For a classifier of sequences, a descriptor that needs it for shapes. It may refuse other features."""
     if isinstance(choice.component, Classifier) and choice.component.sequences:
         for found in sorted((one for one in registry.sources if isinstance(one, Descriptor)), key=lambda one: one.name):
-            serves = not isinstance(found.shape, str) and found.shape.classifier == choice.component.name
+            serves = isinstance(found.shape, Defaults) and found.shape.classifier == choice.component.name
             if serves and found.scope == "frame":
                 return choose_one(Descriptor, found, registry)
     return None

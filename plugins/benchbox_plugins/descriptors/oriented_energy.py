@@ -15,6 +15,7 @@ from benchbox_plugins.geometry.alignment import by_frame, by_window
 
 STRIPS = 8
 """Gait features come strip by strip from head to feet, so that `whiten:parts=8` treats each by itself."""
+GAIT = {"height": 60, "directions": 16, "rows": 4, "columns": 4}
 LAGS = 32
 CHORDS = 12
 STRAY = 1.8
@@ -66,9 +67,12 @@ def gait(masks: Masks, height: int, directions: int, rows: int, columns: int) ->
 
 
 def action(masks: Masks, height: int, directions: int, rows: int, columns: int) -> Array:
+    return aligned_action(*by_window(masks, height), height, directions, rows, columns)
+
+
+def aligned_action(frames: Array, track: Array, height: int, directions: int, rows: int, columns: int) -> Array:
     from benchbox_plugins.kernels.outline import orient
 
-    frames, track = by_window(masks, height)
     maps = orient(frames, equal(len(frames)), directions, 1)[:2]
     energies = (pooled(each, rows, columns) for each in maps)
     # The constant keeps a window that is all but still from being scaled up to a moving one.
@@ -169,7 +173,7 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
             classifier="nn:metric=cosine",
         ),
         gait=Defaults(
-            params={"task": "gait", "height": 60, "directions": 16, "rows": 4, "columns": 4},
+            params={"task": "gait", **GAIT},
             filters=["face-right"],
             transforms=[f"whiten:parts={STRIPS}:components=96:ridge=0.003:curvature=0.3"],
             classifier="nn:metric=cosine",

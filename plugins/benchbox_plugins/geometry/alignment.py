@@ -55,6 +55,24 @@ def by_window(masks: Masks, height: int) -> tuple[Array, Array]:
     return bordered(frames), np.hstack([boxes[:, :2], centres]) / size
 
 
+def by_clip(masks: Masks, height: int, steady_over: int) -> tuple[Array, Array]:
+    """As `by_window`, but sharper and not turned. Size and y are running medians, which a raised arm leaves alone."""
+    boxes, centres = locate(masks)
+    places, side = anchors(boxes, centres), height * 3 // 2
+    places[:, 0] = running_median(places[:, 0], steady_over)
+    sizes = running_median(np.maximum(boxes[:, 1] - boxes[:, 0], boxes[:, 3] - boxes[:, 2]), steady_over)
+    frames = on_canvas(masks, boxes, places, sizes / height, (side, side))
+    for frame in frames:
+        cv2.GaussianBlur(frame, (0, 0), BLUR / 2 * height, dst=frame)
+    return bordered(frames), np.hstack([boxes[:, :2], centres]) / np.median(sizes)
+
+
+def running_median(values: Array, length: int) -> Array:
+    """Of the `length` values around each, mirrored at the ends."""
+    padded = np.pad(values, (length // 2, (length - 1) // 2), "symmetric")
+    return np.asarray(np.median(np.lib.stride_tricks.sliding_window_view(padded, length), axis=1))
+
+
 def anchors(boxes: Array, centres: Array) -> Array:
     """The centroid's x, and the y of the box's middle, which a coat or a hidden part moves less."""
     return np.column_stack([boxes[:, :2].mean(axis=1), centres[:, 1]])

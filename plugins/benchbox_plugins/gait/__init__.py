@@ -1,0 +1,1 @@
+"""The trained gait system of `oriented-strips`."""

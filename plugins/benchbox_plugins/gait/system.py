@@ -1,0 +1,85 @@
+"""Networks and whitened oriented energy, side by side in each strip."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any, Self
+
+import numpy as np
+from msgspec import Meta
+
+import benchbox
+from benchbox import Array, Masks
+from benchbox_plugins.descriptors import oriented_energy
+from benchbox_plugins.descriptors.oriented_energy import STRIPS
+from benchbox_plugins.gait.bands import packed
+from benchbox_plugins.transforms.algebra import UsesScipy, unit
+from benchbox_plugins.transforms.whiten import Whiten
+
+TRUNK = slice(1, 5)
+"""The strips from the shoulders to the thighs, which coats and bags change most."""
+
+
+@dataclass(kw_only=True)
+class GaitSystem(UsesScipy):
+    """Networks that are trained on each strip of disguised walks, beside the strip's whitened oriented energy.
+
+    networks: how many are trained, side by side where there are cores
+    steps: of each one's training; by default 40 times the root of the number of training walks
+    disguise: draw synthetic bags and coats on the training walks, and give people other proportions
+    energy: the share of the similarity that comes from the whitened energy
+    trunk: the weight of the strips from the shoulders to the thighs, where the others have 1
+    """
+
+    networks: Annotated[int, Meta(ge=1, le=16)] = 2
+    steps: Annotated[int, Meta(ge=1, le=1_000_000)] | None = None
+    disguise: bool = True
+    energy: Annotated[float, Meta(ge=0, le=1)] = 0.6
+    trunk: Annotated[float, Meta(ge=0, le=10)] = 0.6
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.random_state: int | None = None
+        try:
+            import torch  # noqa: F401
+        except ImportError:
+            raise benchbox.InputError(
+                'gait needs PyTorch: in your clone of benchbox, run pip install ".[learn]"; oriented-energy needs none'
+            ) from None
+
+    def fit(self, windows: Sequence[Masks], labels: Array, *, parallel_map: Callable[..., Iterable[Any]] = map) -> Self:
+        from benchbox_plugins.gait.training import train
+
+        if len(set(labels)) < 2:
+            raise benchbox.InputError("it needs training walks of at least two people")
+        read = parallel_map(partial(described, windows), range(len(windows)))
+        energies, walks = zip(*benchbox.progress(read, len(windows), "training walks"), strict=True)
+        self.parts_ = whitening().fit(np.stack(energies), labels, parallel_map=parallel_map).parts_
+        by_person = [[walks[row] for row in np.flatnonzero(labels == person)] for person in np.unique(labels)]
+        steps = self.steps or round(40 * len(walks) ** 0.5)
+        generators = np.random.default_rng(self.random_state).spawn(self.networks)
+        self.weights_ = list(parallel_map(partial(train, by_person, steps=steps, disguise=self.disguise), generators))
+        return self
+
+    def transform(self, windows: Sequence[Masks]) -> Array:
+        """Rows of length 1, whose dot product is a weighted mean of each strip's cosines."""
+        from benchbox_plugins.gait.training import embed
+
+        energies, walks = zip(*(described(windows, row) for row in range(len(windows))), strict=True)
+        whiten = whitening()
+        whiten.parts_ = self.parts_
+        white = whiten.transform(np.stack(energies)).reshape(len(walks), STRIPS, -1) * STRIPS**0.5
+        learned = np.concatenate(embed(self.weights_, walks), axis=2) / self.networks**0.5
+        strips = np.concatenate([white * self.energy**0.5, learned * (1 - self.energy) ** 0.5], axis=2)
+        strips[:, TRUNK] *= self.trunk**0.5
+        return unit(strips.reshape(len(walks), -1))
+
+
+def described(windows: Sequence[Masks], row: int) -> tuple[Array, Array]:
+    """A walk's oriented energy, and its aligned frames."""
+    masks = windows[row]
+    return oriented_energy.gait(masks, **oriented_energy.GAIT).astype(np.float32), packed(masks)
+
+
+def whitening() -> Whiten:
+    return Whiten(parts=STRIPS, components=40, ridge=0.001, curvature=0.6, landmarks=2048)

@@ -1,0 +1,89 @@
+"""Training a strip network on disguised runs of frames, and embedding whole walks with it."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from threadpoolctl import threadpool_limits
+
+import benchbox
+from benchbox import Array
+from benchbox_plugins.gait.bands import bands, unpacked
+from benchbox_plugins.gait.disguises import disguised, other_build
+from benchbox_plugins.gait.network import Network, contrastive_loss
+
+Weights = dict[str, Array]
+
+RUN = np.arange(16) * 2
+"""The frames of a run, from its first: about one cycle of a walk."""
+RUNS_OF_A_WALK = 8
+"""How many runs, evenly spread, a walk's embedding is made from."""
+PEOPLE, WALKS = 12, 6
+"""A batch holds a run from each of this many walks of this many people."""
+RATE, DECAY = 0.004, 0.3
+
+
+def train(walks_by_person: Sequence[Sequence[Array]], rng: Generator, *, steps: int, disguise: bool) -> Weights:
+    middles = np.stack([walk[len(walk) // 2] for walks in walks_by_person for walk in walks])
+    network = Network(bands(unpacked(middles)).mean(axis=0), rng)
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=DECAY, fused=True)
+    count = min(PEOPLE, len(walks_by_person))
+    people = torch.arange(count).repeat_interleave(WALKS)
+    with one_thread():
+        for step in benchbox.progress(range(steps), steps, "training steps"):
+            chosen = rng.choice(len(walks_by_person), count, replace=False)
+            runs = [run for person in chosen for run in random_runs(walks_by_person[person], rng, disguise=disguise)]
+            batch = np.stack([bands(run) for run in runs])
+            optimiser.param_groups[0]["lr"] = learning_rate((step + 0.5) / steps)
+            optimiser.zero_grad()
+            torch.autograd.backward(contrastive_loss(network(torch.from_numpy(batch)), people))
+            optimiser.step()
+    return {name: values.numpy() for name, values in network.state_dict().items()}
+
+
+def learning_rate(done: float) -> float:
+    """It rises for the first tenth of the training, and falls as a cosine."""
+    return float(RATE * min(10 * done, 1) * (1 + np.cos(np.pi * done)) / 2)
+
+
+def random_runs(walks: Sequence[Array], rng: Generator, *, disguise: bool) -> Iterator[Array]:
+    """Runs of one person, who keeps one build in all of them."""
+    rows = other_build(walks[0].shape[1], rng)
+    for number in np.resize(rng.permutation(len(walks)), WALKS).tolist():
+        walk = walks[number]
+        run = walk.take(rng.integers(last_start(walk) + 1) + RUN, axis=0, mode="wrap")
+        yield disguised(unpacked(run.take(rows, axis=1)), rng) if disguise else unpacked(run)
+
+
+def last_start(walk: Array) -> int:
+    """A walk that is shorter than a run is repeated."""
+    return max(len(walk) - 1 - int(RUN[-1]), 0)
+
+
+def embed(trained: Sequence[Weights], walks: Sequence[Array]) -> list[Array]:
+    """Each network's `(walks, STRIPS, D)`. Runs are as long as in training, since a maximum grows with the length."""
+    networks = list(map(restored, trained))
+    pooled: list[list[torch.Tensor]] = [[] for _ in networks]
+    with one_thread(), torch.no_grad():
+        for walk in walks:
+            starts = np.linspace(0, last_start(walk), RUNS_OF_A_WALK).astype(int)
+            runs = torch.from_numpy(bands(unpacked(walk)).take(starts[:, None] + RUN, axis=0, mode="wrap"))
+            for network, rows in zip(networks, pooled, strict=True):
+                rows.append(network.pooled(runs).mean(dim=0))
+        return [network.embedded(torch.stack(rows)).numpy() for network, rows in zip(networks, pooled, strict=True)]
+
+
+def restored(weights: Weights) -> Network:
+    network = Network(weights["mean_frame"], np.random.default_rng(0))
+    network.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})
+    return network.eval()
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Sums then come in one order, so that a seed gives the same network on any number of cores."""
+    torch.get_num_threads()  # PyTorch sets a thread's count at its first use, which would undo the limit.
+    with threadpool_limits(1):
+        yield
