@@ -11,7 +11,7 @@ from benchbox_plugins.descriptors.oriented_energy import aligned_action
 from benchbox_plugins.gait.system import GaitSystem
 from benchbox_plugins.geometry.alignment import by_clip
 
-DIRECTIONS = 12
+DIRECTIONS = 16
 
 
 def oriented_strips(
@@ -47,7 +47,7 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
         sequence=False,
         action=Defaults(
             filters=["face-right"],
-            windows="sliding:overlap=10",
+            windows="sliding:length=14:overlap=12",
             transforms=["pool:statistics=mean-max:levels=2"],
             classifier="ridge:alpha=0.06:standardize=false",
         ),

@@ -20,7 +20,7 @@ def result(library):
 
 def test_actions_need_no_pytorch_and_gait_says_that_it_does(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    assert len(benchbox.features("oriented-strips", dataset="mannequin:people=1").features[0]) == 4326
+    assert len(benchbox.features("oriented-strips", dataset="mannequin:people=1").features[0]) == 5766
     with pytest.raises(benchbox.InputError, match=r"needs PyTorch.*\[learn\]"):
         benchbox.run(TINY, **GAIT)
 
@@ -73,16 +73,19 @@ def test_a_raised_arm_moves_the_edges_of_no_other_part():
     raised = still.copy()
     raised[14:26, 10:40, 39:41] = True
     [a], [b] = (oriented_strips(benchbox.crop(masks), [(14, 26)]) for masks in (still, raised))
-    legs_a, legs_b = (features[:1440].reshape(3, 8, -1)[0, 5:] for features in (a, b))
+    legs_a, legs_b = (features[:1920].reshape(3, 8, -1)[0, 5:] for features in (a, b))
     np.testing.assert_allclose(legs_a / legs_a.sum(), legs_b / legs_b.sum(), atol=1e-5)
 
 
 def test_actions_have_windows_of_their_own_unless_others_are_given():
-    own, given = (
-        benchbox.run("oriented-strips", dataset="mannequin:people=2", windows=windows)[0]
-        for windows in (None, "sliding")
-    )
-    assert (own.windows.params["overlap"], given.windows.params["overlap"]) == (10, 6)
+    [own] = benchbox.run("oriented-strips", dataset="mannequin:people=2")
+    [given] = benchbox.run("oriented-strips", dataset="mannequin:people=2", windows="sliding")
+    assert (own.windows.params["overlap"], given.windows.params["overlap"]) == (12, 6)
+
+
+def test_weizmann(real_data):
+    [result] = benchbox.run("oriented-strips", dataset="weizmann", data=real_data("weizmann"))
+    assert result.scores.clip.correct >= 92
 
 
 def test_msr_action3d(real_data):
