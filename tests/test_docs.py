@@ -86,7 +86,8 @@ def test_links_lead_somewhere(page):
 def test_the_table_of_what_was_tuned_on_what_is_what_components_declare():
     rows = re.findall(r"^\| (`.*`) \| (`.*`) \|$", (ROOT / "docs/methods/README.md").read_text("utf-8"), re.MULTILINE)
     listed = {method: set(quoted(datasets)) for methods, datasets in rows for method in quoted(methods)}
-    assert listed == {one.name: set(one.developed_on) for one in Registry().sources if one.developed_on}
+    declared = {one.name: {re.sub("/.*", "/*", seen) for seen in one.developed_on} for one in Registry().sources}
+    assert listed == {name: datasets for name, datasets in declared.items() if datasets}
 
 
 def test_the_architecture_page_lists_every_package():

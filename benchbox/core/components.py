@@ -31,13 +31,16 @@ class Component:
     name: str
     function: Callable[..., Any]
     developed_on: Sequence[str] = field(default=(), kw_only=True)
-    """Datasets whose scores were in view when its defaults were chosen. Results on them say so."""
+    """Datasets, or people as `dataset/subject`, whose scores guided its defaults. Results that score them say so."""
     reference: str = field(default="", kw_only=True)
     """BibTeX for the papers that it follows. A leaderboard that shows it lists them."""
 
     def __post_init__(self) -> None:
         if hasattr(self.function, "fit") and not inspect.isclass(self.function):
             object.__setattr__(self, "function", Prototype(self.function))
+
+    def was_developed_on(self, dataset: str, subjects: Iterable[str]) -> bool:
+        return not {dataset, *(f"{dataset}/{subject}" for subject in subjects)}.isdisjoint(self.developed_on)
 
     @property
     def summary(self) -> str:

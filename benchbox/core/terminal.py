@@ -102,7 +102,7 @@ def bars_console() -> "Console":
 def logged(items: Iterable[Item], total: int | None, title: str) -> Iterator[Item]:
     last = time.monotonic()
     for done, item in enumerate(items):
-        if time.monotonic() - last > LOG_SECONDS:
+        if done and time.monotonic() - last > LOG_SECONDS:
             note(f"{title}: {done:,} of {total:,}" if total else f"{title}: {done:,}")
             last = time.monotonic()
         yield item

@@ -67,7 +67,7 @@ def record(data: Data, run: Run, outcome: Outcome) -> Result:
         perturb=run.perturb.named if run.perturb else None,
         seed=pipelines[0].recipe.seed,
         tuned={split.name: naming.varied(run.methods[winner], run.methods) for split, winner in tuned} or None,
-        developed_on_data=data.info.name in developed_on(run, data),
+        developed_on_data=developed_on(run, data),
         track=run.track,
         rerank=run.reranker.named if run.reranker else None,
         scores=scores.scores(clips, predictions),
@@ -98,14 +98,16 @@ def thinned(predictions: list[Prediction]) -> list[Prediction]:
     return [replace(one, nearest=[]) if number in dropped else one for number, one in enumerate(predictions)]
 
 
-def developed_on(run: Run, data: Data) -> set[str]:
-    """The datasets whose scores were in view when any of the run's defaults were chosen."""
+def developed_on(run: Run, data: Data) -> bool:
+    """Whether its probes' scores were in view when any of the run's defaults were chosen."""
     choices: list[Choice[Any]] = listed(run.reranker)
     for pipeline in run.pipelines:
         recipe = pipeline.recipe
         choices += [*recipe.filters, recipe.windows, recipe.descriptor, *pipeline.transforms, pipeline.classifier]
-    of_track = TERMS[data.info.task].developed_on if run.track != OWN else []
-    return {*of_track, *(name for choice in choices for name in choice.component.developed_on)}
+    if run.track != OWN and data.info.name in TERMS[data.info.task].developed_on:
+        return True
+    scored = {data.clips[position].subject for split in run.splits for position in split.probe}
+    return any(choice.component.was_developed_on(data.info.name, scored) for choice in choices)
 
 
 def feature_info(outcome: Outcome) -> FeatureInfo:

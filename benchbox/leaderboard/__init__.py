@@ -75,6 +75,8 @@ def with_tables(board: Leaderboard) -> Leaderboard:
 def with_development(result: Result, registry: Registry) -> Result:
     """Tagged (dev) also if an installed component says so, whatever its file claims."""
     installed = [one for used in result.components for one in registry.called(Component, used.name)]
-    if any(result.dataset.name in one.developed_on for one in installed):
+    probes = {prediction.clip for prediction in result.predictions}
+    scored = {clip.subject for clip in result.clips if clip.name in probes}
+    if any(one.was_developed_on(result.dataset.name, scored) for one in installed):
         return replace(result, developed_on_data=True)
     return result

@@ -11,6 +11,7 @@ from msgspec import Meta
 import benchbox
 from benchbox import Array, Defaults, Masks, Picture, Span
 from benchbox_plugins.descriptors.panels import spaced
+from benchbox_plugins.development import CASIA_B_TRAINING
 from benchbox_plugins.geometry.alignment import by_frame, by_window
 
 STRIPS = 8
@@ -181,6 +182,6 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
         cache=True,
         nogil=True,
         steps=pictures,
-        developed_on=["weizmann", "casia-a"],
+        developed_on=["weizmann", "casia-a", *CASIA_B_TRAINING],
     )
     return [descriptor]

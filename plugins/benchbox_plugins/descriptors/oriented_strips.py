@@ -8,10 +8,12 @@ from msgspec import Meta
 import benchbox
 from benchbox import Array, Defaults, Masks, Span
 from benchbox_plugins.descriptors.oriented_energy import aligned_action
+from benchbox_plugins.development import CASIA_B_TRAINING
 from benchbox_plugins.gait.system import GaitSystem
 from benchbox_plugins.geometry.alignment import by_clip
 
 DIRECTIONS = 16
+DEVELOPED_ON = ["weizmann", "msr-action3d", "casia-a", *CASIA_B_TRAINING]
 
 
 def oriented_strips(
@@ -39,7 +41,7 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
         GaitSystem,
         gait=Defaults(filters=["face-right"], classifier="nn:metric=cosine"),
         nogil=True,
-        developed_on=["casia-a"],
+        developed_on=DEVELOPED_ON,
     )
     descriptor = benchbox.Descriptor.per_clip(
         "oriented-strips",
@@ -55,6 +57,6 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
         shape="it is made for sequences; use oriented-energy",
         cache=True,
         nogil=True,
-        developed_on=["weizmann", "msr-action3d"],
+        developed_on=DEVELOPED_ON,
     )
     return [descriptor]

@@ -11,6 +11,7 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Rows
+from benchbox_plugins.development import CASIA_B_TRAINING
 from benchbox_plugins.transforms.algebra import UsesScipy, class_sums, unit
 from benchbox_plugins.transforms.blocks import BLOCK, CACHED, blocks
 
@@ -139,4 +140,8 @@ class Whiten(UsesScipy):
 
 @benchbox.hookimpl
 def benchbox_transforms() -> list[benchbox.Transform]:
-    return [benchbox.Transform("whiten", Whiten, blocks=True, nogil=True, developed_on=["weizmann", "casia-a"])]
+    return [
+        benchbox.Transform(
+            "whiten", Whiten, blocks=True, nogil=True, developed_on=["weizmann", "casia-a", *CASIA_B_TRAINING]
+        )
+    ]
