@@ -1,4 +1,4 @@
-"""Networks and whitened oriented energy, side by side in each strip."""
+"""A network and whitened oriented energy, side by side in each strip."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -22,20 +22,18 @@ TRUNK = slice(1, 5)
 
 @dataclass(kw_only=True)
 class GaitSystem(UsesScipy):
-    """Networks that are trained on each strip of disguised walks, beside the strip's whitened oriented energy.
+    """For each strip, a network trained on disguised walks, beside the whitened oriented energy.
 
-    networks: how many are trained, side by side where there are cores
-    steps: of each one's training; by default 40 times the root of the number of training walks
+    steps: of training; by default 80 times the root of the number of training walks
     disguise: draw synthetic bags and coats on the training walks, and give people other proportions
     energy: the share of the similarity that comes from the whitened energy
     trunk: the weight of the strips from the shoulders to the thighs, where the others have 1
     """
 
-    networks: Annotated[int, Meta(ge=1, le=16)] = 2
     steps: Annotated[int, Meta(ge=1, le=1_000_000)] | None = None
     disguise: bool = True
-    energy: Annotated[float, Meta(ge=0, le=1)] = 0.6
-    trunk: Annotated[float, Meta(ge=0, le=10)] = 0.6
+    energy: Annotated[float, Meta(ge=0, le=1)] = 0.5
+    trunk: Annotated[float, Meta(ge=0, le=10)] = 0.8
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -56,9 +54,8 @@ class GaitSystem(UsesScipy):
         energies, walks = zip(*benchbox.progress(read, len(windows), "training walks"), strict=True)
         self.parts_ = whitening().fit(np.stack(energies), labels, parallel_map=parallel_map).parts_
         by_person = [[walks[row] for row in np.flatnonzero(labels == person)] for person in np.unique(labels)]
-        steps = self.steps or round(40 * len(walks) ** 0.5)
-        generators = np.random.default_rng(self.random_state).spawn(self.networks)
-        self.weights_ = list(parallel_map(partial(train, by_person, steps=steps, disguise=self.disguise), generators))
+        steps = self.steps or round(80 * len(walks) ** 0.5)
+        self.weights_ = train(by_person, np.random.default_rng(self.random_state), steps=steps, disguise=self.disguise)
         return self
 
     def transform(self, windows: Sequence[Masks]) -> Array:
@@ -69,7 +66,7 @@ class GaitSystem(UsesScipy):
         whiten = whitening()
         whiten.parts_ = self.parts_
         white = whiten.transform(np.stack(energies)).reshape(len(walks), STRIPS, -1) * STRIPS**0.5
-        learned = np.concatenate(embed(self.weights_, walks), axis=2) / self.networks**0.5
+        learned = embed(self.weights_, walks)
         strips = np.concatenate([white * self.energy**0.5, learned * (1 - self.energy) ** 0.5], axis=2)
         strips[:, TRUNK] *= self.trunk**0.5
         return unit(strips.reshape(len(walks), -1))

@@ -1,7 +1,9 @@
 """Training a strip network on disguised runs of frames, and embedding whole walks with it."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 
 import numpy as np
 import torch
@@ -29,16 +31,16 @@ def train(walks_by_person: Sequence[Sequence[Array]], rng: Generator, *, steps: 
     middles = np.stack([walk[len(walk) // 2] for walks in walks_by_person for walk in walks])
     network = Network(bands(unpacked(middles)).mean(axis=0), rng)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=DECAY, fused=True)
-    count = min(PEOPLE, len(walks_by_person))
-    people = torch.arange(count).repeat_interleave(WALKS)
-    with one_thread():
+    draw = partial(random_batch, walks_by_person, rng, disguise=disguise)
+    # Drawing a batch takes about as long as learning from it, so a second thread draws the next one meanwhile.
+    with one_thread(), ThreadPoolExecutor(1) as drawer:
+        coming = drawer.submit(draw)
         for step in benchbox.progress(range(steps), steps, "training steps"):
-            chosen = rng.choice(len(walks_by_person), count, replace=False)
-            runs = [run for person in chosen for run in random_runs(walks_by_person[person], rng, disguise=disguise)]
-            batch = np.stack([bands(run) for run in runs])
+            runs, coming = torch.from_numpy(coming.result()), drawer.submit(draw)
+            people = torch.arange(len(runs)) // WALKS
             optimiser.param_groups[0]["lr"] = learning_rate((step + 0.5) / steps)
             optimiser.zero_grad()
-            torch.autograd.backward(contrastive_loss(network(torch.from_numpy(batch)), people))
+            torch.autograd.backward(contrastive_loss(network(runs), people))
             optimiser.step()
     return {name: values.numpy() for name, values in network.state_dict().items()}
 
@@ -46,6 +48,12 @@ def train(walks_by_person: Sequence[Sequence[Array]], rng: Generator, *, steps: 
 def learning_rate(done: float) -> float:
     """It rises for the first tenth of the training, and falls as a cosine."""
     return float(RATE * min(10 * done, 1) * (1 + np.cos(np.pi * done)) / 2)
+
+
+def random_batch(walks_by_person: Sequence[Sequence[Array]], rng: Generator, *, disguise: bool) -> Array:
+    chosen = rng.permutation(len(walks_by_person))[:PEOPLE].tolist()
+    runs = [run for person in chosen for run in random_runs(walks_by_person[person], rng, disguise=disguise)]
+    return np.stack([bands(run) for run in runs])
 
 
 def random_runs(walks: Sequence[Array], rng: Generator, *, disguise: bool) -> Iterator[Array]:
@@ -62,17 +70,15 @@ def last_start(walk: Array) -> int:
     return max(len(walk) - 1 - int(RUN[-1]), 0)
 
 
-def embed(trained: Sequence[Weights], walks: Sequence[Array]) -> list[Array]:
-    """Each network's `(walks, STRIPS, D)`. Runs are as long as in training, since a maximum grows with the length."""
-    networks = list(map(restored, trained))
-    pooled: list[list[torch.Tensor]] = [[] for _ in networks]
+def embed(weights: Weights, walks: Sequence[Array]) -> Array:
+    """As `(walks, STRIPS, D)`. Runs are as long as in training, since a maximum grows with the length."""
+    network, pooled = restored(weights), []
     with one_thread(), torch.no_grad():
         for walk in walks:
             starts = np.linspace(0, last_start(walk), RUNS_OF_A_WALK).astype(int)
-            runs = torch.from_numpy(bands(unpacked(walk)).take(starts[:, None] + RUN, axis=0, mode="wrap"))
-            for network, rows in zip(networks, pooled, strict=True):
-                rows.append(network.pooled(runs).mean(dim=0))
-        return [network.embedded(torch.stack(rows)).numpy() for network, rows in zip(networks, pooled, strict=True)]
+            runs = bands(unpacked(walk)).take(starts[:, None] + RUN, axis=0, mode="wrap")
+            pooled.append(network.pooled(torch.from_numpy(runs)).mean(dim=0))
+        return network.embedded(torch.stack(pooled)).numpy()
 
 
 def restored(weights: Weights) -> Network:

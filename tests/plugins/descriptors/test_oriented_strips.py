@@ -27,7 +27,7 @@ def test_actions_need_no_pytorch_and_gait_says_that_it_does(monkeypatch):
 
 def test_each_task_has_its_own_parameters(cli):
     listed = cli("list", "oriented-strips").stdout
-    assert listed.index("steady=") < listed.index("For gait, in its place") < listed.index("networks=2")
+    assert listed.index("steady=") < listed.index("For gait, in its place") < listed.index("trunk=")
     with pytest.raises(benchbox.InputError, match="steps"):
         benchbox.run(TINY, dataset="mannequin:people=2")
     with pytest.raises(benchbox.InputError, match="steady"):

@@ -14,7 +14,7 @@ def walks(library):
 
 
 def fitted(walks, **params):
-    system = GaitSystem(networks=1, **params)
+    system = GaitSystem(**params)
     system.random_state = 0
     return system.fit(*walks)
 
