@@ -156,3 +156,31 @@ def test_many_timed_entries_bear_letters_and_a_few_their_names(entry):
     assert [text.get_text() for text in few.axes[0].texts] == ["method-0", "method-1"]
     assert [text.get_text() for text in many.axes[0].texts] == list("abcde")
     assert many.legends[0].texts[4].get_text() == "e: method-4"
+
+
+def first_curve(results, name):
+    [chart] = [chart for chart in charts(rank(results)) if chart.name.endswith(name)]
+    return chart.draw().axes[0].lines[0].get_ydata()
+
+
+@pytest.mark.parametrize(
+    ("task", "protocol", "names"),
+    [("gait", "same-view", ["match-curves", "roc"]), ("action", "retrieval", ["precision"])],
+)
+def test_a_curve_is_the_mean_over_the_seeds(boxes, task, protocol, names):
+    def scrambled(masks, rng):
+        return masks & (rng.random(masks.shape) < rng.uniform(0.2, 1))
+
+    results = benchbox.run(
+        benchbox.Descriptor.per_window("area", lambda masks: [masks.sum()]),
+        dataset=boxes(people=6, takes=2, task=task),
+        filter=benchbox.Filter("scrambled", scrambled, seeded=True),
+        windows="clip",
+        protocol=protocol,
+        seed=[0, 1],
+        jobs=1,
+    )
+    for name in names:
+        first, second = (first_curve(result, name) for result in results)
+        assert not np.allclose(first, second)
+        assert first_curve(results, name) == pytest.approx((first + second) / 2)

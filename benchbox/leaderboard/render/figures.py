@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
+from statistics import fmean
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -12,6 +13,7 @@ from natsort import natsorted
 
 from benchbox.core.components import Filter
 from benchbox.core.errors import InputError, unknown
+from benchbox.core.grouping import grouped
 from benchbox.leaderboard import notes
 from benchbox.leaderboard.comparable import family, groups
 from benchbox.leaderboard.overview import Overview
@@ -29,7 +31,7 @@ from benchbox.registry.defaults import installed
 from benchbox.registry.discovery import Registry
 from benchbox.registry.parameters import parameters
 from benchbox.results import scores
-from benchbox.results.schema import Result
+from benchbox.results.schema import Result, Verification
 from benchbox.results.scores import in_order
 
 MAX_ROWS = 40
@@ -174,12 +176,18 @@ def confusion(entry: Entry) -> Chart:
     return Chart(f"confusion-{entry.name.label}", f"Confusion matrix of {label(entry)}", draw, on_page=False)
 
 
+def mean_curve(curves: Iterable[Mapping[float, float]]) -> dict[float, float]:
+    """Over an entry's seeds, as its score is."""
+    points = grouped((point for curve in curves for point in curve.items()), lambda point: point[0])
+    return {x: fmean(y for _, y in own) for x, own in points.items()}
+
+
 def match_curves(ranking: Ranking) -> Iterator[Chart]:
     """Of the entries whose classifier ranks beyond the first place or never needed to, for each condition."""
     ranked = [
         entry
         for entry in ranking.entries
-        if entry.score.accuracy == 1 or any(p.rank not in (1, None) for p in entry.result.predictions)
+        if entry.score.accuracy == 1 or any(p.rank not in (1, None) for one in entry.results for p in one.predictions)
     ]
     probes = [answer.clip for answer in ranking.entries[0].answers("clip")]
     depth = min(max(RANKS), len({clip.label for clip in probes}))
@@ -192,7 +200,10 @@ def match_curves(ranking: Ranking) -> Iterator[Chart]:
     shown, panels = ranked[:MAX_CURVES], []
     conditions = in_order(natsorted({clip.condition for clip in probes}), ranking.first.clips)
     for condition in conditions[:MAX_PANELS]:
-        lines = {series(entry, ranking.entries): curve(entry.result, condition) for entry in shown}
+        lines = {
+            series(entry, ranking.entries): mean_curve(curve(one, condition) for one in entry.results)
+            for entry in shown
+        }
         panels.append(Panel(condition, "rank", "clips identified (%)", lines, ticks))
     note = omission(shown, ranking.entries)
     if len(panels) < len(conditions):
@@ -202,8 +213,11 @@ def match_curves(ranking: Ranking) -> Iterator[Chart]:
 
 
 def roc_curves(ranking: Ranking) -> Iterator[Chart]:
+    def curve(verification: Verification) -> dict[float, float]:
+        return {float(np.log10(false)): true for false, true in verification.roc}
+
     curves = {
-        entry: {float(np.log10(false)): true for false, true in entry.result.verification.roc}
+        entry: mean_curve(curve(one.verification) for one in entry.results if one.verification)
         for entry in ranking.entries[:MAX_CURVES]
         if entry.result.verification
     }
@@ -215,11 +229,11 @@ def roc_curves(ranking: Ranking) -> Iterator[Chart]:
 
 
 def precision_curves(ranking: Ranking) -> Chart:
+    def curve(result: Result) -> dict[float, float]:
+        return {10 * n: share for n, share in enumerate(retrieval(result).precision)}
+
     shown = ranking.entries[:MAX_CURVES]
-    lines: dict[Series, dict[float, float]] = {
-        series(entry, ranking.entries): {10 * n: share for n, share in enumerate(retrieval(entry.result).precision)}
-        for entry in shown
-    }
+    lines = {series(entry, ranking.entries): mean_curve(map(curve, entry.results)) for entry in shown}
     panel = Panel("", "recall (%)", "precision (%)", lines)
     return plotted("precision", "Precision against recall", [panel], omission(shown, ranking.entries))
 
