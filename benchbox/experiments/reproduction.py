@@ -19,7 +19,7 @@ def experiment(result: Result) -> Experiment:
     """Every choice is spelled out, so that it holds even if a default changes."""
     parts = result.parts
     stated = Experiment(
-        dataset=spelled(Named(result.dataset.name, result.dataset.params)),
+        dataset=spelled(result.dataset.named),
         where=result.dataset.where,
         protocol=[spelled(result.protocol)],
         perturb=[spelled(result.perturb)] if result.perturb else [],

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import TypeVar
 
-from benchbox.core.components import Named
 from benchbox.core.grouping import grouped
 from benchbox.experiments.tracks import OWN
 from benchbox.leaderboard.naming import chain, shortened, tunes_windows
@@ -56,7 +55,7 @@ def windowing(result: Result) -> str:
 
 def titles(results: Sequence[Result]) -> list[str]:
     """What each result was asked, and on what terms; its perturbation aside."""
-    datasets = shortened([Named(result.dataset.name, result.dataset.params) for result in results])
+    datasets = shortened([result.dataset.named for result in results])
     stated = []
     for dataset, result in zip(datasets, results, strict=True):
         words = [result.dataset.marked(dataset), *result.dataset.where, spelled(result.protocol), track_title(result)]

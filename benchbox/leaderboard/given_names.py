@@ -1,21 +1,18 @@
 """Which results bear the names that a suite gives its experiments. No plugin is loaded to find out."""
 
 from collections.abc import Sequence
-from itertools import product
-from pathlib import PurePath
 from typing import Any
 
 from benchbox.core.components import Descriptor, Named
 from benchbox.core.grouping import listed
-from benchbox.experiments.experiment import is_none
+from benchbox.experiments.experiment import NONE, is_none
 from benchbox.experiments.grids import chain_alternatives
 from benchbox.experiments.suite_file import Suite
 from benchbox.experiments.tracks import OWN
-from benchbox.leaderboard.published import among
 from benchbox.registry import spec
 from benchbox.registry.defaults import changed
 from benchbox.registry.discovery import Registry
-from benchbox.registry.parameters import readings, spell
+from benchbox.registry.matching import among, selects
 from benchbox.results.schema import Result
 
 
@@ -31,9 +28,6 @@ def given_names(results: Sequence[Result], suite: Suite) -> list[str]:
 
 
 def could_make(flags: dict[str, Any], result: Result, registry: Registry) -> bool:
-    def one_of(flag: str, component: Named) -> bool:
-        return flag not in flags or any(selects(text, component) for text in listed(flags[flag]))
-
     def chained(flag: str, components: Sequence[Named]) -> bool:
         offered = chain_alternatives(listed(flags.get(flag)))
         chains = ([text for text in texts if not is_none(text)] for texts in offered)
@@ -42,15 +36,15 @@ def could_make(flags: dict[str, Any], result: Result, registry: Registry) -> boo
         )
 
     return (
-        among(result.dataset.name, flags.get("dataset"))
-        and among(result.protocol.name, flags.get("protocol"))
-        and among(result.rerank.name if result.rerank else "none", flags.get("rerank", "none"))
+        among(result.dataset.named, flags.get("dataset"))
+        and among(result.protocol, flags.get("protocol"))
+        and among(result.rerank or Named(NONE, {}), flags.get("rerank") or NONE)
         and result.track in listed(flags.get("track", OWN))
         and bool(result.tuned) == flags.get("tune", False)
         and any(describes(text, result, registry) for text in listed(flags.get("descriptor")))
-        and one_of("windows", result.windows)
+        and among(result.windows, flags.get("windows"))
         and all(
-            one_of("classifier", part.classifier)
+            among(part.classifier, flags.get("classifier"))
             and chained("filter", part.filters)
             and chained("transform", part.transforms)
             for part in result.parts
@@ -69,20 +63,3 @@ def describes(text: str, result: Result, registry: Registry) -> bool:
         if not selects(own, part.descriptor) or (differing and not differing.params.keys() <= stated):
             return False
     return True
-
-
-def selects(text: str, component: Named) -> bool:
-    """Whether a SPEC's grid holds a recorded choice."""
-    name, grid = spec.parse(text)
-    return name == component.name and all(
-        key in component.params
-        and any(means(typed, value) for typed, value in product(grid[key], listed(component.params[key]) or [None]))
-        for key in grid
-    )
-
-
-def means(typed: str, value: Any) -> bool:
-    """A result records a file by less of its path than a suite may give."""
-    return (
-        value in readings(typed) or spell(value) == typed.lower() or PurePath(typed).name == PurePath(spell(value)).name
-    )

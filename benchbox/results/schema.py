@@ -23,6 +23,10 @@ class DatasetInfo(Struct, frozen=True):
     absent: list[str]
     """Names of the clips that the published dataset should have and this copy lacks."""
 
+    @property
+    def named(self) -> Named:
+        return Named(self.name, self.params)
+
     def marked(self, title: str) -> str:
         """A title for this data, which says if it is synthetic."""
         return f"{title} (synthetic)" if self.synthetic else title

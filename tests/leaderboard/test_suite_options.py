@@ -101,3 +101,29 @@ def test_chosen_columns_follow_the_score_and_the_notes_follow_them(entry, suite)
 def test_a_mistake_is_named(entry, suite, parts, message):
     with pytest.raises(benchbox.InputError, match=message):
         rank(entry("a"), suite=suite(*parts))
+
+
+FIGURE = '[[published]]\nmethod = "theirs"\nsource = "Table 1"\nclips = 90\n'
+
+
+@pytest.mark.parametrize(("fit", "shown"), [(24, True), (74, False)])
+def test_a_published_figure_stays_with_the_parameters_of_its_dataset(entry, suite, fit, shown):
+    result = entry("a")
+    result = replace(result, dataset=replace(result.dataset, name="casia-b", params={"fit": fit}))
+    [ranking] = rank(result, suite=suite(FIGURE + 'dataset = "casia-b:fit=24"')).rankings
+    assert bool(ranking.published) == shown
+
+
+@pytest.mark.parametrize(("weight", "repeats"), [(20.0, True), (2.0, False), ([2.0, 20.0], False)])
+def test_our_repeat_is_found_by_value_however_that_is_spelled(entry, suite, weight, repeats):
+    [ranking] = rank(entry("a", params={"weight": weight}), suite=suite(FIGURE + 'entry = "a:weight=20"')).rankings
+    assert bool(ranking.ours(ranking.published[0])) == repeats
+
+
+def test_a_name_stays_with_the_parameters_of_its_reranker(entry, suite):
+    steps = {"Brief": 3, "Long": 30}
+    path = suite(
+        "", *(f'name = "{name}"\ndescriptor = "a"\nrerank = "diffusion:steps={n}"' for name, n in steps.items())
+    )
+    for name, count in steps.items():
+        assert methods(rank(entry("a", rerank=Named("diffusion", {"steps": count})), suite=path)) == [name]

@@ -29,7 +29,7 @@ def facts(result: Result, registry: Registry) -> Iterator[tuple[str, str]]:
     def brief(kind: type[Component], *chain: Named | None) -> str:
         return " ".join(spelled(changed(one, kind, data.task, registry) or one) for one in chain if one)
 
-    name = " ".join([data.marked(brief(components.Loader, Named(data.name, data.params))), *data.where])
+    name = " ".join([data.marked(brief(components.Loader, data.named)), *data.where])
     units = counted(len({getattr(clip, result.splits.unit) for clip in result.clips}), *result.unit_names)
     yield "dataset", f"{name}: {counted(len(result.clips), result.noun)}, {units}"
     yield "track", "" if result.track == OWN else result.track
