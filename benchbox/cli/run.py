@@ -100,7 +100,8 @@ def seeds(text: str) -> list[int]:
 
 
 def show(results: Results, out: Path, suite: Path | None, plugins: list[Path], *, json: bool) -> None:
-    from benchbox.leaderboard.render.report import remarks, report
+    from benchbox.leaderboard.render.report import report
+    from benchbox.results.remarks import remarks
 
     if json:
         typer.echo(b"[" + b",\n".join(map(result_file.encode, results)) + b"]")

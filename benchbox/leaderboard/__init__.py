@@ -10,8 +10,8 @@ from benchbox.core.components import Component
 from benchbox.core.errors import InputError
 from benchbox.core.grouping import listed
 from benchbox.experiments import suite_file
+from benchbox.experiments.consistency import sound
 from benchbox.experiments.suite_file import COLUMNS, Suite
-from benchbox.experiments.verification import sound
 from benchbox.leaderboard import folders
 from benchbox.leaderboard.board import Leaderboard
 from benchbox.leaderboard.ranking import rankings

@@ -8,7 +8,7 @@ import msgspec
 
 from benchbox.core import files, terminal
 from benchbox.core.errors import InputError, some
-from benchbox.experiments.verification import sound
+from benchbox.experiments.consistency import sound
 from benchbox.leaderboard import notes, statistics
 from benchbox.leaderboard.comparable import benchmark, track_title, windowing
 from benchbox.leaderboard.naming import names

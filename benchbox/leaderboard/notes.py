@@ -10,10 +10,10 @@ from benchbox.core.errors import some
 from benchbox.experiments.suite_file import COLUMNS
 from benchbox.experiments.tracks import OWN
 from benchbox.leaderboard.ranking import Entry, Ranking
-from benchbox.leaderboard.render.report import remarks
 from benchbox.leaderboard.robustness import Contender, Robustness
 from benchbox.leaderboard.standing import Standing
 from benchbox.registry.spec import spelled
+from benchbox.results.remarks import remarks
 from benchbox.results.schema import Result
 
 TAGS = {

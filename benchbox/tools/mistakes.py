@@ -13,7 +13,7 @@ from benchbox.core.arrays import Masks
 from benchbox.core.components import Filter
 from benchbox.core.figures import NotebookFigure
 from benchbox.datasets.loading import Data
-from benchbox.experiments.verification import installed_protocol, splits_of
+from benchbox.experiments.consistency import installed_protocol, splits_of
 from benchbox.extraction.describing import clip_seed, filtered
 from benchbox.registry.choosing import choose_one
 from benchbox.registry.discovery import Registry, registry_of

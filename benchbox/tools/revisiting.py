@@ -11,9 +11,9 @@ from benchbox.core.errors import InputError
 from benchbox.datasets.loading import Data, load
 from benchbox.experiments import reproduction
 from benchbox.experiments.batch import Batch
+from benchbox.experiments.consistency import sound
 from benchbox.experiments.outcome import record
 from benchbox.experiments.planning import plan
-from benchbox.experiments.verification import sound
 from benchbox.registry.discovery import Registry, registry_of
 from benchbox.results.schema import Result
 from benchbox.runtime.bench import bench

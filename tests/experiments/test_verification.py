@@ -8,7 +8,8 @@ import benchbox
 from benchbox.core.components import Named
 from benchbox.core.splits import Split
 from benchbox.experiments import reproduction
-from benchbox.experiments.verification import mismatches, verify
+from benchbox.experiments.consistency import mismatches
+from benchbox.experiments.verification import verify
 from benchbox.registry.discovery import Registry
 from benchbox.results import result_file, scores
 

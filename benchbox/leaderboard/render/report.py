@@ -8,12 +8,12 @@ from natsort import natsorted
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from benchbox.core.errors import some
 from benchbox.core.terminal import paragraph
 from benchbox.leaderboard.render.grid import Grid
 from benchbox.leaderboard.render.header import header
 from benchbox.registry.discovery import Registry
 from benchbox.results import scores
+from benchbox.results.remarks import remarks
 from benchbox.results.schema import Result, Retrieval, Score, Tally, Verification
 from benchbox.results.scores import percent
 
@@ -128,24 +128,6 @@ def breakdowns(result: Result) -> Iterator[Grid]:
             yield Grid([key, "clips", "mean over view pairs"], rows)
         else:
             yield Grid([key, f"{result.noun}s"], [[name, share(tally)] for name, tally in tallies.items()])
-
-
-def remarks(result: Result) -> Iterator[str]:
-    """What a reader of the scores must know."""
-    yield from result.notes
-    if result.developed_on_data:
-        yield f"Defaults in this pipeline were chosen with scores on {result.dataset.name} in view."
-    if result.tuned:
-        choices = [" ".join(specs) for specs in result.tuned.values()]
-        counted = [f"{choice} in {choices.count(choice)}" for choice in sorted(set(choices), key=choices.index)]
-        yield f"Tuned inside each split: {some(counted)}."
-    skipped = result.skipped
-    if skipped.blank_frames and not result.still:
-        yield f"Blank frames dropped: {skipped.blank_frames}."
-    if skipped.padded_clips:
-        yield f"Clips shorter than a window, padded: {len(skipped.padded_clips)} ({some(skipped.padded_clips)})."
-    if skipped.empty_clips:
-        yield f"Blank {result.noun}s, wrong as probes: {len(skipped.empty_clips)} ({some(skipped.empty_clips)})."
 
 
 def times(result: Result) -> str:
