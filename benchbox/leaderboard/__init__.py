@@ -3,10 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from benchbox.core.arguments import checked
-from benchbox.core.components import Component
 from benchbox.core.errors import InputError
 from benchbox.core.grouping import listed
 from benchbox.experiments import suite_file
@@ -14,6 +11,7 @@ from benchbox.experiments.consistency import sound
 from benchbox.experiments.suite_file import COLUMNS, Suite
 from benchbox.leaderboard import folders
 from benchbox.leaderboard.board import Leaderboard
+from benchbox.leaderboard.development import with_development
 from benchbox.leaderboard.ranking import rankings
 from benchbox.registry.discovery import Registry
 from benchbox.results import result_file
@@ -70,13 +68,3 @@ def with_tables(board: Leaderboard) -> Leaderboard:
     if not board.sections:
         raise InputError("a summary needs results of several descriptors on several datasets, on one track")
     return board
-
-
-def with_development(result: Result, registry: Registry) -> Result:
-    """Tagged (dev) also if an installed component says so, whatever its file claims."""
-    installed = [one for used in result.components for one in registry.called(Component, used.name)]
-    probes = {prediction.clip for prediction in result.predictions}
-    scored = {clip.subject for clip in result.clips if clip.name in probes}
-    if any(one.was_developed_on(result.dataset.name, scored) for one in installed):
-        return replace(result, developed_on_data=True)
-    return result

@@ -11,6 +11,7 @@ from benchbox.core.errors import InputError, some
 from benchbox.experiments.consistency import sound
 from benchbox.leaderboard import notes, statistics
 from benchbox.leaderboard.comparable import benchmark, track_title, windowing
+from benchbox.leaderboard.development import with_development
 from benchbox.leaderboard.naming import names
 from benchbox.leaderboard.render import cells, markdown
 from benchbox.leaderboard.render.cells import Cell
@@ -37,7 +38,7 @@ def compare(first: Result | str | Path, second: Result | str | Path) -> "Compari
     if benchmark(a) != benchmark(b) or main_measure(a) != main_measure(b):
         differing = "data" if a.dataset.fingerprint != b.dataset.fingerprint else "splits"
         raise InputError(f"the two results have different {differing}, so their answers cannot be paired")
-    return Comparison(a, b)
+    return Comparison(with_development(a, registry), with_development(b, registry))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

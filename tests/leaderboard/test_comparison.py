@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from msgspec.structs import replace
 
 import benchbox
 from benchbox.results import result_file
@@ -43,3 +44,10 @@ def test_under_retrieval_the_gap_and_the_changes_are_of_the_bulls_eye(real_data)
     gap = pytest.approx(a.scores.retrieval.bulls_eye - b.scores.retrieval.bulls_eye)
     assert (found["measure"], found["gap"], sum(found["label"].values()) / 9) == ("bulls_eye", gap, gap)
     assert found["clip"]["gap"] == pytest.approx(a.scores.clip.accuracy - b.scores.clip.accuracy)
+
+
+def test_defaults_that_were_chosen_on_the_data_are_told_as_on_a_board(entry):
+    a, b = (replace(one, dataset=replace(one.dataset, name="weizmann")) for one in (entry("hu"), entry("mine")))
+    assert not a.developed_on_data
+    notes = benchbox.compare(a, b).tables[0].notes
+    assert "A: Defaults in this pipeline were chosen with scores on weizmann in view." in notes
