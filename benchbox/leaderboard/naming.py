@@ -53,6 +53,11 @@ def shortened(components: Sequence[Named]) -> list[str]:
     counts = Counter(component.name for component in components)
     stated = Counter((component.name, key) for component in components for key in component.params)
 
+    def differs_from_part(key: str, value: object) -> bool:
+        """Whether a fusion's parameter, such as `zernike.degree`, has another value where that part stands alone."""
+        part, _, parameter = key.rpartition(".")
+        return bool(values[part, parameter] - {spell(value)})
+
     def short(component: Named) -> str:
         params = {
             key: value
@@ -61,6 +66,7 @@ def shortened(components: Sequence[Named]) -> list[str]:
             if isinstance(value, list)
             or len(values[component.name, key]) > 1
             or stated[component.name, key] < counts[component.name]
+            or differs_from_part(key, value)
         }
         several_versions = len(codes[spelled(component)]) > 1
         return versioned(Named(component.name, params, component.code if several_versions else ""))

@@ -242,3 +242,10 @@ def test_a_result_whose_scores_are_not_its_predictions_is_refused(entry, tmp_pat
     path.write_text(json.dumps(stored))
     with pytest.raises(benchbox.InputError, match=rf"{path.name} cannot be ranked: `scores.clip.accuracy` is 1.0"):
         rank(tmp_path)
+
+
+def test_a_fusion_shows_where_a_part_differs_from_that_descriptor_alone(entry):
+    alone = entry("a", params={"inner": False, "points": 9})
+    fusion = entry("a+b", params={"a.weight": 1.0, "a.inner": True, "a.points": 9, "b.weight": 1.0})
+    [ranking] = rank([alone, fusion]).rankings
+    assert {one.name.descriptor for one in ranking.entries} == {"a", "a+b:a.inner=true"}
