@@ -249,3 +249,13 @@ def test_a_fusion_shows_where_a_part_differs_from_that_descriptor_alone(entry):
     fusion = entry("a+b", params={"a.weight": 1.0, "a.inner": True, "a.points": 9, "b.weight": 1.0})
     [ranking] = rank([alone, fusion]).rankings
     assert {one.name.descriptor for one in ranking.entries} == {"a", "a+b:a.inner=true"}
+
+
+def test_a_summary_tells_apart_boards_that_differ_only_in_the_datasets_parameters(entry):
+    def on(name, people, result):
+        return replace(result, dataset=replace(result.dataset, name=name, params={"people": people}))
+
+    boards = [("one", 3), ("one", 4), ("two", 5)]
+    results = [on(name, people, entry(method, people=people)) for name, people in boards for method in "ab"]
+    headers = [column.header for column in rank(results, summary=True).tables[1].columns]
+    assert sorted(header.split()[0] for header in headers) == ["one:people=3", "one:people=4", "two"]
