@@ -73,7 +73,7 @@ def readings(text: str) -> Iterator[Any]:
 def in_words(annotation: Any) -> str:
     arguments = get_args(annotation)
     if get_origin(annotation) is Annotated:
-        signs = {"ge": ">=", "gt": ">", "le": "<=", "lt": "<"}
+        signs = {"ge": ">=", "gt": ">", "le": "<=", "lt": "<", "multiple_of": "divisible by"}
         bounds = [(sign, getattr(meta, name, None)) for meta in arguments[1:] for name, sign in signs.items()]
         limits = " and ".join(f"{sign} {bound}" for sign, bound in bounds if bound is not None)
         return f"{in_words(arguments[0])} {limits}".strip()

@@ -105,3 +105,11 @@ def test_a_default_of_any_type_can_be_given_as_it_was_recorded():
 def test_a_positional_argument_is_explained():
     with pytest.raises(InputError, match="keyword-only"):
         expand(Descriptor.per_frame("plain", lambda mask, bins=4: mask), {"bins": ["3"]}, {})
+
+
+def test_a_message_names_the_multiple_that_is_needed():
+    def turned(mask, *, directions: Annotated[int, Meta(ge=4, multiple_of=4)] = 4):
+        return mask
+
+    with pytest.raises(InputError, match=r"directions=5: expected a whole number >= 4 and divisible by 4$"):
+        expand(Descriptor.per_frame("turned", turned), {"directions": ["5"]}, {})
