@@ -50,7 +50,7 @@ def windowing(result: Result) -> str:
     """A run that tuned its windows shares them with no other."""
     if tunes_windows(result):
         return method(result)
-    return cache.key(result.windows, result.scores.window.total > result.scores.clip.total)
+    return cache.key(result.windows, result.windowed)
 
 
 def titles(results: Sequence[Result]) -> list[str]:

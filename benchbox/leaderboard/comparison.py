@@ -50,7 +50,7 @@ class Comparison:
     def measures(self) -> dict[Measure, str]:
         found: dict[Measure, str] = {"bulls_eye": "bull's-eye"} if self.a.scores.retrieval else {}
         found["clip"] = f"{self.a.noun}s"
-        if windowing(self.a) == windowing(self.b) and self.a.scores.window.total > self.a.scores.clip.total:
+        if windowing(self.a) == windowing(self.b) and self.a.windowed:
             found["window"] = "windows"
         return found
 

@@ -68,8 +68,7 @@ class Ranking:
 
     @property
     def windowed(self) -> bool:
-        """Whether window scores say anything that clip scores do not."""
-        return any(entry.result.scores.window.total > entry.result.scores.clip.total for entry in self.entries)
+        return any(entry.result.windowed for entry in self.entries)
 
     @property
     def by_recall(self) -> bool:

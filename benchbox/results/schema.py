@@ -214,6 +214,11 @@ class Result(Struct, frozen=True, kw_only=True):
         return {"subject": subject, "label": ("class", "classes"), "recording": recording}[self.splits.unit]
 
     @property
+    def windowed(self) -> bool:
+        """Whether window scores say anything that clip scores do not."""
+        return self.scores.window.total > self.scores.clip.total
+
+    @property
     def by_view(self) -> bool:
         return "views" in self.breakdown
 

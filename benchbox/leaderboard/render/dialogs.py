@@ -19,6 +19,7 @@ from benchbox.leaderboard.comparison import verdict
 from benchbox.leaderboard.ranking import Entry
 from benchbox.leaderboard.render import cells
 from benchbox.leaderboard.render.addresses import Addresses, entries_of
+from benchbox.leaderboard.render.layout import confusion_level, confusion_unit
 from benchbox.leaderboard.render.table import Section
 from benchbox.leaderboard.robustness import Contender, damage
 from benchbox.leaderboard.standing import Standing, main_measure, sample, standings, tallies
@@ -55,7 +56,7 @@ class Subject:
         found = {main: entry.score}
         if result.scores.retrieval:
             [found[f"{result.noun}s"]] = standings([sample(entry.results, "clip")], None)
-        if result.scores.window.total > result.scores.clip.total:
+        if result.windowed:
             found["windows"] = entry.window
         return found
 
@@ -65,7 +66,7 @@ class Subject:
 
     @cached_property
     def confusion(self) -> Counter[tuple[str, str | None]]:
-        return scores.confusion(answer for one in self.levels for answer in one.answers(confused(self.result)))
+        return scores.confusion(answer for one in self.levels for answer in one.answers(confusion_level(self.result)))
 
     def shares(self, key: str) -> dict[str, str]:
         """Its score for each class or subject."""
@@ -81,10 +82,6 @@ class Subject:
     @property
     def command(self) -> str:
         return reproduction.command(self.result, self.damage, [result.seed for result in self.levels[0].results])
-
-
-def confused(result: Result) -> scores.Level:
-    return "clip" if result.identifies_people or result.still else "window"
 
 
 def benchmarks(sections: Iterable[Section], ids: Addresses) -> list[dict[str, Any]]:
@@ -125,7 +122,7 @@ def described(subjects: Sequence[Subject], ids: Addresses) -> dict[str, Any]:
         "entries": entries,
         "classes": classes,
         "unanswered": None in met,
-        "confused": f"{first.noun if confused(first) == 'clip' else 'window'}s",
+        "confused": confusion_unit(first),
         "units": first.unit_names[1],
         "breakdowns": [[word, list(own[0])] for word, own in shares.items()],
     }

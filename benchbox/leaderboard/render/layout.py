@@ -252,3 +252,12 @@ def headers(boards: Sequence[Ranking]) -> list[str]:
 
 def measure_of(result: Result) -> str:
     return "bull's-eye" if result.scores.retrieval else f"{result.noun} accuracy"
+
+
+def confusion_level(result: Result) -> scores.Level:
+    """What a confusion matrix counts."""
+    return "clip" if result.identifies_people or result.still else "window"
+
+
+def confusion_unit(result: Result) -> str:
+    return f"{result.noun}s" if confusion_level(result) == "clip" else "windows"
