@@ -15,7 +15,7 @@ from benchbox.evaluation.classifying import fit_classifier
 from benchbox.evaluation.distances import searches
 from benchbox.evaluation.estimators import Targets, make
 from benchbox.evaluation.methods import Pipeline, takes_lists
-from benchbox.evaluation.neighbours import Features, search
+from benchbox.evaluation.neighbours import PipelineFeatures, search
 from benchbox.evaluation.retrieval import Retriever
 from benchbox.evaluation.transforming import FittedTransform, fit_chain, through
 from benchbox.evaluation.voting import Verdicts
@@ -24,7 +24,7 @@ from benchbox.runtime.parallel import INLINE, Workers
 
 
 def evaluate(
-    parts: Sequence[Features],
+    parts: Sequence[PipelineFeatures],
     clips: Sequence[ClipInfo],
     splits: Sequence[Split],
     workers: Workers,
@@ -59,7 +59,11 @@ def fitted_on(split: Split, retriever: Retriever | None) -> tuple[int, ...]:
 
 
 def transform_and_classify(
-    retriever: Retriever | None, parts: Sequence[Features], targets: Targets, workers: Workers, splits: Sequence[Split]
+    retriever: Retriever | None,
+    parts: Sequence[PipelineFeatures],
+    targets: Targets,
+    workers: Workers,
+    splits: Sequence[Split],
 ) -> list[Verdicts]:
     """For splits with the same clips to fit on."""
     galleries = set().union(*(split.gallery for split in splits))
@@ -79,7 +83,9 @@ def transform_and_classify(
         return [replace(verdicts, widths=widths) for verdicts in judge(ready, targets, splits, workers)]
 
 
-def classify(parts: Sequence[Features], targets: Targets, splits: Sequence[Split], workers: Workers) -> list[Verdicts]:
+def classify(
+    parts: Sequence[PipelineFeatures], targets: Targets, splits: Sequence[Split], workers: Workers
+) -> list[Verdicts]:
     pipeline = parts[0].pipeline
     if searches(pipeline):
         return search(parts, targets.labels, splits, workers, truths=targets.labels)
@@ -94,7 +100,7 @@ def for_classifier(
     return table.as_lists() if takes_lists(pipeline.classifier) else table
 
 
-def fit_and_predict(part: Features, targets: Targets, split: Split) -> Verdicts:
+def fit_and_predict(part: PipelineFeatures, targets: Targets, split: Split) -> Verdicts:
     pipeline = part.pipeline
     classifier = fit_classifier(pipeline.classifier, part.gallery.of(split.gallery), targets, pipeline.recipe.seed)
     return classifier(part.probes.of(split.probe))

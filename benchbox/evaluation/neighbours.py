@@ -25,7 +25,7 @@ SCALE_CLIPS = 64
 
 
 @dataclass(frozen=True, eq=False)
-class Features:
+class PipelineFeatures:
     """A pipeline's features of the clips that it learns from, and of probes, which may be perturbed."""
 
     pipeline: Pipeline
@@ -34,7 +34,11 @@ class Features:
 
 
 def search(
-    parts: Sequence[Features], labels: Array, splits: Sequence[Split], workers: Workers, truths: Array | None = None
+    parts: Sequence[PipelineFeatures],
+    labels: Array,
+    splits: Sequence[Split],
+    workers: Workers,
+    truths: Array | None = None,
 ) -> list[Verdicts]:
     """Each split's verdicts on its own probes, from its own part of the gallery. The first part's classifier votes.
 
@@ -90,7 +94,7 @@ def closest(distances: Array, owners: Array, is_true_class: Array, codes: Array)
     return np.array([clips, distances[rows[:, None], columns]])
 
 
-def metrics_of(parts: Sequence[Features]) -> list[Metric]:
+def metrics_of(parts: Sequence[PipelineFeatures]) -> list[Metric]:
     first = parts[0]
     for part in parts[1:]:
         pairs = (part.gallery.owners, first.gallery.owners), (part.probes.owners, first.probes.owners)
@@ -106,7 +110,7 @@ def fused(distances: Sequence[Array], weights: Sequence[float]) -> Array:
 
 
 def fusion_weights(
-    parts: Sequence[Features], metrics: Sequence[Metric], splits: Sequence[Split], workers: Workers
+    parts: Sequence[PipelineFeatures], metrics: Sequence[Metric], splits: Sequence[Split], workers: Workers
 ) -> list[list[float]]:
     """For each split, each part's weight over the deviation of its distances among that split's gallery clips."""
     if len(parts) == 1:

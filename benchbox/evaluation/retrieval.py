@@ -13,7 +13,7 @@ from benchbox.core.errors import InputError, PluginError, blame
 from benchbox.core.hooks import hookimpl
 from benchbox.core.splits import Split
 from benchbox.evaluation.estimators import Targets, make
-from benchbox.evaluation.neighbours import Features, fused, fusion_weights, metrics_of
+from benchbox.evaluation.neighbours import PipelineFeatures, fused, fusion_weights, metrics_of
 from benchbox.evaluation.splitting import Clips, several
 from benchbox.evaluation.voting import Verdicts, classes_of
 from benchbox.extraction.feature_table import among, first_rows
@@ -46,7 +46,7 @@ class Retriever:
     reranker: Choice[Reranker] | None
 
     def __call__(
-        self, parts: Sequence[Features], targets: Targets, splits: Sequence[Split], workers: Workers
+        self, parts: Sequence[PipelineFeatures], targets: Targets, splits: Sequence[Split], workers: Workers
     ) -> list[Verdicts]:
         first, metrics, gallery = parts[0], metrics_of(parts), parts[0].gallery.owners
         if len(first_rows(gallery)) < len(gallery):
@@ -76,7 +76,9 @@ class Retriever:
             distances[np.ix_(members, members)] = better
         return distances
 
-    def verdicts(self, part: Features, distances: Array, queries: Array, gallery: Array, labels: Array) -> Verdicts:
+    def verdicts(
+        self, part: PipelineFeatures, distances: Array, queries: Array, gallery: Array, labels: Array
+    ) -> Verdicts:
         own = self.recordings[queries, None] == self.recordings[gallery]
         distances[own] = 2 * np.abs(distances).max(initial=0) + 1
         classes, codes = classes_of(labels[gallery])

@@ -13,7 +13,7 @@ from benchbox.core.tasks import TASKS
 from benchbox.datasets.loading import Data
 from benchbox.evaluation import roc, splitting
 from benchbox.evaluation.estimators import Targets
-from benchbox.evaluation.neighbours import Features
+from benchbox.evaluation.neighbours import PipelineFeatures
 from benchbox.evaluation.voting import Verdicts, vote
 from benchbox.experiments import naming
 from benchbox.experiments.planning import Run
@@ -39,7 +39,7 @@ class Outcome:
     chosen: list[int]
     """The method used in each split."""
     extracted: dict[Recipe, Extracted]
-    usual: list[Features]
+    usual: list[PipelineFeatures]
     """The parts of the method used in most splits, whose features the result describes."""
     seconds: float
     jobs: int

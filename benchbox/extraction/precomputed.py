@@ -34,21 +34,21 @@ class Precomputed(dict[str, Any]):
         self.rows = rows
 
 
-class Given(NamedTuple):
+class ClipFeatures(NamedTuple):
     clips: Mapping[str, Any]
     rows: RowsAre = "steps"
     source: str = "the dict"
     columns: tuple[str, ...] = ()
 
 
-def precomputed(*, path: Path, rows: RowsAre = "steps") -> Given:
+def precomputed(*, path: Path, rows: RowsAre = "steps") -> ClipFeatures:
     """Features made elsewhere: a vector or a matrix for each clip, under its name.
 
     path: a .npz or .mat file with an array per clip, or a CSV file with a column `clip`
     rows: whether a matrix's rows are steps in time, windows that vote, or a set in no order
     """
     clips, columns = feature_files.read(path)
-    return Given(clips, rows, str(path), columns)
+    return ClipFeatures(clips, rows, str(path), columns)
 
 
 @dataclass(frozen=True)
@@ -63,8 +63,8 @@ class InMemory:
         """What a result records as its parameters."""
         return {} if self.rows == "steps" else {"rows": self.rows}
 
-    def __call__(self) -> Given:
-        return Given(self.clips, self.rows)
+    def __call__(self) -> ClipFeatures:
+        return ClipFeatures(self.clips, self.rows)
 
 
 def of_dict(clips: Mapping[str, Any]) -> Descriptor:
@@ -74,7 +74,7 @@ def of_dict(clips: Mapping[str, Any]) -> Descriptor:
 
 def described(recipe: Recipe, data: Data) -> dict[int, Described]:
     """Every clip's features. As with any descriptor, a clip without a silhouette has none."""
-    given: Given = recipe.descriptor()
+    given: ClipFeatures = recipe.descriptor()
     with blame(given.source):
         names = [clip.name for clip, masks in zip(data.clips, data.masks, strict=True) if masks.usable]
         check_names(given.clips, names, data)
@@ -105,7 +105,7 @@ def check_names(given: Mapping[str, Any], needed: list[str], data: Data) -> None
         raise InputError(f"it {', and '.join(faults)}; `benchbox data show NAME --clips` lists the names")
 
 
-def check_leaks(given: Given, clips: list[ClipInfo]) -> None:
+def check_leaks(given: ClipFeatures, clips: list[ClipInfo]) -> None:
     """Refuse a column that has one value for each label, or for each subject."""
     for fact in ("label", "subject"):
         groups = grouped(clips, attrgetter(fact)).values()

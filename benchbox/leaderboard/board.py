@@ -65,7 +65,7 @@ class Leaderboard:
     def shown(self) -> list[Result]:
         """A result of each entry that the tables show."""
         if self.only_overviews:
-            return [entry.result for one in self.overviews for row in one.records for entry in row.entries.values()]
+            return [entry.result for one in self.overviews for row in one.placings for entry in row.entries.values()]
         return [entry.result for ranking in self.rankings for entry in ranking.entries]
 
     @property

@@ -11,7 +11,7 @@ from benchbox.leaderboard.standing import places
 
 
 @dataclass(frozen=True, eq=False)
-class Record:
+class Placings:
     """One descriptor's best entry on each board that it is on."""
 
     descriptor: str
@@ -33,11 +33,11 @@ class Record:
 class Overview:
     title: str
     boards: list[Ranking]
-    records: list[Record]
+    placings: list[Placings]
     """Those that are on every board come first, by their mean gap."""
 
-    def is_complete(self, record: Record) -> bool:
-        return len(record.entries) == len(self.boards)
+    def is_complete(self, own: Placings) -> bool:
+        return len(own.entries) == len(self.boards)
 
 
 def overviews(rankings: Sequence[Ranking]) -> list[Overview]:
@@ -50,7 +50,7 @@ def overviews(rankings: Sequence[Ranking]) -> list[Overview]:
         boards = [ranking for ranking in own if len(leaders(ranking)) > max(most / 2, 1)]
         if len({board.first.dataset.name for board in boards}) > 1:
             title = f"Across datasets of {boards[0].first.noun}s, {track_title(boards[0].first)}"
-            found.append(Overview(title, boards, records(boards)))
+            found.append(Overview(title, boards, placings(boards)))
     return sorted(found, key=lambda overview: overview.boards[0].first.still)
 
 
@@ -59,13 +59,13 @@ def leaders(ranking: Ranking) -> dict[str, Entry]:
     return {descriptor: own[0] for descriptor, own in entries.items()}
 
 
-def records(boards: Sequence[Ranking]) -> list[Record]:
-    found: dict[str, Record] = {}
+def placings(boards: Sequence[Ranking]) -> list[Placings]:
+    found: dict[str, Placings] = {}
     for board in boards:
         best = leaders(board)
         for (descriptor, entry), rank in zip(
             best.items(), places([-entry.rank for entry in best.values()]), strict=True
         ):
-            record = found.setdefault(descriptor, Record(descriptor, {}, {}))
-            record.entries[board], record.ranks[board] = entry, rank
+            own = found.setdefault(descriptor, Placings(descriptor, {}, {}))
+            own.entries[board], own.ranks[board] = entry, rank
     return sorted(found.values(), key=lambda one: (len(one.entries) < len(boards), -one.mean_gap, one.descriptor))

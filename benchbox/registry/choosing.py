@@ -54,7 +54,7 @@ def choose_one(kind: type[Kind], given: Any, registry: Registry, task: Task | No
 def adopt(kind: type[Component], given: Any) -> Component:
     """Make a component of a plain function, an estimator or a `Dataset`."""
     if kind is Loader and isinstance(given, Dataset):
-        return Loader("custom", Given(given))
+        return Loader("custom", DatasetAtHand(given))
     if kind in (Classifier, Transform) and hasattr(given, "fit"):
         estimator: Any = given() if inspect.isclass(given) else given
         return kind(type(estimator).__name__, estimator)
@@ -84,7 +84,7 @@ def positional(function: Callable[..., Any]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Given:
+class DatasetAtHand:
     """Loads a dataset that the user already has."""
 
     dataset: Dataset

@@ -203,26 +203,26 @@ def of_robustness(summary: Robustness, keys: Sequence[str] = COLUMNS) -> Iterato
 
 def of_overview(overview: Overview) -> Iterator[Table]:
     """The gaps, which rank; then the scores themselves, methods by datasets."""
-    records = overview.records
-    complete = [record for record in records if overview.is_complete(record)]
-    ranks = dict(zip(complete, places([round(record.mean_gap, 9) for record in complete]), strict=True))
-    rows = [Row(str(ranks.get(record, DASH)), record.descriptor, "", []) for record in records]
+    placings = overview.placings
+    complete = [one for one in placings if overview.is_complete(one)]
+    ranks = dict(zip(complete, places([round(one.mean_gap, 9) for one in complete]), strict=True))
+    rows = [Row(str(ranks.get(one, DASH)), one.descriptor, "", []) for one in placings]
     shown = [
-        Column("mean gap", [cells.points(one.mean_gap) if one in ranks else Cell(DASH) for one in records]),
+        Column("mean gap", [cells.points(one.mean_gap) if one in ranks else Cell(DASH) for one in placings]),
         Column(
             "mean rank",
-            [Cell(f"{one.mean_rank:.1f}", one.mean_rank) if one in ranks else Cell(DASH) for one in records],
+            [Cell(f"{one.mean_rank:.1f}", one.mean_rank) if one in ranks else Cell(DASH) for one in placings],
         ),
     ]
     measured = []
     for board, name in zip(overview.boards, headers(overview.boards), strict=True):
-        own = [cells.place(one.entries.get(board), one.ranks.get(board)) for one in records]
+        own = [cells.place(one.entries.get(board), one.ranks.get(board)) for one in placings]
         shown.append(Column(name, own, priority=1))
-        measured.append(Column(name, [cells.tagged(one.entries.get(board)) for one in records], priority=1))
+        measured.append(Column(name, [cells.tagged(one.entries.get(board)) for one in placings], priority=1))
     caption = "Each descriptor's gap to the best of each board, in points, and its rank there."
     said = [
         "Bold is a board's best. A descriptor that is not on every board has no overall rank.",
-        *notes.on_tags(entry for record in records for entry in record.entries.values()),
+        *notes.on_tags(entry for one in placings for entry in one.entries.values()),
         f"The boards: {'; '.join(board.title for board in overview.boards)}.",
     ]
     yield Table(overview.title, caption, rows, shown, said)

@@ -37,9 +37,9 @@ def records(rankings: Sequence[Ranking], summaries: Sequence[Robustness], stated
 
 def of_overviews(overviews: Sequence[Overview]) -> Iterator[Record]:
     for overview in overviews:
-        for record in overview.records:
-            means = {"mean_gap": record.mean_gap, "mean_rank": record.mean_rank} if overview.is_complete(record) else {}
-            yield {"table": overview.title, "method": record.descriptor, **means}
+        for own in overview.placings:
+            means = {"mean_gap": own.mean_gap, "mean_rank": own.mean_rank} if overview.is_complete(own) else {}
+            yield {"table": overview.title, "method": own.descriptor, **means}
 
 
 def identity(title: str, entry: Entry | Contender) -> Record:

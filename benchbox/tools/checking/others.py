@@ -15,7 +15,7 @@ from benchbox.datasets.loading import load
 from benchbox.evaluation.estimators import Targets, make
 from benchbox.evaluation.evaluator import classify
 from benchbox.evaluation.methods import Pipeline, takes_lists
-from benchbox.evaluation.neighbours import Features
+from benchbox.evaluation.neighbours import PipelineFeatures
 from benchbox.evaluation.transforming import fit_chain, through
 from benchbox.extraction import stored_masks
 from benchbox.extraction.describing import Recipe, filtered
@@ -77,7 +77,9 @@ def learned(choice: Choice[Any], registry: Registry, seed: int) -> Array:
         if choice.component.descriptor_distance:
             return np.asarray(make(choice, 0).class_scores(rng.random((36, 36)), np.arange(36) % 3))
         split = Split("", (), tuple(range(36)), tuple(range(36, 72)))
-        [verdicts] = classify([Features(Pipeline(recipe, (), choice), gallery, probes)], TARGETS, [split], INLINE)
+        [verdicts] = classify(
+            [PipelineFeatures(Pipeline(recipe, (), choice), gallery, probes)], TARGETS, [split], INLINE
+        )
         return verdicts.predicted
 
 

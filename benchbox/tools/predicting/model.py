@@ -19,7 +19,7 @@ from benchbox.evaluation.distances import searches
 from benchbox.evaluation.estimators import Targets, whole
 from benchbox.evaluation.evaluator import evaluate, for_classifier
 from benchbox.evaluation.methods import Method, Pipeline
-from benchbox.evaluation.neighbours import Features, search
+from benchbox.evaluation.neighbours import PipelineFeatures, search
 from benchbox.evaluation.transforming import FittedTransform, fit_chain
 from benchbox.evaluation.voting import Verdicts
 from benchbox.experiments.batch import Batch
@@ -99,7 +99,7 @@ class Model:
         if self.classifier:
             return self.classifier(probes[0])
         split = Split("", (), tuple(range(len(self.labels))), tuple(np.unique(probes[0].owners)))
-        parts = list(map(Features, (part.pipeline for part in self.parts), galleries, probes))
+        parts = list(map(PipelineFeatures, (part.pipeline for part in self.parts), galleries, probes))
         return search(parts, self.labels, [split], workers)[0]
 
 

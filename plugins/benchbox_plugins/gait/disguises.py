@@ -17,7 +17,8 @@ def bag(frames: Array, rng: Generator) -> Array:
     body = np.flatnonzero(frames[:, y].mean(axis=0) >= 0.5)
     if not len(body):
         return frames
-    x = body[-rng.integers(2)] + rng.uniform(-1.5, 1.5)
+    edge = body[-1] if rng.integers(2) else body[0]
+    x = edge + rng.uniform(-1.5, 1.5)
     outline = (x, y), (rng.uniform(4, 14), rng.uniform(8, 20)), rng.uniform(-30, 30)
     return np.asarray(frames | cv2.ellipse(np.zeros((height, width), np.uint8), outline, 1, cv2.FILLED))
 
