@@ -1,14 +1,16 @@
 """`benchbox.check`: whether a plugin keeps its contract."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from benchbox.core.components import Classifier, Component, Descriptor, Filter, Loader, Transform
 from benchbox.core.errors import InputError, PluginError
+from benchbox.core.tasks import TASKS
 from benchbox.registry.choosing import choose
 from benchbox.registry.discovery import Registry
+from benchbox.registry.parameters import parameters
 from benchbox.registry.spec import Choice, parse
 from benchbox.tools.checking import descriptors, others
 
@@ -55,19 +57,41 @@ def examine(plugin: Any, data: str | Path | None = None, files: tuple[Path, ...]
         wanted = [(kind, plugin) for kind in KINDS if kind in found] or [(Descriptor, plugin)]
     else:
         wanted = [(type(plugin) if isinstance(plugin, Component) else Descriptor, plugin)]
-    return [examine_one(choice, registry, data) for kind, given in wanted for choice in choose(kind, given, registry)]
+    return [
+        examine_one(name, choice, registry, data)
+        for kind, given in wanted
+        for name, choice in forms(kind, given, registry)
+    ]
 
 
-def examine_one(choice: Choice[Any], registry: Registry, data: str | Path | None) -> Checked:
+def forms(kind: type[Component], given: Any, registry: Registry) -> Iterator[tuple[str, Choice[Any]]]:
+    """Each choice and its name; then those of each descriptor that does a task in its place, if the SPEC fits it."""
+    choices = choose(kind, given, registry)
+    yield from ((str(choice), choice) for choice in choices)
+    component, grid = given, dict[str, list[str]]()
+    if isinstance(given, str):
+        name, grid = parse(given)
+        component = registry.find(kind, name)
+    if not isinstance(component, Descriptor):
+        return
+    seen = {choices[0].component}
+    for task in TASKS:
+        form = component.for_task(task)
+        if form not in seen and form is not component and grid.keys() <= parameters(form.function).keys():
+            seen.add(form)
+            yield from ((f"{choice} for {task}", choice) for choice in choose(kind, given, registry, task))
+
+
+def examine_one(name: str, choice: Choice[Any], registry: Registry, data: str | Path | None) -> Checked:
     if isinstance(choice.component, Descriptor) and choice.component.scope == "dataset":
         raise InputError(f"{choice} never sees the masks; a run checks its features against the dataset")
     if not isinstance(choice.component, Descriptor) or choice.component.learns:
-        return Checked(str(choice), attempt(others.checks(choice, registry, data)), {})
+        return Checked(name, attempt(others.checks(choice, registry, data)), {})
     trial = descriptors.Trial(choice, registry)
     faults = attempt(trial.checks())
     if any(faults.values()):
-        return Checked(str(choice), faults, {})
-    return Checked(str(choice), faults, trial.sensitivity(), trial.seconds_per_frame())
+        return Checked(name, faults, {})
+    return Checked(name, faults, trial.sensitivity(), trial.seconds_per_frame())
 
 
 def attempt(checks: dict[str, Callable[[], object]]) -> dict[str, str | None]:
