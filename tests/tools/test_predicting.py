@@ -13,6 +13,7 @@ from benchbox.datasets.loading import load
 from benchbox.extraction.describing import Recipe
 from benchbox.extraction.windows import benchbox_windows
 from benchbox.registry.spec import Choice
+from benchbox.tools.predicting import captions
 from benchbox.tools.predicting.timeline import Segment, cut, timeline
 
 SLIDING, CYCLE, CLIP = benchbox_windows()
@@ -94,3 +95,11 @@ def test_a_left_out_persons_clips_joined_end_to_end(real_data, person):
     frames = (frame for masks in data.masks for frame in masks())
     found = per_frame(benchbox.predict(frames, "oriented-energy", dataset="weizmann", where=f"subject!={person}"))
     assert np.mean(np.array(found) == truth) >= 0.85
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("suffix", captions.CODECS)
+def test_a_video_is_written_without_a_warning(tmp_path, suffix):
+    target = tmp_path / f"labelled{suffix}"
+    captions.write(np.zeros((3, 48, 64, 3), np.uint8), [Segment(0, 2, "walk")], 25, target)
+    assert cv2.VideoCapture(str(target)).read()[1].shape == (48, 64, 3)

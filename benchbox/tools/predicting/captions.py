@@ -37,8 +37,9 @@ def write(frames: Iterable[Array], segments: Sequence[Segment], fps: float, targ
                 video.metadata["comment"] = files.SIGNATURE
                 stream = video.add_stream(codec, Fraction(fps).limit_denominator(1001), options={"qmax": "4"})
                 assert isinstance(stream, av.VideoStream)
-                stream.width, stream.height = width, height
-                stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+                encoder = stream.codec_context
+                encoder.width, encoder.height = width, height
+                encoder.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
                 for frame, label in zip(itertools.chain([first], frames), labels, strict=True):
                     picture = captioned(frame.copy(), label, scale) if label else frame
                     video.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "bgr24")))
