@@ -1,7 +1,9 @@
 """Saving results and reading them back. Reading never imports anything that a file names."""
 
 import lzma
+import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from itertools import filterfalse
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,7 @@ PLAIN_BYTES = 300_000
 """A larger result is saved in format 2."""
 COMPARISON = "comparison.json"
 """What `compare` writes, perhaps among results."""
+PARTITION = re.compile(rb'^\W*"(TRAIN|TEST)_SET"')
 
 
 def file_name(result: Result) -> str:
@@ -78,12 +81,17 @@ def read(path: Path) -> Result:
     raise InputError(f"{path}: `format` is {found}, and this benchbox reads formats 1 and 2; a newer one may")
 
 
-def is_comparison(path: Path) -> bool:
-    return path.name == COMPARISON and files.written_kind(path) == "comparison"
+def is_of_another_kind(path: Path) -> bool:
+    """Whether it is one of the other JSON files that lie among results: a comparison, or a suite's partition."""
+    if path.name == COMPARISON and files.written_kind(path) == "comparison":
+        return True
+    with suppress(OSError), path.open("rb") as file:  # Reading it as a result will name the cause.
+        return PARTITION.search(file.read(256)) is not None
+    return False
 
 
 def below(folder: Path) -> list[Path]:
-    return sorted(filterfalse(is_comparison, folder.rglob("[!.]*.json")))
+    return sorted(filterfalse(is_of_another_kind, folder.rglob("[!.]*.json")))
 
 
 def find(paths: Iterable[Path]) -> list[Path]:
