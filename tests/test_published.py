@@ -101,3 +101,20 @@ def test_the_measured_scores():
 def test_the_hits_on_kimia_99(spec):
     hits = entry("kimia-99", "own", *spec.split(":"), without=["diffusion"]).scores.retrieval.hits
     assert f"| `{spec}` | {' '.join(map(str, hits))} |" in PAGE
+
+
+def table_rows(path):
+    """Each row's method, and the first figure of each later cell."""
+    for line in (ROOT / path).read_text("utf-8").splitlines():
+        if found := re.match(r"\|(?: *\d* \|)? `?([A-Za-z][\w-]*)[^|]*(\|.*)", line):
+            yield found[1], re.findall(r"\| \**(\d+\.\d)\b", found[2])
+
+
+def test_the_readmes_figures_are_those_of_the_boards():
+    shown = [(method, figures) for method, figures in table_rows("README.md") if figures]
+    across, gait = shown[:4], shown[4:]
+    assert across == [row for row in table_rows("leaderboards/leaderboard.md") if len(row[1]) == 4][:4]
+    board = list(table_rows("leaderboards/casia-b/leaderboard.md"))
+    assert len(gait) == 5
+    for method, figures in gait:
+        assert any(name == method and " ".join(figures) in " ".join(theirs) for name, theirs in board), method

@@ -77,7 +77,7 @@ def record(data: Data, run: Run, outcome: Outcome) -> Result:
         skipped=skipped(data, run, outcome),
         features=feature_info(outcome),
         timings=timings(data, outcome),
-        versions=provenance.versions(),
+        versions=provenance.versions() | provenance.optional_versions(),
         splits=SplitsInfo(
             splitting.fingerprint(splits),
             len(splits),

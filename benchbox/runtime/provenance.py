@@ -172,9 +172,12 @@ def versions() -> dict[str, str]:
     found[DISTRIBUTION] = installed_version(DISTRIBUTION)
     for library, module in LIBRARIES.items():
         found[library] = getattr(sys.modules.get(module), "__version__", None) or installed_version(library)
-    if "torch" in sys.modules:
-        found["torch"] = str(sys.modules["torch"].__version__)
     return found
+
+
+def optional_versions() -> dict[str, str]:
+    """Of the libraries that only trained descriptors need, if they have been imported."""
+    return {name: str(module.__version__) for name in ("torch", "jax") if (module := sys.modules.get(name))}
 
 
 installed_version = functools.cache(metadata.version)

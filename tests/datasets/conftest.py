@@ -65,7 +65,8 @@ def encoded(frames, container="mp4", codec="libx264", pixels="yuv420p", times=No
     """A video of masks or of RGB frames. `times` are in 25ths of a second, and `prepare` gets the stream."""
     with av.open(file := io.BytesIO(), "w", container) as video:
         stream = video.add_stream(codec, 25, options=options)
-        stream.height, stream.width, stream.pix_fmt = *frames.shape[1:3], pixels
+        encoder = stream.codec_context
+        encoder.height, encoder.width, encoder.pix_fmt = *frames.shape[1:3], pixels
         if prepare:
             prepare(stream)
         for frame, time in zip(frames, times or range(len(frames)), strict=True):
