@@ -103,9 +103,10 @@ def test_the_hits_on_kimia_99(spec):
     assert f"| `{spec}` | {' '.join(map(str, hits))} |" in PAGE
 
 
-def table_rows(path):
+def table_rows(path, after=""):
     """Each row's method, and the first figure of each later cell."""
-    for line in (ROOT / path).read_text("utf-8").splitlines():
+    text = (ROOT / path).read_text("utf-8")
+    for line in text[text.index(after) :].splitlines():
         if found := re.match(r"\|(?: *\d* \|)? `?([A-Za-z][\w-]*)[^|]*(\|.*)", line):
             yield found[1], re.findall(r"\| \**(\d+\.\d)\b", found[2])
 
@@ -113,7 +114,7 @@ def table_rows(path):
 def test_the_readmes_figures_are_those_of_the_boards():
     shown = [(method, figures) for method, figures in table_rows("README.md") if figures]
     across, gait = shown[:4], shown[4:]
-    assert across == [row for row in table_rows("leaderboards/leaderboard.md") if len(row[1]) == 4][:4]
+    assert across == [row for row in table_rows("leaderboards/leaderboard.md", "### Scores") if row[1]][:4]
     board = list(table_rows("leaderboards/casia-b/leaderboard.md"))
     assert len(gait) == 5
     for method, figures in gait:
