@@ -59,7 +59,8 @@ def test_every_run_of_the_suite_has_a_result_with_todays_defaults(results, exper
         for run in plan(experiment, Data(own[0].dataset, own[0].clips, [], [], 0), registry):
             parts = [component for part in naming.parts(run.methods) for component in part.components]
             windows = naming.merged([method[0].recipe.windows.named for method in run.methods])
-            assert specs(run.perturb and run.perturb.named, *parts, windows, run.protocol.named) in have
+            perturb, reranker = (choice and choice.named for choice in (run.perturb, run.reranker))
+            assert specs(perturb, *parts, windows, run.protocol.named, reranker) in have
 
 
 def specs(*steps):
