@@ -32,18 +32,15 @@ def in_natural_order(groups: dict[Key, Item]) -> dict[Key, Item]:
 
 def linked(items: Iterable[Iterable[Hashable]]) -> list[int]:
     """Each item's group, numbered in order of first appearance. Items that share any key are in one group."""
-    parents: list[int] = []  # Disjoint sets, without scipy's: importing those takes a quarter of a short run.
+    keys = list(items)
     first: dict[Hashable, int] = {}
+    links = [(first.setdefault(key, index), index) for index, own in enumerate(keys) for key in own]
+    if all(one == other for one, other in links):
+        return list(range(len(keys)))  # Spares most runs a slow import.
+    from scipy.cluster.hierarchy import DisjointSet
 
-    def root(index: int) -> int:
-        while parents[index] != index:
-            parents[index] = parents[parents[index]]
-            index = parents[index]
-        return index
-
-    for index, keys in enumerate(items):
-        parents.append(index)
-        for key in keys:
-            parents[root(index)] = root(first.setdefault(key, index))
+    sets = DisjointSet(range(len(keys)))
+    for one, other in links:
+        sets.merge(one, other)
     numbers: dict[int, int] = {}
-    return [numbers.setdefault(root(index), len(numbers)) for index in range(len(parents))]
+    return [numbers.setdefault(sets[index], len(numbers)) for index in range(len(keys))]
