@@ -75,8 +75,8 @@ def run_again(result: Result, data: str | Path | None, plugin: list[Any], jobs: 
 
 
 def is_trained(result: Result, registry: Registry) -> bool:
-    names = [part.descriptor.name for part in result.fused] or [result.descriptor.name]
-    return any(registry.find(Descriptor, name).for_task(result.dataset.task).learns for name in names)
+    descriptors = [registry.find(Descriptor, part.descriptor.name) for part in result.parts]
+    return any(descriptor.for_task(result.dataset.task).learns for descriptor in descriptors)
 
 
 def changes(result: Result, again: Result, *, trained: bool) -> Iterator[str]:

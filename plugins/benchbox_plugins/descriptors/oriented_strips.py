@@ -24,7 +24,7 @@ def oriented_strips(
     columns: Annotated[int, Meta(ge=2, le=16, multiple_of=2)] = 10,
     steady: Annotated[int, Meta(ge=1, le=301)] = 61,
 ) -> list[Array]:
-    """Oriented energy in strips: pooled over time for actions, and beside trained networks for gait.
+    """Oriented energy in strips: pooled over time for actions, and beside a trained network for gait.
 
     height: how many pixels tall the person is drawn
     columns: the cells of each of the body's 8 strips

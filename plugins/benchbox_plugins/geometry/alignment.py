@@ -7,7 +7,7 @@ import numpy as np
 
 from benchbox import Array, Masks
 from benchbox_plugins.geometry.runs import runs_of
-from benchbox_plugins.geometry.scale import longest_side
+from benchbox_plugins.geometry.scale import longer_sides, longest_side
 
 TILT = 25
 """The most degrees by which a window is turned upright."""
@@ -60,7 +60,7 @@ def by_clip(masks: Masks, height: int, steady_over: int) -> tuple[Array, Array]:
     boxes, centres = locate(masks)
     places, side = anchors(boxes, centres), height * 3 // 2
     places[:, 0] = running_median(places[:, 0], steady_over)
-    sizes = running_median(np.maximum(boxes[:, 1] - boxes[:, 0], boxes[:, 3] - boxes[:, 2]), steady_over)
+    sizes = running_median(longer_sides(boxes), steady_over)
     frames = on_canvas(masks, boxes, places, sizes / height, (side, side))
     for frame in frames:
         cv2.GaussianBlur(frame, (0, 0), BLUR / 2 * height, dst=frame)

@@ -20,9 +20,14 @@ def stature(masks: Masks) -> float:
     return float(np.quantile(sides, 0.75))
 
 
+def longer_sides(boxes: Array) -> Array:
+    """The height or the width of each box `(top, bottom, left, right)`, whichever is greater."""
+    return np.asarray((boxes[:, 1::2] - boxes[:, ::2]).max(axis=1))
+
+
 def longest_side(boxes: Array) -> int:
-    """The longest side of any box `(top, bottom, left, right)`: a square of it holds every frame's silhouette."""
-    return int((boxes[:, 1::2] - boxes[:, ::2]).max())
+    """The longest side of any box: a square of it holds every frame's silhouette."""
+    return int(longer_sides(boxes).max())
 
 
 def resized(masks: Masks, across: float, down: float) -> Masks:
