@@ -1,4 +1,5 @@
-from .api import Features, features, run
+from .api.features import Features, features
+from .api.run import run
 from .core.arrays import Array, Masks, Span, box, crop, heading
 from .core.clips import Clip, ClipInfo, Dataset
 from .core.components import (
@@ -22,19 +23,20 @@ from .experiments.suite import run_suite
 from .experiments.verification import verify
 from .extraction.precomputed import Precomputed
 from .extraction.rows import Rows
-from .leaderboard import Leaderboard, rank
-from .leaderboard.comparison import compare
-from .leaderboard.website import site
+from .inspection.dataset_access import load
+from .inspection.descriptor_steps import show
+from .inspection.distance_matrix import distances
+from .inspection.error_analysis import errors
+from .plugin_checks import check
+from .prediction import fit, predict
+from .prediction.model import Model
+from .publishing.comparison import compare
+from .publishing.ranked_board import rank
+from .publishing.website import site
 from .registry.fusion import fuse
+from .rendering.board import Leaderboard
 from .results.collection import Results, read
 from .results.schema import Result
-from .tools.checking import check
-from .tools.mistakes import errors
-from .tools.opening import load
-from .tools.predicting import fit, predict
-from .tools.predicting.model import Model
-from .tools.revisiting import distances
-from .tools.showing import show
 
 __all__ = [
     "Array",

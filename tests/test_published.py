@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import benchbox
-from benchbox.registry.spec import spelled
+from benchbox.registry.spec import format_spec
 
 ROOT = Path(__file__).parents[1]
 PAGE = (ROOT / "docs/published.md").read_text("utf-8")
@@ -23,7 +23,7 @@ def entry(board, *wanted, without=()):
     """The one result whose dataset, track and SPECs have all the `wanted` names and settings."""
 
     def terms(result):
-        specs = [spelled(one) for one in (*result.components, result.rerank) if one]
+        specs = [format_spec(one) for one in (*result.components, result.rerank) if one]
         return {result.dataset.name, *result.dataset.where, result.track, *":".join(specs).split(":")}
 
     [found] = [one for one in results(board) if terms(one) >= set(wanted) and terms(one).isdisjoint(without)]

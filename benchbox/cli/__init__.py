@@ -33,7 +33,7 @@ def main() -> None:
         signal.signal(signal.SIGINT, usual)
         app(prog_name="benchbox")
     except (InputError, PluginError) as error:
-        terminal.note(f"error: {error}")
+        terminal.print_note(f"error: {error}")
         sys.exit(2 if isinstance(error, InputError) else 1)
     except KeyboardInterrupt:
         interrupted()

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from benchbox.cli import options
-from benchbox.cli.list import section
+from benchbox.cli.list import print_section
 from benchbox.core import files, terminal
-from benchbox.core.clips import KEYS
+from benchbox.core.clips import METADATA_KEYS
 from benchbox.core.components import Loader
-from benchbox.core.errors import InputError, some, unknown
+from benchbox.core.errors import InputError, abbreviated_list, unknown_name_error
 from benchbox.core.tasks import TASKS
 from benchbox.registry.discovery import Registry
 
 if TYPE_CHECKING:
-    from benchbox.datasets.loading import Data
+    from benchbox.datasets.loading import LoadedDataset
 
 app = typer.Typer(
     help="List datasets, and look at, download or export one.", no_args_is_help=True, rich_markup_mode=None
@@ -29,21 +29,25 @@ SHOWN = 14
 @app.command("list")
 def list_datasets(plugin: options.Plugin = None) -> None:
     """List the datasets, and which of them are here."""
-    from benchbox.datasets.cards import cards
-    from benchbox.datasets.formats.names import litter
-    from benchbox.datasets.loading import home
-    from benchbox.registry.choosing import positional
+    from benchbox.datasets.builtin.cards import dataset_cards
+    from benchbox.datasets.formats.names import is_system_file
+    from benchbox.datasets.loading import default_data_folder
+    from benchbox.registry.choosing import positional_arguments
 
     def state(loader: Loader) -> str:
-        place = home(loader.name)
-        if not positional(loader.function):
+        place = default_data_folder(loader.name)
+        if not positional_arguments(loader.function):
             return "Needs no files."
-        if place.is_file() or any(not litter(file.name) for file in place.glob("*")):
+        if place.is_file() or any(not is_system_file(file.name) for file in place.glob("*")):
             return f"Files in {place}"
-        return f"Not here: benchbox data get {loader.name}" if loader.name in cards() else "Give its files to --data."
+        return (
+            f"Not here: benchbox data get {loader.name}"
+            if loader.name in dataset_cards()
+            else "Give its files to --data."
+        )
 
     loaders = [loader for found in Registry(plugin or []).named(Loader).values() for loader in found]
-    section("datasets", [(loader.name, f"{loader.summary}\n{state(loader)}") for loader in loaders])
+    print_section("datasets", [(loader.name, f"{loader.summary}\n{state(loader)}") for loader in loaders])
 
 
 @app.command()
@@ -57,24 +61,24 @@ def show(
 ) -> None:
     """Count a dataset's clips and defects, and draw a contact sheet."""
     from benchbox.datasets import loading
-    from benchbox.datasets.cards import cards
-    from benchbox.tools import survey
+    from benchbox.datasets.builtin.cards import dataset_cards
+    from benchbox.inspection import dataset_survey
 
-    loaded = loading.load(name, data, where or [], Registry(plugin or []))
+    loaded = loading.load_dataset(name, data, where or [], Registry(plugin or []))
     info = loaded.info
     if clips:
-        print(terminal.plain("\n".join(clip.name for clip in loaded.clips)))
+        print(terminal.escape_control_characters("\n".join(clip.name for clip in loaded.clips)))
         return
-    found = survey.defects(loaded)
-    section(info.marked(info.name), list(counts(loaded)))
-    section("defects", list(defects(loaded, found)))
+    found = dataset_survey.defects(loaded)
+    print_section(info.marked(info.name), list(counts(loaded)))
+    print_section("defects", list(defects(loaded, found)))
     for note in loaded.notes:
-        print(terminal.plain(note))
-    if (card := cards().get(info.name)) and card.citation:
+        print(terminal.escape_control_characters(note))
+    if (card := dataset_cards().get(info.name)) and card.citation:
         print(f"Cite: {card.citation}")
     sheet = out / f"{files.slug(info.name)}-{info.fingerprint}-sheet.png"
-    files.publish({sheet: survey.contact_sheet(loaded, found)})
-    print(f"Contact sheet: {terminal.plain(sheet)}")
+    files.write_outputs({sheet: dataset_survey.contact_sheet(loaded, found)})
+    print(f"Contact sheet: {terminal.escape_control_characters(sheet)}")
 
 
 @app.command()
@@ -83,14 +87,14 @@ def export(
     out: Annotated[Path, typer.Option(metavar="DIR", help="A new folder.")],
     data: options.Data = None,
     where: options.Where = None,
-    protocol: Annotated[str | None, options.specs("Whose splits to write; by default the task's.")] = None,
+    protocol: Annotated[str | None, options.spec_option("Whose splits to write; by default the task's.")] = None,
     plugin: options.Plugin = None,
 ) -> None:
     """Write a dataset's clips, masks and splits for MATLAB."""
-    from benchbox.tools.opening import load
+    from benchbox.inspection.dataset_access import load
 
     load(name, data=data, where=where, plugin=plugin).export(out.absolute(), protocol)
-    print(f"Wrote clips.mat and a file of masks for each clip in {terminal.plain(out)}")
+    print(f"Wrote clips.mat and a file of masks for each clip in {terminal.escape_control_characters(out)}")
 
 
 @app.command()
@@ -100,28 +104,31 @@ def get(
 ) -> None:
     """Download a dataset to $BENCHBOX_DATA/NAME and check it, or say how to get it."""
     from benchbox.datasets import download, loading
-    from benchbox.datasets.cards import TERMS, cards
+    from benchbox.datasets.builtin.cards import TERMS, dataset_cards
 
-    if name not in (known := cards()):
+    if name not in (known := dataset_cards()):
         if Registry().called(Loader, name):
             raise InputError(f"dataset {name!r} has no download; give its files to --data")
-        raise unknown("dataset", name, known)
-    card, home = known[name], loading.home(name)
+        raise unknown_name_error("dataset", name, known)
+    card, home = known[name], loading.default_data_folder(name)
     if not card.citation:
         print(f"{card.title} needs no download.")
         return
     print(f"{card.title}\nCite: {card.citation}\n{TERMS}", flush=True)
     if not (url := url or card.url):
-        print("It cannot be downloaded for you:", *card.numbered(terminal.plain(home)), sep="\n")
+        print("It cannot be downloaded for you:", *card.numbered(terminal.escape_control_characters(home)), sep="\n")
         return
     target = home / download.file_name(url, card.url)
-    loaded = download.get(url, target, lambda path: loading.load(name, path))
-    print(f"{terminal.plain(target)} decodes: {len(loaded.clips):,} clips, fingerprint {loaded.info.fingerprint}.")
+    loaded = download.download_dataset(url, target, lambda path: loading.load_dataset(name, path))
+    print(
+        f"{terminal.escape_control_characters(target)} decodes: "
+        f"{len(loaded.clips):,} clips, fingerprint {loaded.info.fingerprint}."
+    )
     for note in loaded.notes:
-        print(terminal.plain(note))
+        print(terminal.escape_control_characters(note))
 
 
-def counts(data: "Data") -> Iterator[tuple[str, str]]:
+def counts(data: "LoadedDataset") -> Iterator[tuple[str, str]]:
     lengths, task = [masks.shape[0] for masks in data.masks], TASKS[data.info.task]
     yield "task", f"{data.info.task}, directional" if data.info.directional else data.info.task
     if task.still:
@@ -130,7 +137,7 @@ def counts(data: "Data") -> Iterator[tuple[str, str]]:
         yield "clips", f"{len(data.clips):,}, in {len({clip.recording for clip in data.clips}):,} recordings"
         yield "frames", f"{sum(lengths):,}, {min(lengths):,} to {max(lengths):,} a clip"
     yield "sizes", tally(Counter(f"{masks.shape[2]} x {masks.shape[1]}" for masks in data.masks))
-    for key in (*KEYS, "role"):
+    for key in (*METADATA_KEYS, "role"):
         values = Counter(getattr(clip, key) for clip in data.clips)
         repeats_subject = key == "label" and task.identifies_people
         repeats_name = task.still and len(values) == len(data.clips)
@@ -139,15 +146,15 @@ def counts(data: "Data") -> Iterator[tuple[str, str]]:
     yield "fingerprint", data.info.fingerprint
 
 
-def defects(data: "Data", found: list[Counter[str]]) -> Iterator[tuple[str, str]]:
+def defects(data: "LoadedDataset", found: list[Counter[str]]) -> Iterator[tuple[str, str]]:
     for defect in found[0]:
         worst = sorted(zip(found, data.clips, strict=True), key=lambda pair: -pair[0][defect])
         names = [clip.name for flaws, clip in worst if flaws[defect]]
         count = sum(flaws[defect] for flaws in found)
-        yield defect, f"{count:,} ({some(names, 2)})" if names else "0"
+        yield defect, f"{count:,} ({abbreviated_list(names, 2)})" if names else "0"
     if absent := data.info.absent:
-        yield "absent", f"{len(absent):,} ({some(absent, SHOWN)})"
+        yield "absent", f"{len(absent):,} ({abbreviated_list(absent, SHOWN)})"
 
 
 def tally(values: Counter[str]) -> str:
-    return some([f"{value or 'none'}: {count:,}" for value, count in values.items()], SHOWN)
+    return abbreviated_list([f"{value or 'none'}: {count:,}" for value, count in values.items()], SHOWN)

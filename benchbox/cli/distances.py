@@ -21,12 +21,12 @@ def command(
     """Export the matrix of distances behind a result of retrieval."""
     from scipy.io import savemat
 
-    from benchbox.tools.revisiting import distances
+    from benchbox.inspection.distance_matrix import distances
 
     if out.suffix.lower() not in (".npz", ".mat"):
         raise InputError(f"cannot write {out}: give a name that ends in .npz or .mat")
     files.check_replaceable(out)
-    with terminal.diverted():
+    with terminal.redirect_stdout_to_stderr():
         matrix, clips = distances(result, data=data, plugin=plugin)
     content = io.BytesIO()
     arrays: dict[str, Any] = {"distances": matrix, "generator": np.frombuffer(files.SIGNATURE.encode(), np.uint8)}
@@ -34,5 +34,5 @@ def command(
         savemat(content, arrays | {"clip": np.array(clips, object)})
     else:
         np.savez(content, **arrays, clip=clips)
-    files.publish({out: content.getvalue()})
-    print(terminal.plain(out))
+    files.write_outputs({out: content.getvalue()})
+    print(terminal.escape_control_characters(out))

@@ -19,10 +19,10 @@ def command(
 ) -> None:
     """Draw each wrong answer beside its match, and the nearest of its true class."""
     from benchbox.core import figures
-    from benchbox.tools.mistakes import errors
+    from benchbox.inspection.error_analysis import errors
 
     if out.suffix.lower() == ".pdf":
         figures.save_pages(errors(result, data=data, plugin=plugin), out)
     else:
         figures.save(errors(result, data=data, plugin=plugin, rows=IMAGE_ROWS, pages=1)[0], out)
-    print(terminal.plain(out))
+    print(terminal.escape_control_characters(out))

@@ -7,12 +7,12 @@ import typer
 
 from benchbox.cli import options
 from benchbox.core import terminal
-from benchbox.registry.spec import spelled
+from benchbox.registry.spec import format_spec
 
 
 def command(
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The file to save it in.")],
-    descriptor: Annotated[str, options.specs("The descriptor to label with.")] = "oriented-energy",
+    descriptor: Annotated[str, options.spec_option("The descriptor to label with.")] = "oriented-energy",
     dataset: options.Dataset = "mannequin",
     data: options.Data = None,
     where: options.Where = None,
@@ -28,9 +28,9 @@ def command(
 ) -> None:
     """Learn from all of a dataset, and save a model for `benchbox predict`."""
     from benchbox.experiments import naming
-    from benchbox.tools.predicting import fit
+    from benchbox.prediction import fit
 
-    with terminal.diverted():
+    with terminal.redirect_stdout_to_stderr():
         model = fit(
             descriptor,
             dataset=dataset,
@@ -47,7 +47,7 @@ def command(
             cache=not no_cache,
             out=out,
         )
-    print(terminal.plain(repr(model).strip("<>")))
-    for part in naming.parts([tuple(part.pipeline for part in model.parts)]):
-        print(terminal.plain(" ".join(map(spelled, part.components))))
-    terminal.note(f"saved {out}")
+    print(terminal.escape_control_characters(repr(model).strip("<>")))
+    for part in naming.method_records([tuple(part.pipeline for part in model.parts)]):
+        print(terminal.escape_control_characters(" ".join(map(format_spec, part.components))))
+    terminal.print_note(f"saved {out}")

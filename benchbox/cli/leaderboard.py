@@ -28,7 +28,7 @@ def command(
     ] = None,
 ) -> None:
     """Rank results, and say which gaps are real."""
-    from benchbox.leaderboard import rank
+    from benchbox.publishing.ranked_board import rank
 
     if confusion and out is None:
         raise InputError("--confusion draws figures; give --out DIR too")
@@ -36,4 +36,6 @@ def command(
     terminal.console().print(board)
     if out is not None:
         board.write(out)
-        terminal.note(f"wrote index.html, leaderboard.md, .tex and .csv, references.bib, tables/ and figures/ in {out}")
+        terminal.print_note(
+            f"wrote index.html, leaderboard.md, .tex and .csv, references.bib, tables/ and figures/ in {out}"
+        )

@@ -18,10 +18,10 @@ from benchbox.core.components import (
     Transform,
     Windows,
 )
-from benchbox.core.errors import InputError, unknown
+from benchbox.core.errors import InputError, unknown_name_error
 from benchbox.core.tasks import TASKS
 from benchbox.registry.discovery import Registry
-from benchbox.registry.parameters import REQUIRED, parameters, spell
+from benchbox.registry.parameters import REQUIRED, format_value, parameters_of
 
 KINDS: dict[str, type[Component]] = {
     "descriptors": Descriptor,
@@ -45,18 +45,18 @@ def command(
         for title, kind in KINDS.items():
             if name in (None, title):
                 named = registry.named(kind)
-                section(title, [(key, summary(found, registry)) for key, found in named.items()])
+                print_section(title, [(key, summary(found, registry)) for key, found in named.items()])
         if registry.broken:
-            section("broken plugins", list(registry.broken.items()))
+            print_section("broken plugins", list(registry.broken.items()))
         return
     found = registry.called(Component, name)
     if not found:
-        raise unknown("name", name, {*KINDS, *(component.name for component in registry.sources)})
+        raise unknown_name_error("name", name, {*KINDS, *(component.name for component in registry.sources)})
     for component in found:
-        section(f"{component.kind} {name}: {component.summary}", list(details(component)))
+        print_section(f"{component.kind} {name}: {component.summary}", list(details(component)))
         for task in TASKS:
             if isinstance(component, Descriptor) and (other := component.for_task(task)) is not component:
-                section(f"For {task}, in its place: {other.summary}", list(parameter_rows(other)))
+                print_section(f"For {task}, in its place: {other.summary}", list(parameter_rows(other)))
 
 
 def summary(found: list[Component], registry: Registry) -> str:
@@ -66,8 +66,8 @@ def summary(found: list[Component], registry: Registry) -> str:
 
 
 def parameter_rows(component: Component) -> Iterator[tuple[str, str]]:
-    for name, parameter in parameters(component.function).items():
-        default = "" if parameter.default is REQUIRED else f"={spell(parameter.default)}"
+    for name, parameter in parameters_of(component.function).items():
+        default = "" if parameter.default is REQUIRED else f"={format_value(parameter.default)}"
         yield name + default, f"{parameter.help} ({parameter.expected})".strip()
 
 
@@ -80,14 +80,14 @@ def details(component: Component) -> Iterator[tuple[str, str]]:
             except InputError as refusal:
                 yield f"for {task}", str(refusal)
                 continue
-            flags = [f"{key}={spell(value)}" for key, value in defaults.params.items()]
+            flags = [f"{key}={format_value(value)}" for key, value in defaults.params.items()]
             flags += [f"--filter {spec}" for spec in defaults.filters]
             flags += [f"--windows {defaults.windows}"] if defaults.windows else []
             flags += [f"--transform {spec}" for spec in defaults.transforms]
             yield f"for {task}", " ".join([*flags, f"--classifier {defaults.classifier}"])
 
 
-def section(title: str, rows: list[tuple[str, str]]) -> None:
+def print_section(title: str, rows: list[tuple[str, str]]) -> None:
     from rich.padding import Padding
     from rich.table import Table
 
@@ -95,6 +95,6 @@ def section(title: str, rows: list[tuple[str, str]]) -> None:
     grid.add_column(style="cyan", min_width=18, max_width=40, overflow="fold")
     grid.add_column(overflow="fold")
     for row in rows:
-        grid.add_row(*map(terminal.plain, row))
-    terminal.console().print(terminal.plain(title), style="bold")
+        grid.add_row(*map(terminal.escape_control_characters, row))
+    terminal.console().print(terminal.escape_control_characters(title), style="bold")
     terminal.console().print(Padding(grid, (0, 0, 1, 2), expand=False))

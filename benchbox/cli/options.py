@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 
-def specs(help: str) -> Any:
+def spec_option(help: str) -> Any:
     return typer.Option(metavar="SPEC", help=help, show_default=False)
 
 
@@ -15,15 +15,15 @@ Data = Annotated[Path | None, typer.Option(metavar="PATH", help="Its files; by d
 Where = Annotated[list[str] | None, typer.Option(metavar="KEY=A,B", help="Keep these clips, or with != drop them.")]
 Plugin = Annotated[list[Path] | None, typer.Option(metavar="FILE.py", help="Load a single-file plugin.")]
 Filters = Annotated[
-    list[str] | None, specs("Clean every clip; repeat for a chain, or offer A|B. Replaces the descriptor's own.")
+    list[str] | None, spec_option("Clean every clip; repeat for a chain, or offer A|B. Replaces the descriptor's own.")
 ]
 Transforms = Annotated[
-    list[str] | None, specs("Fit in each split; repeat for a chain, or offer A|B. Replaces the descriptor's own.")
+    list[str] | None, spec_option("Fit in each split; repeat for a chain, or offer A|B. Replaces the descriptor's own.")
 ]
 Jobs = Annotated[int | None, typer.Option(metavar="N", help="Cores to use; by default all.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster.")]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Compute features afresh.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Classifier = Annotated[str | None, specs("By default the descriptor's own, else nn.")]
-Windows = Annotated[str | None, specs("How a clip is cut: sliding, cycle or clip.")]
+Classifier = Annotated[str | None, spec_option("By default the descriptor's own, else nn.")]
+Windows = Annotated[str | None, spec_option("How a clip is cut: sliding, cycle or clip.")]
 ResultPath = Annotated[Path, typer.Argument(metavar="RESULT.json", help="A saved result.")]

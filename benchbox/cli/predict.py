@@ -11,7 +11,7 @@ from benchbox.core import files, terminal
 from benchbox.core.errors import InputError
 
 if TYPE_CHECKING:
-    from benchbox.tools.predicting.timeline import Segment
+    from benchbox.prediction.timeline import Segment
 
 FPS = 25.0
 """For a video made of images."""
@@ -23,7 +23,7 @@ def command(
     reject: Annotated[
         float, typer.Option(metavar="SHARE", help="Say 'none of these' where this share of known windows would get it.")
     ] = 0,
-    descriptor: Annotated[str | None, options.specs("By default oriented-energy.")] = None,
+    descriptor: Annotated[str | None, options.spec_option("By default oriented-energy.")] = None,
     dataset: Annotated[str | None, typer.Option(metavar="NAME", help="By default the synthetic mannequin.")] = None,
     data: options.Data = None,
     where: options.Where = None,
@@ -47,9 +47,9 @@ def command(
     """Label clips over time, with a saved model or after learning from a dataset."""
     from benchbox.datasets import frames
     from benchbox.datasets.formats.subtraction import Segmentation
-    from benchbox.runtime.bench import bench
-    from benchbox.tools.predicting import captions, model_of, reading
-    from benchbox.tools.predicting.labelling import Labeller
+    from benchbox.prediction import captions, load_or_fit_model, reading
+    from benchbox.prediction.labelling import Labeller
+    from benchbox.runtime.executor import open_executor
 
     if out:
         if len(clips) > 1:
@@ -70,40 +70,40 @@ def command(
     learning |= {"filter": filter, "windows": windows, "transform": transform, "classifier": classifier}
     if no_cache and not model:
         learning["cache"] = False
-    with terminal.diverted(), bench(jobs) as place:
-        label = Labeller(model_of(model, plugin, jobs, learning), place, reject)
+    with terminal.redirect_stdout_to_stderr(), open_executor(jobs) as place:
+        label = Labeller(load_or_fit_model(model, plugin, jobs, learning), place, reject)
         still, how = label.model.still, Segmentation(silhouettes, background)
         if still and out:
             raise InputError("--out draws a timeline on a video, and this model labels still shapes")
         if still:
             clips = [file for clip in clips for file in reading.files_at(clip)]
         timelines = [
-            label(terminal.progress(reading.masks(clip, how, still=still), frames.length(clip), "labelling"))
+            label(terminal.progress(reading.masks(clip, how, still=still), frames.frame_count(clip), "labelling"))
             for clip in clips
         ]
     if still and not json:
         print_shapes(clips, timelines)
     for clip, segments in zip(clips, timelines, strict=True):
         if not (json or still):
-            print_timeline(segments, frames.fps(clip), title=str(clip) if len(clips) > 1 else "")
+            print_timeline(segments, frames.frame_rate(clip), title=str(clip) if len(clips) > 1 else "")
         if not (still or any(segment.label for segment in segments)):
-            terminal.note(f"Nobody was found in {clip}. For a person who stays in place, give --background.")
+            terminal.print_note(f"Nobody was found in {clip}. For a person who stays in place, give --background.")
     if json:
         names = [str(clip).encode(errors="backslashreplace").decode() for clip in clips]
         pairs = zip(names, timelines, strict=True)
         typer.echo(msgspec.json.encode([{"clip": n} | msgspec.to_builtins(one) for n, own in pairs for one in own]))
     if out:
-        captions.write(frames.colours(clips[0]), timelines[0], frames.fps(clips[0]) or FPS, out)
-        terminal.note(f"saved {out}")
+        captions.write(frames.iter_colour_frames(clips[0]), timelines[0], frames.frame_rate(clips[0]) or FPS, out)
+        terminal.print_note(f"saved {out}")
 
 
 def print_timeline(segments: "list[Segment]", fps: float | None, title: str) -> None:
     def line(first: object, last: object, seconds: str, confidence: str, label: str) -> None:
         times = f" {seconds:>17}" if fps else ""
-        print(f"{first:>7} {last:>7}{times} {confidence:>10}  {terminal.plain(label)}")
+        print(f"{first:>7} {last:>7}{times} {confidence:>10}  {terminal.escape_control_characters(label)}")
 
     if title:
-        print(terminal.plain(title))
+        print(terminal.escape_control_characters(title))
     line("first", "last", "seconds", "confidence", "label")
     for segment in segments:
         seconds = f"{segment.first / fps:.2f} - {(segment.last + 1) / fps:.2f}" if fps else ""
@@ -115,7 +115,13 @@ def print_shapes(files: list[Path], timelines: "list[list[Segment]]") -> None:
     for file, segments in zip(files, timelines, strict=True):
         for segment in segments:
             name = str(file) if len(segments) == 1 else f"{file}, frame {segment.first}"
-            rows.append((terminal.plain(name), confidence_of(segment), terminal.plain(segment.label or "(blank)")))
+            rows.append(
+                (
+                    terminal.escape_control_characters(name),
+                    confidence_of(segment),
+                    terminal.escape_control_characters(segment.label or "(blank)"),
+                )
+            )
     width = max(len(name) for name, _, _ in rows)
     for name, confidence, label in rows:
         print(f"{name:{width}} {confidence:>10}  {label}")

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from benchbox.cli import options
-from benchbox.cli.options import specs
+from benchbox.cli.options import spec_option
 from benchbox.core import terminal
 from benchbox.core.errors import InputError
 from benchbox.experiments.experiment import Experiment
@@ -21,26 +21,28 @@ BENCHMARK = ("dataset", "where", "windows", "protocol", "perturb", "seed", "trac
 
 def command(
     suite: Annotated[Path | None, typer.Argument(metavar="[SUITE.toml]", help="A file of experiments.")] = None,
-    descriptor: Annotated[list[str] | None, specs("What to evaluate; repeat to compare.")] = None,
+    descriptor: Annotated[list[str] | None, spec_option("What to evaluate; repeat to compare.")] = None,
     classifier: Annotated[
-        list[str] | None, specs("By default the descriptor's own, else nn; repeat to compare.")
+        list[str] | None, spec_option("By default the descriptor's own, else nn; repeat to compare.")
     ] = None,
     transform: options.Transforms = None,
     dataset: Annotated[str | None, typer.Option(metavar="NAME", help="By default the synthetic mannequin.")] = None,
     data: options.Data = None,
     where: options.Where = None,
-    windows: Annotated[list[str] | None, specs("sliding, cycle or clip.")] = None,
+    windows: Annotated[list[str] | None, spec_option("sliding, cycle or clip.")] = None,
     protocol: Annotated[
-        list[str] | None, specs("By default leave-subject-out; same-view for gait; retrieval for shapes.")
+        list[str] | None, spec_option("By default leave-subject-out; same-view for gait; retrieval for shapes.")
     ] = None,
     filter: options.Filters = None,
-    perturb: Annotated[list[str] | None, specs("Damage the probes only; repeat to compare.")] = None,
+    perturb: Annotated[list[str] | None, spec_option("Damage the probes only; repeat to compare.")] = None,
     tune: Annotated[bool, typer.Option("--tune", help="Choose among a grid inside each split.")] = False,
     track: Annotated[
         list[str] | None,
         typer.Option(metavar="NAME", help="own (the default), or the same pipeline for all: plain or learned."),
     ] = None,
-    rerank: Annotated[list[str] | None, specs("In retrieval, rank again with the other queries: diffusion.")] = None,
+    rerank: Annotated[
+        list[str] | None, spec_option("In retrieval, rank again with the other queries: diffusion.")
+    ] = None,
     seed: Annotated[
         str | None,
         typer.Option(metavar="N,N", help="Seeds perturbations and learners; by default 0. Several are averaged."),
@@ -79,7 +81,7 @@ def command(
     if suite and (fixed := [name for name in BENCHMARK if name in given]):
         raise InputError(f"--{fixed[0]} cannot be given beside a suite; set `{fixed[0]}` in {suite}")
     try:
-        with terminal.diverted():
+        with terminal.redirect_stdout_to_stderr():
             if suite is None:
                 results = run_experiments(Experiment.each(**given), **how, out=out)
             else:
@@ -100,23 +102,23 @@ def seeds(text: str) -> list[int]:
 
 
 def show(results: Results, out: Path, suite: Path | None, plugins: list[Path], *, json: bool) -> None:
-    from benchbox.leaderboard.render.report import report
-    from benchbox.results.remarks import remarks
+    from benchbox.rendering.report import result_report
+    from benchbox.results.remarks import result_notes
 
     if json:
         typer.echo(b"[" + b",\n".join(map(result_file.encode, results)) + b"]")
-        for remark in dict.fromkeys(remark for result in results for remark in remarks(result)):
-            terminal.note(remark)
+        for remark in dict.fromkeys(remark for result in results for remark in result_notes(result)):
+            terminal.print_note(remark)
     elif len(results) == 1:
-        with terminal.diverted():
+        with terminal.redirect_stdout_to_stderr():
             registry = Registry(plugins)
         screen = terminal.console()
-        screen.print(report(results[0], registry, screen.width))
+        screen.print(result_report(results[0], registry, screen.width))
     elif results:
-        from benchbox.leaderboard import rank
+        from benchbox.publishing.ranked_board import rank
 
         terminal.console().print(rank(results, suite=suite))
     if len(results) == 1:
-        terminal.note(f"saved {out / result_file.file_name(results[0])}")
+        terminal.print_note(f"saved {out / result_file.file_name(results[0])}")
     elif results:
-        terminal.note(f"saved {len(results)} results in {out}")
+        terminal.print_note(f"saved {len(results)} results in {out}")

@@ -10,7 +10,7 @@ from benchbox.core import terminal
 
 
 def command(
-    descriptor: Annotated[str, options.specs("The descriptor to draw.")],
+    descriptor: Annotated[str, options.spec_option("The descriptor to draw.")],
     dataset: options.Dataset = "mannequin",
     data: options.Data = None,
     where: options.Where = None,
@@ -25,11 +25,11 @@ def command(
 ) -> None:
     """Draw what a descriptor sees in a clip: masks, inner steps and features."""
     from benchbox.core import figures
-    from benchbox.tools.showing import show
+    from benchbox.inspection.descriptor_steps import show
 
     selection: dict[str, Any] = {"dataset": dataset, "data": data, "where": where, "clip": clip, "window": window}
     figure = show(descriptor, **selection, windows=windows, filter=filter, plugin=plugin)
     if out.suffix[1:].lower() not in figures.SIGNED:
         out /= f"{figure.get_label()}.png"
     figures.save(figure, out)
-    print(terminal.plain(out))
+    print(terminal.escape_control_characters(out))

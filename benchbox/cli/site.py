@@ -13,6 +13,6 @@ def command(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Write the pages, tables and figures here.")],
 ) -> None:
     """Build a static site of leaderboards, under a summary across datasets."""
-    from benchbox.leaderboard.website import site
+    from benchbox.publishing.website import site
 
-    terminal.note(f"wrote the site; open {site(folder, out=out)}")
+    terminal.print_note(f"wrote the site; open {site(folder, out=out)}")

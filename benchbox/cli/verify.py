@@ -20,12 +20,12 @@ def command(
 
     The exit status is 1 on a mismatch. No code is loaded but the installed plugins and those given with --plugin.
     """
-    from benchbox.experiments.verification import verdicts
+    from benchbox.experiments.verification import verify_each
 
     sound = []
-    for path, mismatches in verdicts(results, rerun=rerun, data=data, plugin=plugin, jobs=jobs):
+    for path, mismatches in verify_each(results, rerun=rerun, data=data, plugin=plugin, jobs=jobs):
         lines = [f"{'MISMATCH' if mismatches else 'ok'} {path}", *mismatches]
-        print("\n  ".join(terminal.plain(line).replace("\n", " ") for line in lines), flush=True)
+        print("\n  ".join(terminal.escape_control_characters(line).replace("\n", " ") for line in lines), flush=True)
         sound.append(not mismatches)
     print(f"{sum(sound)} of {len(sound)} verified" + (", by running again" if rerun else ""))
     if not all(sound):

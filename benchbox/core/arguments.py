@@ -9,7 +9,7 @@ from typing import ParamSpec, TypeVar
 
 from msgspec import Struct
 
-from benchbox.core.errors import InputError, unknown
+from benchbox.core.errors import InputError, unknown_name_error
 
 Parameters = ParamSpec("Parameters")
 Returned = TypeVar("Returned")
@@ -30,14 +30,14 @@ SEVERAL = {
 }
 
 
-def checked(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
+def validate_arguments(function: Callable[Parameters, Returned]) -> Callable[Parameters, Returned]:
     """Raise `InputError` for an argument that is unknown, missing or of the wrong type."""
     signature = inspect.signature(function)
 
     @functools.wraps(function)
     def checking(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Returned:
         for name in keywords.keys() - signature.parameters.keys():
-            raise unknown("argument", name, signature.parameters)
+            raise unknown_name_error("argument", name, signature.parameters)
         try:
             given = signature.bind(*arguments, **keywords).arguments
         except TypeError as error:

@@ -12,7 +12,7 @@ from benchbox.core.arrays import Masks
 Task: TypeAlias = Literal["action", "gait", "shape"]
 Role: TypeAlias = Literal["", "fit", "gallery", "probe"]
 
-KEYS = ("subject", "label", "view", "condition", "take")
+METADATA_KEYS = ("subject", "label", "view", "condition", "take")
 """The facts about a clip that `--where` selects on and that scores are broken down by."""
 LONG_GAP = 12
 """With more frames than this blank or missing, what follows is another stretch of a clip."""

@@ -10,12 +10,12 @@ from msgspec import Struct
 from benchbox.core.arrays import Array
 from benchbox.core.clips import ClipInfo, Task
 from benchbox.core.errors import InputError
-from benchbox.core.prototype import Prototype
+from benchbox.core.prototype import EstimatorFactory
 from benchbox.core.splits import Split, Unit
 from benchbox.core.tasks import TASKS
 
 
-class Named(Struct, frozen=True, omit_defaults=True):
+class ComponentRecord(Struct, frozen=True, omit_defaults=True):
     """A component with every parameter as resolved. In a tuned run, a parameter that was tuned lists its values."""
 
     name: str
@@ -37,7 +37,7 @@ class Component:
 
     def __post_init__(self) -> None:
         if hasattr(self.function, "fit") and not inspect.isclass(self.function):
-            object.__setattr__(self, "function", Prototype(self.function))
+            object.__setattr__(self, "function", EstimatorFactory(self.function))
 
     def was_developed_on(self, dataset: str, subjects: Iterable[str]) -> bool:
         return not {dataset, *(f"{dataset}/{subject}" for subject in subjects)}.isdisjoint(self.developed_on)

@@ -15,19 +15,21 @@ HEADER_WITHIN = 20
 MAX_BYTES = 64 * 2**20
 
 
-def read(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[tuple[int, dict[str, str]]]:
+def read_rows(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[tuple[int, dict[str, str]]]:
     """Each row's line number and cells, as text. Required cells are never empty; an absent optional one is `""`."""
-    return parse(path, files.read(path, "CSV file", MAX_BYTES), required, optional)
+    return parse_rows(path, files.read_user_text(path, "CSV file", MAX_BYTES), required, optional)
 
 
-def parse(path: Path, text: str, required: Sequence[str], optional: Sequence[str]) -> list[tuple[int, dict[str, str]]]:
+def parse_rows(
+    path: Path, text: str, required: Sequence[str], optional: Sequence[str]
+) -> list[tuple[int, dict[str, str]]]:
     delimiter, start, header = find_header(path, text, required)
     columns = [*required, *optional]
     if twice := [name for name in columns if header.count(name) > 1]:
         raise InputError(f"{path}, line {start}: the column {twice[0]!r} appears twice")
     rows = []
     try:
-        for line, cells in records(text, delimiter, strict=True):
+        for line, cells in non_empty_rows(text, delimiter, strict=True):
             if line <= start or names(cells) == header:
                 continue
             if any(cells[len(header) :]):
@@ -43,7 +45,7 @@ def parse(path: Path, text: str, required: Sequence[str], optional: Sequence[str
     return rows
 
 
-def has(content: bytes, columns: Sequence[str]) -> bool:
+def has_columns(content: bytes, columns: Sequence[str]) -> bool:
     """Whether a file's header names the columns, even if it is in an encoding that `read` will refuse."""
     try:
         find_header(Path(), content.replace(b"\0", b"").decode("ascii", "ignore"), columns)
@@ -57,7 +59,7 @@ def find_header(path: Path, text: str, required: Sequence[str]) -> tuple[str, in
     candidates = [
         (delimiter, line, names(cells))
         for delimiter in DELIMITERS
-        for line, cells in islice(records(text[: csv.field_size_limit()], delimiter), HEADER_WITHIN)
+        for line, cells in islice(non_empty_rows(text[: csv.field_size_limit()], delimiter), HEADER_WITHIN)
     ]
     best = max(candidates, key=lambda candidate: len(set(required) & set(candidate[2])), default=(",", 1, []))
     if missing := [name for name in required if name not in best[2]]:
@@ -65,7 +67,7 @@ def find_header(path: Path, text: str, required: Sequence[str]) -> tuple[str, in
     return best
 
 
-def records(text: str, delimiter: str, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
+def non_empty_rows(text: str, delimiter: str, *, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=strict)
     for record in reader:
         if any(cells := [cell.strip() for cell in record]):

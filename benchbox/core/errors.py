@@ -26,20 +26,22 @@ class PluginError(RuntimeError):
 
 
 class WorkerDiedError(PluginError):
-    """A process crashed. It could not say whose code was running, so `blame_crash` does."""
+    """A process crashed. It could not say whose code was running, so `blame_worker_crash` does."""
 
 
-def some(names: Sequence[str], most: int = 6) -> str:
+def abbreviated_list(names: Sequence[str], most: int = 6) -> str:
     """The first few names, for a message."""
     return ", ".join([*names[:most], "..."] if len(names) > most else names)
 
 
-def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
+def unknown_name_error(what: str, name: str, known: Iterable[str]) -> InputError:
     """The error for a name that is not among the known ones, with the nearest if one is near."""
     known = sorted(known)
     if nearest := difflib.get_close_matches(name.lower(), known, n=1):
         return InputError(f"unknown {what} {name!r}; did you mean {nearest[0]!r}?")
-    return InputError(f"unknown {what} {name!r}; " + (f"choose from {some(known, 20)}" if known else "there are none"))
+    return InputError(
+        f"unknown {what} {name!r}; " + (f"choose from {abbreviated_list(known, 20)}" if known else "there are none")
+    )
 
 
 def authors_part(error: BaseException) -> traceback.TracebackException:
@@ -63,7 +65,7 @@ def in_one_line(error: BaseException) -> str:
 
 
 @contextmanager
-def blame(culprit: str, masks: Any = None) -> Iterator[None]:
+def blame_plugin(culprit: str, masks: Any = None) -> Iterator[None]:
     """Name the plugin, and what it was working on, in whatever it raises."""
     try:
         yield
@@ -79,7 +81,7 @@ def blame(culprit: str, masks: Any = None) -> Iterator[None]:
 
 
 @contextmanager
-def blame_crash(culprit: str) -> Iterator[None]:
+def blame_worker_crash(culprit: str) -> Iterator[None]:
     try:
         yield
     except WorkerDiedError as error:

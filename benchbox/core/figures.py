@@ -20,11 +20,11 @@ SIGNED: dict[str, dict[str, Any]] = {
 }
 
 
-def signed(figure: Figure, form: str, **options: Any) -> bytes:
+def figure_bytes(figure: Figure, form: str, **options: Any) -> bytes:
     """With benchbox's signature and no date, so that the same figure gives the same bytes."""
     content = io.BytesIO()
-    with fonts.quiet():
-        fonts.complete(figure)
+    with fonts.suppress_glyph_warnings():
+        fonts.add_fallback_fonts(figure)
         figure.savefig(content, format=form, **SIGNED[form], **options)
     return content.getvalue()
 
@@ -33,20 +33,20 @@ def save(figure: Figure, path: Path) -> None:
     form = path.suffix[1:].lower()
     if form not in SIGNED:
         raise InputError(f"cannot write {path}: give a name that ends in .{', .'.join(SIGNED)}")
-    files.publish({path: signed(figure, form, dpi=100)})
+    files.write_outputs({path: figure_bytes(figure, form, dpi=100)})
 
 
 def save_pages(pages: Sequence[Figure], path: Path) -> None:
     content = io.BytesIO()
-    with PdfPages(content, **SIGNED["pdf"]) as pdf, fonts.quiet():
+    with PdfPages(content, **SIGNED["pdf"]) as pdf, fonts.suppress_glyph_warnings():
         for page in terminal.progress(pages, len(pages), "writing"):
-            fonts.complete(page)
+            fonts.add_fallback_fonts(page)
             pdf.savefig(page)
-    files.publish({path: content.getvalue()})
+    files.write_outputs({path: content.getvalue()})
 
 
 class NotebookFigure(Figure):
     """Shows itself in a notebook, without pyplot."""
 
     def _repr_png_(self) -> bytes:
-        return signed(self, "png", dpi=100)
+        return figure_bytes(self, "png", dpi=100)

@@ -33,7 +33,7 @@ PLACES = {
 
 
 @contextmanager
-def atomic(path: Path, suffix: str | None = None) -> Iterator[Path]:
+def atomic_path(path: Path, suffix: str | None = None) -> Iterator[Path]:
     """Give a temporary name, by default with the same suffix, that becomes `path` once the block has ended well."""
     partial = path.with_name(f".partial-{uuid.uuid4().hex}{suffix or path.suffix}")
     try:
@@ -49,8 +49,8 @@ def atomic(path: Path, suffix: str | None = None) -> Iterator[Path]:
         raise InputError(f"cannot write {path}: {error.strerror or error}") from None
 
 
-def write(path: Path, content: bytes | str) -> None:
-    with atomic(path, ".tmp") as partial:
+def write_atomically(path: Path, content: bytes | str) -> None:
+    with atomic_path(path, ".tmp") as partial:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
@@ -79,16 +79,16 @@ def check_replaceable(path: Path, kind: str | None = None) -> None:
         )
 
 
-def publish(contents: Mapping[Path, bytes | str]) -> None:
+def write_outputs(contents: Mapping[Path, bytes | str]) -> None:
     """Write files that hold the `SIGNATURE`: none, if any would replace a file that lacks it or is of another kind."""
     encoded = {path: content.encode() if isinstance(content, str) else content for path, content in contents.items()}
     for path, content in encoded.items():
         check_replaceable(path, signed_kind(content))
     for path, content in encoded.items():
-        write(path, content)
+        write_atomically(path, content)
 
 
-def read(path: Path, what: str, limit: int) -> str:
+def read_user_text(path: Path, what: str, limit: int) -> str:
     """The text of a user's file of at most `limit` bytes."""
     try:
         if path.stat().st_size > limit:

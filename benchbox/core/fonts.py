@@ -15,14 +15,14 @@ USUAL = "DejaVu Sans"
 
 
 @contextmanager
-def quiet() -> Iterator[None]:
-    """Without matplotlib's warning for each missing letter. `complete` says it in one line."""
+def suppress_glyph_warnings() -> Iterator[None]:
+    """Without matplotlib's warning for each missing letter. `add_fallback_fonts` says it in one line."""
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         yield
 
 
-def complete(figure: Figure) -> None:
+def add_fallback_fonts(figure: Figure) -> None:
     unusual = [text for text in figure.findobj(Text) if not text.get_text().isascii()]
     letters = {letter for text in unusual for letter in text.get_text() if not letter.isascii()}
     families = {letter: family_with(letter) for letter in sorted(letters)}
@@ -49,7 +49,7 @@ def family_with(letter: str) -> str | None:
 
 @cache
 def say_missing(letters: str) -> None:
-    terminal.note(
+    terminal.print_note(
         f"No font that matplotlib knows has {letters[:20]}, so figures show boxes there, except as SVG. "
         f"Install one, such as Noto Sans CJK, and delete the list of fonts in {get_cachedir()}."
     )

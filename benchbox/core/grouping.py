@@ -10,14 +10,14 @@ Item = TypeVar("Item")
 Key = TypeVar("Key", bound=Hashable)
 
 
-def listed(given: Any) -> list[Any]:
+def as_list(given: Any) -> list[Any]:
     """An argument that may be None, one thing or several, as a list."""
     if given is None:
         return []
     return list(given) if isinstance(given, list | tuple) else [given]
 
 
-def grouped(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
+def group_by(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
     """The items of each key, in order of first appearance."""
     groups = defaultdict(list)
     for item in items:
@@ -30,7 +30,7 @@ def in_natural_order(groups: dict[Key, Item]) -> dict[Key, Item]:
     return {key: groups[key] for key in natsorted(groups)}
 
 
-def linked(items: Iterable[Iterable[Hashable]]) -> list[int]:
+def connected_components(items: Iterable[Iterable[Hashable]]) -> list[int]:
     """Each item's group, numbered in order of first appearance. Items that share any key are in one group."""
     keys = list(items)
     first: dict[Hashable, int] = {}

@@ -5,7 +5,7 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Prototype:
+class EstimatorFactory:
     """Calling it makes an unfitted copy."""
 
     estimator: Any

@@ -8,7 +8,7 @@ from benchbox.core.arrays import Array, Masks
 from benchbox.core.clips import LONG_GAP
 
 
-def stretches(masks: Masks, breaks: Sequence[int] = ()) -> list[Array]:
+def split_at_long_gaps(masks: Masks, breaks: Sequence[int] = ()) -> list[Array]:
     """The positions of the frames that are not blank, for each stretch. `breaks` are as in `Clip`."""
     usable = np.flatnonzero(masks.any(axis=(1, 2)))
     after_blanks = np.flatnonzero(np.diff(usable) > LONG_GAP + 1) + 1

@@ -6,7 +6,7 @@ from benchbox.core.clips import Task
 
 
 @dataclass(frozen=True)
-class TaskFacts:
+class TaskProperties:
     identifies_people: bool
     """Whether the label is the subject."""
     protocol: str
@@ -19,10 +19,10 @@ class TaskFacts:
     """Whether a clip is one image, so that reports speak of shapes, and of neither windows nor people."""
 
 
-TASKS: dict[Task, TaskFacts] = {
-    "action": TaskFacts(identifies_people=False, protocol="leave-subject-out", windows="sliding"),
-    "gait": TaskFacts(identifies_people=True, protocol="same-view", windows="clip"),
-    "shape": TaskFacts(
+TASKS: dict[Task, TaskProperties] = {
+    "action": TaskProperties(identifies_people=False, protocol="leave-subject-out", windows="sliding"),
+    "gait": TaskProperties(identifies_people=True, protocol="same-view", windows="clip"),
+    "shape": TaskProperties(
         identifies_people=False,
         protocol="retrieval",
         windows="clip",

@@ -20,7 +20,7 @@ ESCAPES = {code: repr(chr(code))[1:-1] for code in CONTROLS}
 LOG_SECONDS = 60
 
 
-def plain(text: object) -> str:
+def escape_control_characters(text: object) -> str:
     """Spell out the control characters that a terminal would obey."""
     return str(text).translate(ESCAPES)
 
@@ -32,12 +32,12 @@ def console(*, stderr: bool = False) -> "Console":
     return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
 
 
-def wrapped(text: str, width: int, *, force: bool = False) -> list[str]:
+def wrap_lines(text: str, width: int, *, force: bool = False) -> list[str]:
     """Lines that break at spaces, and after the colons of a SPEC that no line holds. Only `force` breaks a word."""
     from rich.cells import cell_len, chop_cells
 
     lines = [""]
-    for word in plain(text).split():
+    for word in escape_control_characters(text).split():
         pieces = re.split("(?<=:)", word) if cell_len(word) > width else [word]
         if force:
             pieces = [chopped for piece in pieces for chopped in chop_cells(piece, width)]
@@ -53,7 +53,7 @@ def wrapped(text: str, width: int, *, force: bool = False) -> list[str]:
 def paragraph(text: str, width: int, style: str = "") -> "Text":
     from rich.text import Text
 
-    return Text("\n".join(wrapped(text, width)), style)
+    return Text("\n".join(wrap_lines(text, width)), style)
 
 
 def as_text(renderable: object) -> str:
@@ -63,12 +63,12 @@ def as_text(renderable: object) -> str:
     return captured.get()
 
 
-def note(text: object) -> None:
-    print(plain(text), file=sys.stderr)
+def print_note(text: object) -> None:
+    print(escape_control_characters(text), file=sys.stderr)
 
 
 @contextmanager
-def diverted() -> Iterator[None]:
+def redirect_stdout_to_stderr() -> Iterator[None]:
     """Send what plugins print, here or in worker processes, to stderr, so that stdout holds results alone."""
     sys.stdout.flush()
     stdout = os.dup(1)
@@ -90,7 +90,7 @@ def progress(items: Iterable[Item], total: int | None, title: str) -> Iterator[I
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     with Progress(*columns, console=bars_console(), transient=True, redirect_stdout=False) as bar:
-        yield from bar.track(items, total, description=plain(title))
+        yield from bar.track(items, total, description=escape_control_characters(title))
 
 
 @functools.cache
@@ -103,10 +103,10 @@ def logged(items: Iterable[Item], total: int | None, title: str) -> Iterator[Ite
     last = time.monotonic()
     for done, item in enumerate(items):
         if done and time.monotonic() - last > LOG_SECONDS:
-            note(f"{title}: {done:,} of {total:,}" if total else f"{title}: {done:,}")
+            print_note(f"{title}: {done:,} of {total:,}" if total else f"{title}: {done:,}")
             last = time.monotonic()
         yield item
 
 
-def counted(count: int, one: str, many: str = "") -> str:
+def count_with_noun(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"

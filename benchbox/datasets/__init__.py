@@ -1,1 +1,1 @@
-"""Loading and the store, and one module for each built-in dataset."""
+"""Loading a dataset: from files to stored masks, with their labels and a fingerprint."""

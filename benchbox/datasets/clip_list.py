@@ -14,14 +14,14 @@ from typing import IO
 from benchbox.core import csv_file, files
 from benchbox.core.clips import Clip, Dataset
 from benchbox.core.errors import InputError
-from benchbox.core.grouping import linked
-from benchbox.datasets import caveats, decoding, ranges, stills, store
+from benchbox.core.grouping import connected_components
+from benchbox.datasets import caveats, decoding, ranges, still_images, store
 from benchbox.datasets.formats import archives, names, readers, walk
 from benchbox.datasets.formats.sources import File, Source
 from benchbox.datasets.frames import Segmenter
 from benchbox.datasets.patterns import REQUIRED
 from benchbox.datasets.ranges import Cut, Range
-from benchbox.datasets.reading import Reading
+from benchbox.datasets.read_settings import ReadSettings
 from benchbox.runtime import cache
 
 OPTIONAL = ("subject", "label", "view", "condition", "take", "recording", "first", "last", "background")
@@ -32,8 +32,8 @@ WHOLE_NUMBER = re.compile(r"(\d{1,9})([.,]0{1,2})?")
 def find(path: Path) -> Path | None:
     """The CSV file on disk that lists the clips. Others, such as splits, may lie beside it."""
     if not path.is_dir():
-        return None if names.is_a(path.name, names.KNOWN) else path
-    children = sorted(child for child in path.iterdir() if not names.litter(child.name))
+        return None if names.has_extension(path.name, names.KNOWN) else path
+    children = sorted(child for child in path.iterdir() if not names.is_system_file(child.name))
     if len(children) == 1 and children[0].is_dir() and not children[0].is_symlink():
         return find(children[0])
     return only_list(path, {str(child): File(str(child)).open for child in children if child.is_file()})
@@ -42,32 +42,36 @@ def find(path: Path) -> Path | None:
 def only_list(place: Path, openers: Mapping[str, Callable[[], IO[bytes] | io.RawIOBase]]) -> Path | None:
     found = []
     for where in openers:
-        if names.is_a(where, names.TABLES):
+        if names.has_extension(where, names.TABLES):
             with openers[where]() as file:
-                if Path(where).stem.lower() == "clips" or csv_file.has(file.read(2**16), ["path"]):
+                if Path(where).stem.lower() == "clips" or csv_file.has_columns(file.read(2**16), ["path"]):
                     found.append(Path(where))
     if len(found) > 1:
         raise InputError(f"{place} has several lists of clips ({found[0].name}, {found[1].name}); give one to --data")
     return found[0] if found else None
 
 
-def read(path: Path, reading: Reading) -> Dataset:
-    rows = parse(path, files.read(path, "CSV file", csv_file.MAX_BYTES), reading, os.path.exists)
+def read(path: Path, reading: ReadSettings) -> Dataset:
+    rows = parse(path, files.read_user_text(path, "CSV file", csv_file.MAX_BYTES), reading, os.path.exists)
     places = dict.fromkeys(place for row in rows for place in (row.path, row.background) if place)
-    paths = [names.absolute(path), *(file.where for place in places for file in walk.source_at(place).files)]
-    return store.remember(("clip list", repr(reading)), paths, lambda _: decode(rows, reading, walk.source_at))
+    paths = [names.absolute_posix_path(path), *(file.where for place in places for file in walk.source_at(place).files)]
+    return store.cached_decode(("clip list", repr(reading)), paths, lambda _: decode(rows, reading, walk.source_at))
 
 
-def read_packed(archive: str, reading: Reading) -> Dataset | None:
+def read_packed(archive: str, reading: ReadSettings) -> Dataset | None:
     """The clips of an archive that has a list of them."""
-    count = partial(walk.Walk(bool).count, archive)
-    with archives.damage(archive), File(archive).open() as file, archives.opened(archive, file, count) as members:
+    count = partial(walk.SourceFinder(bool).count, archive)
+    with (
+        archives.report_damaged_archive(archive),
+        File(archive).open() as file,
+        archives.open_archive(archive, file, count) as members,
+    ):
         path = only_list(Path(archive), {where: member.open for where, member in members.items()})
         if path is None:
             return None
-        with cache.scratch() as folder:
+        with cache.scratch_folder() as folder:
             (folder / path.name).write_bytes(walk.source_in(members, path).files[0].read())
-            text = files.read(folder / path.name, "CSV file", csv_file.MAX_BYTES)
+            text = files.read_user_text(folder / path.name, "CSV file", csv_file.MAX_BYTES)
         inside = {place for where in members for place in (Path(where), *Path(where).parents)}
         rows = parse(path, text, reading, inside.__contains__)
         return decode(
@@ -75,10 +79,10 @@ def read_packed(archive: str, reading: Reading) -> Dataset | None:
         )
 
 
-def parse(path: Path, text: str, reading: Reading, exists: Callable[[Path], bool]) -> list[Range]:
+def parse(path: Path, text: str, reading: ReadSettings, exists: Callable[[Path], bool]) -> list[Range]:
     required = ("path", *REQUIRED[reading.task])
     rows = []
-    for line, cells in csv_file.parse(path, text, required, OPTIONAL):
+    for line, cells in csv_file.parse_rows(path, text, required, OPTIONAL):
         where = f"{path}, line {line}"
         if reading.still and (cells["first"] or cells["last"] or cells["background"]):
             raise InputError(f"{where}: a shape is one image, so it takes no first, last or background")
@@ -100,7 +104,7 @@ def parse(path: Path, text: str, reading: Reading, exists: Callable[[Path], bool
 
 
 def located(path: Path, cell: str) -> Path:
-    return Path(names.absolute(path.parent / os.path.expanduser(cell.replace("\\", "/"))))  # noqa: PTH111
+    return Path(names.absolute_posix_path(path.parent / os.path.expanduser(cell.replace("\\", "/"))))  # noqa: PTH111
 
 
 def frame_number(where: str, column: str, cell: str) -> int | None:
@@ -127,13 +131,13 @@ def described(cells: dict[str, str]) -> Clip:
 
 def named(path: Path, rows: Sequence[Range]) -> list[Range]:
     """Name each clip by its path and frames. Names are published, so they start no higher than they must."""
-    home = Path(names.absolute(path.parent))
+    home = Path(names.absolute_posix_path(path.parent))
     away = [row.path.parent.parts for row in rows if not row.path.is_relative_to(home)]
     shared = os.path.commonprefix(away)  # noqa: RUF071 (it compares whole parts here, and commonpath fails across drives)
     found: dict[str, Range] = {}
     for row in rows:
         root = home.parts if row.path.is_relative_to(home) else shared
-        name = names.text(Path(*row.path.parts[len(root) :]).as_posix())
+        name = names.portable_path(Path(*row.path.parts[len(root) :]).as_posix())
         if (row.first, row.last) != (None, None):
             name += f"[{'' if row.first is None else row.first}-{'' if row.last is None else row.last}]"
         if name in found:
@@ -142,26 +146,28 @@ def named(path: Path, rows: Sequence[Range]) -> list[Range]:
     return list(found.values())
 
 
-def decode(rows: Sequence[Range], reading: Reading, source: Callable[[Path], Source]) -> Dataset:
+def decode(rows: Sequence[Range], reading: ReadSettings, source: Callable[[Path], Source]) -> Dataset:
     """Each source is decoded once, however many clips are cut from it."""
     if reading.still:
         images = ((row.clip, source(row.path)) for row in rows)
-        shapes = list(decoding.each(lambda image: stills.decode(*image, reading.foreground), images))
-        return Dataset([one.clip for one in shapes], notes=caveats.polarity(shapes))
+        shapes = list(
+            decoding.map_with_progress(lambda image: still_images.decode_still(*image, reading.foreground), images)
+        )
+        return Dataset([one.clip for one in shapes], notes=caveats.polarity_notes(shapes))
     groups = defaultdict[tuple[Path, Path | None], list[Range]](list)
     for row in rows:
         groups[row.path.resolve(), row.background].append(row)
 
     def cut(job: tuple[list[Range], Source, Source | None]) -> list[Cut]:
         group, frames, background = job
-        with readers.opened(frames) as reader:
+        with readers.open_reader(frames) as reader:
             return ranges.cut(group, Segmenter(reader, reading.how, background), reading.numbering)
 
     jobs = ((group, source(group[0].path), source(scene) if scene else None) for (_, scene), group in groups.items())
-    cuts = [one for group in decoding.each(cut, jobs) for one in group]
+    cuts = [one for group in decoding.map_with_progress(cut, jobs) for one in group]
     found = [one.decoded for one in cuts]
-    subtracted = caveats.subtracted(sum(one.subtracted for one in found), reading.how.silhouettes)
-    return Dataset(recorded(cuts), notes=subtracted + caveats.gaps(found))
+    subtracted = caveats.background_subtraction_notes(sum(one.subtracted for one in found), reading.how.silhouettes)
+    return Dataset(recorded(cuts), notes=subtracted + caveats.long_gap_notes(found))
 
 
 def recorded(cuts: Sequence[Cut]) -> list[Clip]:
@@ -174,7 +180,7 @@ def recorded(cuts: Sequence[Cut]) -> list[Clip]:
         before = furthest.setdefault(source, index)
         keys[index] += [other for other in (index, before) if one.start < cuts[other].stop]
         furthest[source] = max(before, index, key=lambda other: cuts[other].stop)
-    groups = linked(keys)
+    groups = connected_components(keys)
     sizes = Counter(groups)
     return [
         replace(clip, recording=str(group) if sizes[group] > 1 else "")

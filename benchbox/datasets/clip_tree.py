@@ -6,16 +6,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchbox.core.clips import Clip, Dataset
-from benchbox.core.errors import InputError, some
-from benchbox.datasets import caveats, decoding, layouts, muhavi, stills
-from benchbox.datasets.decoding import Decoded
+from benchbox.core.errors import InputError, abbreviated_list
+from benchbox.datasets import caveats, decoding, layouts, still_images
+from benchbox.datasets.builtin import muhavi
+from benchbox.datasets.decoding import DecodedClip
 from benchbox.datasets.formats import names, readers, walk
 from benchbox.datasets.formats.sources import Source
 from benchbox.datasets.formats.subtraction import Segmentation
 from benchbox.datasets.frames import Segmenter
 from benchbox.datasets.patterns import Pattern
-from benchbox.datasets.reading import Reading
-from benchbox.datasets.where import Selected
+from benchbox.datasets.read_settings import ReadSettings
+from benchbox.datasets.where import ClipSelector
 
 PART_OF_A_SPLIT = re.compile(
     r"(train(ing)?|test(ing)?|validation|gallery|probes?|query)[-_ ]?(set|data)?", re.IGNORECASE
@@ -64,11 +65,13 @@ def arranged(pattern: str | None, *, still: bool) -> Tree:
     )
 
 
-def read(path: Path, paths: Sequence[str], pattern: str | None, reading: Reading, selected: Selected) -> Dataset:
+def read(
+    path: Path, paths: Sequence[str], pattern: str | None, reading: ReadSettings, selected: ClipSelector
+) -> Dataset:
     tree, how = arranged(pattern, still=reading.still), reading.how
     # An archive's own name counts as a folder, as it may be its subject's.
-    root = names.absolute(path if path.is_dir() else path.parent).rstrip("/") + "/"
-    walked = walk.Walk(lambda where: tree.clip(root, where), still=tree.still)
+    root = names.absolute_posix_path(path if path.is_dir() else path.parent).rstrip("/") + "/"
+    walked = walk.SourceFinder(lambda where: tree.clip(root, where), still=tree.still)
     empty = []
 
     def jobs() -> Iterator[tuple[Clip, Source, bool]]:
@@ -80,54 +83,60 @@ def read(path: Path, paths: Sequence[str], pattern: str | None, reading: Reading
             else:
                 empty.append(clip)
 
-    def decode(job: tuple[Clip, Source, bool]) -> Decoded:
+    def decode(job: tuple[Clip, Source, bool]) -> DecodedClip:
         clip, source, needed = job
         if tree.still:
-            return stills.decode(clip, source, reading.foreground)
+            return still_images.decode_still(clip, source, reading.foreground)
         return decoded(clip, source, how) if needed else glanced(clip, source, how)
 
-    full = list(decoding.each(decode, jobs()))
+    full = list(decoding.map_with_progress(decode, jobs()))
     if not full:
         holding = layouts.holding(path, walked.passed + walked.unread)
         raise InputError(f"found no {tree.noun} in {path}; {tree.expected}. {holding}")
     check_depth(tree, [one.where.removeprefix(root) for one in full if tree != CLIPS or not one.clip.recording])
-    found = decoding.distinct(full)
+    found = decoding.drop_duplicate_names(full)
     clips = [one.clip for one in found]
     check_not_split(path, tree, clips)
-    notes = caveats.subtracted(sum(one.subtracted for one in found), how.silhouettes) + caveats.gaps(found)
-    notes += caveats.polarity(found) + passed_over(tree, root, walked.passed) + unread(tree, walked.unread, full)
-    return Dataset(clips, absent=caveats.lacking(empty, clips), notes=notes)
+    notes = caveats.background_subtraction_notes(
+        sum(one.subtracted for one in found), how.silhouettes
+    ) + caveats.long_gap_notes(found)
+    notes += caveats.polarity_notes(found) + passed_over(tree, root, walked.passed) + unread(tree, walked.unread, full)
+    return Dataset(clips, absent=caveats.missing_clips(empty, clips), notes=notes)
 
 
-def decoded(clip: Clip, source: Source, how: Segmentation) -> Decoded:
-    one = decoding.decode(clip, source, how)
+def decoded(clip: Clip, source: Source, how: Segmentation) -> DecodedClip:
+    one = decoding.decode_clip(clip, source, how)
     if how.background is None:
-        decoding.check_whole([one])
+        decoding.require_complete_bodies([one])
     return one
 
 
-def glanced(clip: Clip, source: Source, how: Segmentation) -> Decoded:
+def glanced(clip: Clip, source: Source, how: Segmentation) -> DecodedClip:
     """A clip that is not selected. Reports still count it if it is footage, which a few of its frames tell."""
-    with readers.opened(source) as reader:
-        return replace(decoding.listed(clip, source), subtracted=Segmenter(reader, how).subtracts)
+    with readers.open_reader(source) as reader:
+        return replace(decoding.unselected_clip(clip, source), subtracted=Segmenter(reader, how).subtracts)
 
 
 def passed_over(tree: Tree, root: str, passed: Sequence[str]) -> list[str]:
     if not passed:
         return []
-    first = names.name_of((passed[0] + "/").removeprefix(root)).rstrip("/") or "images at the top"
+    first = names.clip_name_of((passed[0] + "/").removeprefix(root)).rstrip("/") or "images at the top"
     return [f"Left out, as outside {tree.title}: {len(passed)}, the first being {first}."]
 
 
-def unread(tree: Tree, files: Sequence[str], found: Sequence[Decoded]) -> list[str]:
+def unread(tree: Tree, files: Sequence[str], found: Sequence[DecodedClip]) -> list[str]:
     """The note for files of unknown kinds that lie as deep as a clip, and for lists of clips that were not used."""
     depth = min(one.where.count("/") for one in found)
     strays = [
-        names.text("/".join(file.split("/")[depth + 1 - len(tree.pattern.levels) :]) or Path(file).name)
+        names.portable_path("/".join(file.split("/")[depth + 1 - len(tree.pattern.levels) :]) or Path(file).name)
         for file in files
         if file.count("/") >= depth or Path(file).stem.lower() == "clips"
     ]
-    return [f"Files among the {tree.noun} that were not read: {len(strays):,} ({some(strays, 3)})."] if strays else []
+    return (
+        [f"Files among the {tree.noun} that were not read: {len(strays):,} ({abbreviated_list(strays, 3)})."]
+        if strays
+        else []
+    )
 
 
 def check_depth(tree: Tree, paths: Sequence[str]) -> None:
@@ -136,9 +145,9 @@ def check_depth(tree: Tree, paths: Sequence[str]) -> None:
     for path in paths:
         depth = tree.pattern.named(path).count("/") + 1 - len(tree.pattern.levels)
         *above, first = path.split("/")[: depth + 1]
-        archives = [part for part in above if names.is_a(part, names.ARCHIVES)]
-        wrappers = set(map(names.name_of, [*archives, first]))
-        tops.setdefault(tuple(part for part in above if names.name_of(part) not in wrappers), path)
+        archives = [part for part in above if names.has_extension(part, names.ARCHIVES)]
+        wrappers = set(map(names.clip_name_of, [*archives, first]))
+        tops.setdefault(tuple(part for part in above if names.clip_name_of(part) not in wrappers), path)
     if len(tops) > 1:
         one, other, *_ = tops.values()
         raise InputError(f"{one} and {other} do not lie in one tree; {tree.expected}")

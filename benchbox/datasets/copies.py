@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from benchbox.core.arrays import Array, Masks
-from benchbox.core.grouping import linked
+from benchbox.core.grouping import connected_components
 
 SHARED_POSES = 4
 """How many different poses two clips must share to be copies. Fewer may be a pose at rest."""
@@ -41,7 +41,7 @@ def profile_hash(counts: Array) -> Array:
     return np.asarray(SCRAMBLED.take(counts) @ powers * INVERSE**leading)
 
 
-def originals(clips: Sequence[bytes]) -> list[int]:
+def group_copies(clips: Sequence[bytes]) -> list[int]:
     """From each clip's `poses`, a number that it shares with its copies alone."""
     hashes = np.frombuffer(b"".join(clips), np.uint64)
     owners = np.repeat(np.arange(len(clips)), [len(own) // 8 for own in clips])
@@ -53,4 +53,4 @@ def originals(clips: Sequence[bytes]) -> list[int]:
         for (clip, earlier), count in Counter(zip(owners[repeated], earliest[repeated], strict=True)).items():
             if count >= SHARED_POSES:
                 keys[clip].append(earlier)
-    return linked(keys)
+    return connected_components(keys)

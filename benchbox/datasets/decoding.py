@@ -17,20 +17,20 @@ from benchbox.datasets.formats.sources import Source
 from benchbox.datasets.formats.subtraction import Segmentation
 from benchbox.datasets.frames import MASKS, Segmenter
 from benchbox.datasets.layouts import Layout
-from benchbox.datasets.where import Selected
+from benchbox.datasets.where import ClipSelector
 from benchbox.runtime import parallel
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def each(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+def map_with_progress(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`, with a count of what is done; how much is to come shows only as archives are opened."""
     return terminal.progress(parallel.stream(function, items), None, "decoding")
 
 
 @dataclass(frozen=True)
-class Decoded:
+class DecodedClip:
     """A clip with its masks, and what reports must say of them."""
 
     where: str
@@ -42,7 +42,7 @@ class Decoded:
     """Whether a shape was taken to be dark on light, where its image's border had to tell."""
 
 
-class Collector:
+class MaskCollector:
     """Gathers a clip's masks, the frames `start:stop` of a source, at a bit a pixel until they are stored."""
 
     def __init__(self, where: str, segmenter: Segmenter, start: int = 0, stop: int | None = None) -> None:
@@ -56,37 +56,37 @@ class Collector:
         limits.check_clip(self.where, self.length, *self.size)
         self.packed.append(np.packbits(block.reshape(len(block), -1), axis=1))
 
-    def decoded(self, clip: Clip) -> Decoded:
+    def decoded(self, clip: Clip) -> DecodedClip:
         masks = np.unpackbits(np.concatenate(self.packed), axis=1, count=self.size[0] * self.size[1])
-        stored = store.put(masks.view(bool).reshape(self.length, *self.size))
+        stored = store.store_masks(masks.view(bool).reshape(self.length, *self.size))
         gaps = numbering.gaps(self.segmenter.reader.numbers)
         within = {at - self.start: count for at, count in gaps.items() if 0 < at - self.start < self.length}
-        return with_gaps(Decoded(self.where, replace(clip, load=stored), self.segmenter.subtracts), within)
+        return with_gaps(DecodedClip(self.where, replace(clip, load=stored), self.segmenter.subtracts), within)
 
 
-def with_gaps(one: Decoded, gaps: Mapping[int, int]) -> Decoded:
+def with_gaps(one: DecodedClip, gaps: Mapping[int, int]) -> DecodedClip:
     breaks = tuple(position for position, count in gaps.items() if count > LONG_GAP)
     return replace(one, clip=replace(one.clip, breaks=breaks), missing=sum(gaps.values()))
 
 
-def listed(clip: Clip, source: Source) -> Decoded:
+def unselected_clip(clip: Clip, source: Source) -> DecodedClip:
     """A clip that is not selected: without masks, but with what the names of its files tell."""
-    one = Decoded(source.where, clip)
+    one = DecodedClip(source.where, clip)
     return with_gaps(one, numbering.gaps(images.ordered(source)[1])) if len(source.files) > 1 else one
 
 
-def decode(clip: Clip, source: Source, how: Segmentation = MASKS, background: Array | None = None) -> Decoded:
-    with readers.opened(source) as reader:
+def decode_clip(clip: Clip, source: Source, how: Segmentation = MASKS, background: Array | None = None) -> DecodedClip:
+    with readers.open_reader(source) as reader:
         segmenter = Segmenter(reader, how, background)
-        collector = Collector(source.where, segmenter)
+        collector = MaskCollector(source.where, segmenter)
         for block in segmenter.blocks():
             collector.add(block)
         return collector.decoded(clip)
 
 
-def check_whole(found: Sequence[Decoded]) -> None:
+def require_complete_bodies(found: Sequence[DecodedClip]) -> None:
     """Refuse the clips of one source if subtracting its own median left none of them a whole person."""
-    if all(one.subtracted and subtraction.fragments(one.clip.load()) for one in found):
+    if all(one.subtracted and subtraction.are_fragments(one.clip.load()) for one in found):
         raise InputError(
             f"{found[0].where} looks like footage, but subtracting its median leaves only fragments, as of a person "
             "who stays in place. Give a background: the empty scene, as folder:background=PATH or in a CSV file's "
@@ -94,32 +94,34 @@ def check_whole(found: Sequence[Decoded]) -> None:
         )
 
 
-def gather(
+def decode_matching_clips(
     path: Path,
     paths: Sequence[str],
     layout: Layout,
     described: Callable[..., Clip],
-    read: Callable[[Clip, Source], Decoded],
-    selected: Selected,
-) -> list[Decoded]:
+    read: Callable[[Clip, Source], DecodedClip],
+    selected: ClipSelector,
+) -> list[DecodedClip]:
     """Each clip in the layout, `described` by the facts in its path. Only the selected ones are read."""
 
     def clip_at(where: str) -> Clip:
         return described(**layout.facts(where))
 
-    def one(source: Source) -> Decoded:
+    def one(source: Source) -> DecodedClip:
         clip = clip_at(source.where)
-        return read(clip, source) if source.needed else listed(clip, source)
+        return read(clip, source) if source.needed else unselected_clip(clip, source)
 
-    tree = walk.Walk(layout.match, needed=lambda where: selected(clip_at(where)), still=layout.still)
-    if found := distinct(each(one, (source for source in tree.sources(paths) if source.files))):
+    tree = walk.SourceFinder(layout.match, needed=lambda where: selected(clip_at(where)), still=layout.still)
+    if found := drop_duplicate_names(
+        map_with_progress(one, (source for source in tree.sources(paths) if source.files))
+    ):
         return found
     raise layout.not_found(path, tree.passed)
 
 
-def distinct(found: Iterable[Decoded]) -> list[Decoded]:
+def drop_duplicate_names(found: Iterable[DecodedClip]) -> list[DecodedClip]:
     """One clip of each name. An archive may lie beside its unpacked copy, as long as they agree."""
-    first: dict[str, Decoded] = {}
+    first: dict[str, DecodedClip] = {}
     for one in found:
         other = first.setdefault(one.clip.name, one)
         if replace(other.clip, breaks=()) != replace(one.clip, breaks=()):

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from benchbox.core.arrays import Masks, heading
-from benchbox.core.grouping import grouped
-from benchbox.core.stretches import stretches
-from benchbox.datasets.store import Stored
+from benchbox.core.grouping import group_by
+from benchbox.core.stretches import split_at_long_gaps
+from benchbox.datasets.store import StoredClip
 
 SAMPLE = 24
 """Clips of each class that are looked at."""
@@ -30,16 +30,16 @@ def travel(masks: Masks) -> int:
     return way if way * (end - start) >= DISTANCE * masks.any(axis=2).sum(axis=1).max() else 0
 
 
-def opposed(labels: Sequence[str], masks: Sequence[Stored]) -> tuple[str, str] | None:
+def classes_with_opposite_directions(labels: Sequence[str], masks: Sequence[StoredClip]) -> tuple[str, str] | None:
     """A class that travels left and one that travels right, if there are such."""
     ways = {}
-    for label, positions in grouped(range(len(labels)), labels.__getitem__).items():
+    for label, positions in group_by(range(len(labels)), labels.__getitem__).items():
         sample = sorted((masks[position] for position in positions), key=lambda stored: stored.digest)[:SAMPLE]
         headings: Counter[int] = Counter()
         travellers = defaultdict(set)
         for stored in sample:
             clip = stored.inside()
-            for stretch in stretches(clip, stored.breaks):
+            for stretch in split_at_long_gaps(clip, stored.breaks):
                 way = travel(clip[stretch])
                 headings[way] += 1
                 travellers[way].add(stored.digest)

@@ -13,7 +13,7 @@ from rich.progress import BarColumn, DownloadColumn, Progress, TimeRemainingColu
 from benchbox.core import terminal
 from benchbox.core.errors import InputError
 from benchbox.datasets.formats import limits, names
-from benchbox.datasets.loading import Data
+from benchbox.datasets.loading import LoadedDataset
 
 PATIENCE = 30
 """Seconds without an answer."""
@@ -44,18 +44,18 @@ def file_name(*urls: str) -> str:
     for url in urls:
         with suppress(ValueError):
             name = PurePosixPath(urlsplit(url).path.replace("\\", "/")).name
-            if names.is_a(name, (*names.ARCHIVES, ".mat")) and not names.litter(name):
+            if names.has_extension(name, (*names.ARCHIVES, ".mat")) and not names.is_system_file(name):
                 return name
     return "download.zip"
 
 
-def get(url: str, target: Path, load: Callable[[Path], Data]) -> Data:
+def download_dataset(url: str, target: Path, load: Callable[[Path], LoadedDataset]) -> LoadedDataset:
     """Download to `target` unless it decodes already. Only a file that decodes ever gets that name."""
     if target.exists():
         try:
             return load(target)
         except InputError as error:
-            terminal.note(f"{error}\nReplacing {target}.")
+            terminal.print_note(f"{error}\nReplacing {target}.")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         # Hidden, so that loaders pass over what a killed download leaves.
@@ -65,7 +65,7 @@ def get(url: str, target: Path, load: Callable[[Path], Data]) -> Data:
             try:
                 data = load(staged)
             except InputError as error:
-                cause = str(error).replace(names.absolute(staged), target.name)
+                cause = str(error).replace(names.absolute_posix_path(staged), target.name)
                 raise InputError(f"what came from {url} does not decode, and was not kept: {cause}") from None
             staged.replace(target)
             return data
@@ -74,7 +74,7 @@ def get(url: str, target: Path, load: Callable[[Path], Data]) -> Data:
 
 
 def fetch(url: str, path: Path) -> None:
-    terminal.note(f"Downloading {url}")
+    terminal.print_note(f"Downloading {url}")
     columns = BarColumn(), DownloadColumn(), TransferSpeedColumn(), TimeRemainingColumn()
     try:
         with Progress(*columns, console=terminal.console(stderr=True), disable=not sys.stderr.isatty()) as bar:

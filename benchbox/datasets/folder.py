@@ -7,7 +7,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from benchbox.core.clips import KEYS, Clip, Dataset, Task
+from benchbox.core.clips import METADATA_KEYS, Clip, Dataset, Task
 from benchbox.core.components import Loader
 from benchbox.core.errors import InputError
 from benchbox.core.hooks import hookimpl
@@ -17,9 +17,9 @@ from benchbox.datasets.formats.subtraction import PASSES, THRESHOLD, Method, Pas
 from benchbox.datasets.partition import partitioned
 from benchbox.datasets.patterns import Pattern
 from benchbox.datasets.ranges import Numbering
-from benchbox.datasets.reading import Reading
-from benchbox.datasets.stills import Foreground
-from benchbox.datasets.where import Selected
+from benchbox.datasets.read_settings import ReadSettings
+from benchbox.datasets.still_images import Foreground
+from benchbox.datasets.where import ClipSelector
 
 SLIPS = re.compile(r"\x1b\[[\d;]*m|[\0-\x1f\u200b\ufeff]|\.0*$")
 """What does not make a value another: colour codes, unseen characters, and a last point as in `walk.` or `12.0`."""
@@ -27,7 +27,7 @@ SLIPS = re.compile(r"\x1b\[[\d;]*m|[\0-\x1f\u200b\ufeff]|\.0*$")
 
 def folder(
     path: Path,
-    selected: Selected,
+    selected: ClipSelector,
     *,
     task: Task = "action",
     pattern: str | None = None,
@@ -62,7 +62,7 @@ def folder(
     erosions: 3 x 3 erosions that then bring it back to size
     """
     how = Segmentation(silhouettes, background, red, green, blue, dilations, erosions)
-    reading = Reading(task, how, foreground, numbering)
+    reading = ReadSettings(task, how, foreground, numbering)
     if pattern is not None:
         Pattern(pattern).check(task)
     if (partition or gallery) and not (partition and gallery and task == "gait"):
@@ -85,20 +85,20 @@ def folder(
     return in_roles(dataset, partition, gallery) if partition and gallery else dataset
 
 
-def search(path: Path, pattern: str | None, reading: Reading, selected: Selected) -> Dataset:
+def search(path: Path, pattern: str | None, reading: ReadSettings, selected: ClipSelector) -> Dataset:
     """The clips below a path with no list beside them: a lone archive may hold one, and all else is a tree."""
     scene = reading.how.background
     background = [file.where for file in walk.source_at(scene).files] if scene else []
-    paths = [file for file in walk.scan(path) if file not in background]
-    readable = [file for file in paths if names.is_a(file, names.KNOWN)]
+    paths = [file for file in walk.list_files(path) if file not in background]
+    readable = [file for file in paths if names.has_extension(file, names.KNOWN)]
 
-    def read(needed: Selected) -> Dataset:
-        packed = not pattern and len(readable) == 1 and names.is_a(readable[0], names.ARCHIVES)
+    def read(needed: ClipSelector) -> Dataset:
+        packed = not pattern and len(readable) == 1 and names.has_extension(readable[0], names.ARCHIVES)
         listed = clip_list.read_packed(readable[0], reading) if packed else None
         return listed or clip_tree.read(path, paths, pattern, reading, needed)
 
-    what = "folder", names.absolute(path), pattern, repr(reading)
-    return store.remember(what, [*paths, *background], read, selected)
+    what = "folder", names.absolute_posix_path(path), pattern, repr(reading)
+    return store.cached_decode(what, [*paths, *background], read, selected)
 
 
 def in_roles(dataset: Dataset, partition: Path, gallery: str) -> Dataset:
@@ -118,7 +118,7 @@ def as_gait(clip: Clip) -> Clip:
 
 def check_spelling(path: Path, clips: Sequence[Clip]) -> None:
     """One person under two spellings would be on both sides of a split."""
-    for key in KEYS:
+    for key in METADATA_KEYS:
         seen: dict[str, str] = {}
         for value in sorted({getattr(clip, key) for clip in clips}):
             other = seen.setdefault(SLIPS.sub("", unicodedata.normalize("NFKC", value)).casefold().strip(), value)

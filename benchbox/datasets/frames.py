@@ -11,7 +11,7 @@ from benchbox.core.arrays import Array, Masks
 from benchbox.core.errors import InputError
 from benchbox.datasets.formats import names, readers, subtraction, walk
 from benchbox.datasets.formats.masks import Threshold, boldest, conclusive, threshold
-from benchbox.datasets.formats.readers import Reader
+from benchbox.datasets.formats.readers import FrameReader
 from benchbox.datasets.formats.sources import Source
 from benchbox.datasets.formats.subtraction import Segmentation
 
@@ -24,38 +24,38 @@ SCENE = 31
 SCENE_BYTES = 2**28
 
 
-def masks(path: Path, how: Segmentation = AUTO) -> Iterator[Masks]:
+def iter_masks(path: Path, how: Segmentation = AUTO) -> Iterator[Masks]:
     """Each frame's `(H, W)` mask, blank ones too."""
-    with readers.opened(walk.source_at(path)) as reader:
+    with readers.open_reader(walk.source_at(path)) as reader:
         for block in Segmenter(reader, how).blocks():
             yield from block
 
 
-def colours(path: Path) -> Iterator[Array]:
+def iter_colour_frames(path: Path) -> Iterator[Array]:
     """Each frame as `(H, W, 3)` bytes in OpenCV's order: blue, green, red."""
-    with readers.opened(walk.source_at(path)) as reader:
-        yield from map(subtraction.colour, chain.from_iterable(reader.blocks()))
+    with readers.open_reader(walk.source_at(path)) as reader:
+        yield from map(subtraction.to_bgr, chain.from_iterable(reader.blocks()))
 
 
-def fps(path: Path) -> float | None:
+def frame_rate(path: Path) -> float | None:
     """A video's frames a second; None for other clips, and for a video that does not say."""
-    if path.is_dir() or not names.is_a(path.name, names.VIDEOS):
+    if path.is_dir() or not names.has_extension(path.name, names.VIDEOS):
         return None
-    from benchbox.datasets.formats.video import Video
+    from benchbox.datasets.formats.video import VideoReader
 
-    return Video(walk.source_at(path).files[0]).fps or None
+    return VideoReader(walk.source_at(path).files[0]).fps or None
 
 
-def length(path: Path) -> int:
+def frame_count(path: Path) -> int:
     """The number of frames, for a progress bar. A video's decoder may give a few less."""
-    with readers.opened(walk.source_at(path)) as reader:
+    with readers.open_reader(walk.source_at(path)) as reader:
         return reader.length
 
 
 class Segmenter:
     """Turns a reader's frames into masks: as they are if they hold masks, and else by subtracting the background."""
 
-    def __init__(self, reader: Reader, how: Segmentation, background: Source | Array | None = None) -> None:
+    def __init__(self, reader: FrameReader, how: Segmentation, background: Source | Array | None = None) -> None:
         """`background` is the empty scene, in place of `how.background` or the clip's own median."""
         self.reader, self.how, self.background = reader, how, background
         if background is None and how.background:
@@ -79,26 +79,26 @@ class Segmenter:
         if not self.subtracts:
             yield from map(self.threshold.masks, self.reader.blocks(start))
             return
-        subtract = subtraction.subtractor(self.scene(), self.how)
+        subtract = subtraction.make_subtractor(self.scene(), self.how)
         for block in self.reader.blocks(start):
-            yield np.stack([subtract(subtraction.colour(frame)) for frame in block])
+            yield np.stack([subtract(subtraction.to_bgr(frame)) for frame in block])
 
     def scene(self) -> Sequence[Array]:
         if self.background is None:
-            return scenery(self.reader)
+            return sample_colour_frames(self.reader)
         if not isinstance(self.background, Source):
             return [self.background]
-        with readers.opened(self.background) as empty:
+        with readers.open_reader(self.background) as empty:
             if empty.size != self.reader.size:
                 raise InputError(
                     f"the background {empty.where} is {empty.size[1]} x {empty.size[0]}, but {self.reader.where} "
                     f"is {self.reader.size[1]} x {self.reader.size[0]}; they must have one size"
                 )
-            return scenery(empty)
+            return sample_colour_frames(empty)
 
 
-def scenery(reader: Reader) -> list[Array]:
+def sample_colour_frames(reader: FrameReader) -> list[Array]:
     """Colour frames from all through the clip."""
     height, width = reader.size
     count = min(SCENE, SCENE_BYTES // (3 * height * width))
-    return [subtraction.colour(frame) for frame in reader.sample(count)]
+    return [subtraction.to_bgr(frame) for frame in reader.sample(count)]

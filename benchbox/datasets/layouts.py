@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchbox.core.errors import InputError, some
+from benchbox.core.errors import InputError, abbreviated_list
 from benchbox.datasets.formats import names
 
 
@@ -20,7 +20,7 @@ class Layout:
     """Whether each image is a shape, and not a frame."""
 
     def match(self, where: str) -> re.Match[str] | None:
-        return re.search(f"/{self.pattern}$", names.name_of(where), re.IGNORECASE)
+        return re.search(f"/{self.pattern}$", names.clip_name_of(where), re.IGNORECASE)
 
     def facts(self, where: str) -> dict[str, str]:
         match = self.match(where)
@@ -38,14 +38,14 @@ class Layout:
 
 def holding(path: Path, passed: list[str]) -> str:
     """A sentence on what is there instead."""
-    if passed and passed[0] != names.absolute(path):
+    if passed and passed[0] != names.absolute_posix_path(path):
         return f"It has {passed[0]} instead"
     if not path.is_dir():
         if passed:
             return "It is one clip at most"
         return "Finish any download, and unpack any other kind of archive, first"
-    children = sorted(child.name for child in path.iterdir() if not names.litter(child.name))
-    return f"It holds {some(children, 3)}" if children else "It is empty"
+    children = sorted(child.name for child in path.iterdir() if not names.is_system_file(child.name))
+    return f"It holds {abbreviated_list(children, 3)}" if children else "It is empty"
 
 
 PACKED = "zip or tar files"

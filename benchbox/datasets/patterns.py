@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from benchbox.core.clips import KEYS, Clip, Task
-from benchbox.core.errors import InputError, unknown
+from benchbox.core.clips import METADATA_KEYS, Clip, Task
+from benchbox.core.errors import InputError, unknown_name_error
 from benchbox.datasets.formats import names
 
 TOKEN = re.compile(r"\{(\w*)([#*]?)\}|.", re.DOTALL)
@@ -21,7 +21,7 @@ class Pattern:
 
     @cached_property
     def levels(self) -> list[str]:
-        return names.name_of(self.text).split("/")
+        return names.clip_name_of(self.text).split("/")
 
     @cached_property
     def extension(self) -> str:
@@ -59,8 +59,8 @@ class Pattern:
                 "either end, and with ? for a colon or a comma"
             )
         for key in keys:
-            if key not in KEYS:
-                raise InputError(f"the pattern {self.text}: {unknown('field', key, KEYS)}")
+            if key not in METADATA_KEYS:
+                raise InputError(f"the pattern {self.text}: {unknown_name_error('field', key, METADATA_KEYS)}")
         # Without a subject, nothing would say which views show one object.
         for key in [*REQUIRED[task], "subject"] if "view" in keys else REQUIRED[task]:
             if key not in keys:
@@ -68,15 +68,19 @@ class Pattern:
 
     def named(self, where: str) -> str:
         """The path as it is matched. OpenGait's `090/090.pkl` is `090`, unless the pattern spells the file out."""
-        folder, _, stem = (name := names.name_of(where)).rpartition("/")
+        folder, _, stem = (name := names.clip_name_of(where)).rpartition("/")
         spelt_out = self.extension or self.levels[-1] in ("*", *self.levels[-2:-1])
-        return folder if names.is_a(where, (".pkl",)) and f"/{folder}".endswith(f"/{stem}") and not spelt_out else name
+        return (
+            folder
+            if names.has_extension(where, (".pkl",)) and f"/{folder}".endswith(f"/{stem}") and not spelt_out
+            else name
+        )
 
     def clip(self, where: str) -> Clip | None:
         """The clip at a path that starts in the data's folder, if it fits. The views of a take are one recording."""
         name = f"/{self.named(where)}"
         shortest, longest = (regex.search(name) for regex in self.readings)
-        if not (shortest and longest and names.is_a(where, (self.extension,))):
+        if not (shortest and longest and names.has_extension(where, (self.extension,))):
             return None
         facts = shortest.groupdict()
         for key in facts:
@@ -86,6 +90,6 @@ class Pattern:
                     f"{longest[key]!r}. Mark the field that may hold separators as {{label*}}, or digits as {{take#}}"
                 )
         name = shortest[0].removeprefix("/")
-        subject, label, view, condition, take = (facts.get(key, "") for key in KEYS)
+        subject, label, view, condition, take = (facts.get(key, "") for key in METADATA_KEYS)
         recording = "/".join([subject, label, condition, take]) if view else ""
         return Clip(name, subject or name, label, view=view, condition=condition, take=take, recording=recording)

@@ -8,9 +8,9 @@ from typing import Literal, TypeAlias
 from benchbox.core.clips import Clip
 from benchbox.core.errors import InputError
 from benchbox.datasets import decoding
-from benchbox.datasets.decoding import Collector, Decoded
-from benchbox.datasets.formats.images import Images
-from benchbox.datasets.formats.readers import Reader
+from benchbox.datasets.decoding import DecodedClip, MaskCollector
+from benchbox.datasets.formats.images import ImageFolderReader
+from benchbox.datasets.formats.readers import FrameReader
 from benchbox.datasets.frames import Segmenter
 
 Numbering: TypeAlias = Literal["position", "name"]
@@ -33,7 +33,7 @@ class Cut:
     """A range's clip, and the frames `start:stop` that it came from."""
 
     path: Path
-    decoded: Decoded
+    decoded: DecodedClip
     start: int
     stop: int
 
@@ -42,12 +42,12 @@ def cut(rows: Sequence[Range], segmenter: Segmenter, numbering: Numbering) -> li
     """The clips, in one pass through the source's frames."""
     reader, cuts = segmenter.reader, []
     waiting = [
-        (row, Collector(f"{row.where}: {reader.where}", segmenter, *span(row, reader, numbering))) for row in rows
+        (row, MaskCollector(f"{row.where}: {reader.where}", segmenter, *span(row, reader, numbering))) for row in rows
     ]
     waiting.sort(key=lambda pair: -pair[1].start)
-    under_way: dict[Collector, Range] = {}
+    under_way: dict[MaskCollector, Range] = {}
 
-    def finish(collector: Collector) -> None:
+    def finish(collector: MaskCollector) -> None:
         row = under_way.pop(collector)
         cuts.append(Cut(row.path, collector.decoded(row.clip), collector.start, collector.start + collector.length))
 
@@ -70,13 +70,13 @@ def cut(rows: Sequence[Range], segmenter: Segmenter, numbering: Numbering) -> li
     for collector in list(under_way):
         finish(collector)
     if segmenter.background is None:
-        decoding.check_whole([one.decoded for one in cuts])
+        decoding.require_complete_bodies([one.decoded for one in cuts])
     return cuts
 
 
-def span(row: Range, reader: Reader, numbering: Numbering) -> tuple[int, int | None]:
+def span(row: Range, reader: FrameReader, numbering: Numbering) -> tuple[int, int | None]:
     """The row's frames as `start:stop`."""
-    by_name = numbering == "name" and isinstance(reader, Images)
+    by_name = numbering == "name" and isinstance(reader, ImageFolderReader)
     numbers = reader.numbers if by_name else range(1, 1 + reader.length)
     try:
         start = 0 if row.first is None else numbers.index(row.first)
@@ -88,8 +88,8 @@ def span(row: Range, reader: Reader, numbering: Numbering) -> tuple[int, int | N
     return start, stop
 
 
-def outside(row: Range, reader: Reader, length: int) -> InputError:
+def outside(row: Range, reader: FrameReader, length: int) -> InputError:
     message = f"{row.where}: first and last must lie within frames 1 to {length} of {reader.where}"
-    if isinstance(reader, Images):
+    if isinstance(reader, ImageFolderReader):
         message += "; for the numbers in the images' names, use folder:numbering=name"
     return InputError(message)

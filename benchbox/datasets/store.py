@@ -16,13 +16,13 @@ from benchbox.core.arrays import Masks, box
 from benchbox.core.clips import Clip, Dataset, no_frames
 from benchbox.core.errors import InputError
 from benchbox.datasets import copies
-from benchbox.datasets.where import Selected, everything
+from benchbox.datasets.where import ClipSelector, select_all
 from benchbox.runtime import cache
 from benchbox.runtime.provenance import harness_digest
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredClip:
     """A clip's masks in the store. Calling it loads them, so it serves as `Clip.load`."""
 
     digest: str
@@ -60,7 +60,7 @@ class Stored:
         return np.unpackbits(bits, count=shape[0] * shape[1] * shape[2]).reshape(shape).view(bool)
 
 
-def put(frames: ArrayLike) -> Stored:
+def store_masks(frames: ArrayLike) -> StoredClip:
     masks = np.asarray(frames)
     if masks.ndim != 3:
         raise InputError(f"masks must have the shape (T, H, W), not {masks.shape}")
@@ -72,19 +72,19 @@ def put(frames: ArrayLike) -> Stored:
     length, height, width = masks.shape
     bits = np.packbits(inside).tobytes()
     digest = hashlib.sha256(repr((masks.shape, bounds)).encode() + bits).hexdigest()[:32]
-    path = cache.entry("masks", digest)
+    path = cache.entry_path("masks", digest)
     cache.write(path, zlib_ng.compress(bits, 1))
     poses = copies.poses(inside if usable.all() else inside[usable]) if usable.any() else b""
-    return Stored(digest, poses, (length, height, width), bounds, length - int(usable.sum()), str(path))
+    return StoredClip(digest, poses, (length, height, width), bounds, length - int(usable.sum()), str(path))
 
 
-def stored(clip: Clip) -> Stored:
+def ensure_stored(clip: Clip) -> StoredClip:
     """The clip's masks in the store, decoding them unless they are there."""
-    return clip.load if isinstance(clip.load, Stored) else put(clip.load())
+    return clip.load if isinstance(clip.load, StoredClip) else store_masks(clip.load())
 
 
-def remember(
-    what: Any, sources: Iterable[str], decode: Callable[[Selected], Dataset], selected: Selected = everything
+def cached_decode(
+    what: Any, sources: Iterable[str], decode: Callable[[ClipSelector], Dataset], selected: ClipSelector = select_all
 ) -> Dataset:
     """Decode each clip of a built-in dataset when it is first selected, and again when what it depends on changes.
 
@@ -95,7 +95,9 @@ def remember(
     for source in sources:
         status = os.stat(source)  # noqa: PTH116 (a million files may pass here)
         stamps.update(repr((source, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode())
-    index = cache.entry("datasets", cache.key(what, stamps.hexdigest(), harness_digest(), str(cache.folder())))
+    index = cache.entry_path(
+        "datasets", cache.digest_key(what, stamps.hexdigest(), harness_digest(), str(cache.folder()))
+    )
     at_hand = {}
     if (content := cache.read(index)) is not None:
         dataset = from_index(content)
@@ -114,14 +116,14 @@ def remember(
 
 
 def is_stored(clip: Clip) -> bool:
-    return isinstance(clip.load, Stored) and cache.read(Path(clip.load.path)) is not None
+    return isinstance(clip.load, StoredClip) and cache.read(Path(clip.load.path)) is not None
 
 
 def from_index(content: memoryview) -> Dataset:
     def restored(fields: dict[str, Any]) -> Clip:
         load = fields.pop("load")
         breaks = tuple(fields.pop("breaks"))
-        return Clip(**fields, load=msgspec.convert(load, Stored) if load else no_frames, breaks=breaks)
+        return Clip(**fields, load=msgspec.convert(load, StoredClip) if load else no_frames, breaks=breaks)
 
     fields = msgspec.msgpack.decode(content)
     clips, absent = (list(map(restored, fields.pop(part))) for part in ("clips", "absent"))

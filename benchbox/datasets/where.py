@@ -7,10 +7,10 @@ from typing import TypeAlias
 
 from natsort import natsorted
 
-from benchbox.core.clips import KEYS, Clip
-from benchbox.core.errors import InputError, unknown
+from benchbox.core.clips import METADATA_KEYS, Clip
+from benchbox.core.errors import InputError, unknown_name_error
 
-Selected: TypeAlias = Callable[[Clip], bool]
+ClipSelector: TypeAlias = Callable[[Clip], bool]
 """Whether a run needs a clip's masks, going by its facts."""
 
 
@@ -27,7 +27,7 @@ class Condition:
         """A value that no clip has is a typing error, which under `!=` would otherwise go unnoticed."""
         known = {str(getattr(clip, self.key)) for clip in clips} - {""}
         for value in sorted(self.values - known):
-            raise InputError(f"--where {self}: {unknown(self.key, value, known)}")
+            raise InputError(f"--where {self}: {unknown_name_error(self.key, value, known)}")
 
     def __str__(self) -> str:
         return f"{self.key}{'!=' if self.negated else '='}{','.join(natsorted(self.values))}"
@@ -38,14 +38,14 @@ def parse(text: str) -> Condition:
     if not match:
         raise InputError(f"cannot read --where {text!r}; write KEY=A,B or KEY!=A")
     key, negated, values = match.groups()
-    if key not in KEYS:
-        raise unknown("--where key", key, KEYS)
+    if key not in METADATA_KEYS:
+        raise unknown_name_error("--where key", key, METADATA_KEYS)
     return Condition(key, frozenset(value.strip() for value in values.split(",")), bool(negated))
 
 
-def selecting(conditions: Sequence[Condition]) -> Selected:
+def selecting(conditions: Sequence[Condition]) -> ClipSelector:
     return lambda clip: all(condition.holds(clip) for condition in conditions)
 
 
-def everything(_: Clip) -> bool:
+def select_all(_: Clip) -> bool:
     return True

@@ -7,10 +7,10 @@ import numpy as np
 
 from benchbox.core.arrays import Array
 from benchbox.core.components import Classifier
-from benchbox.core.errors import PluginError, blame
-from benchbox.evaluation.estimators import Targets, fitted, whole
-from benchbox.evaluation.methods import takes_lists
-from benchbox.evaluation.voting import Verdicts, classes_of
+from benchbox.core.errors import PluginError, blame_plugin
+from benchbox.evaluation.estimators import Targets, fitted, require_fits_in_memory
+from benchbox.evaluation.methods import takes_sequences_or_sets
+from benchbox.evaluation.voting import WindowPredictions, classes_of
 from benchbox.extraction.feature_table import FeatureTable
 from benchbox.extraction.rows import Rows
 from benchbox.registry.spec import Choice
@@ -22,10 +22,10 @@ class FittedClassifier:
     estimator: Any
     classes: Array
 
-    def __call__(self, table: FeatureTable) -> Verdicts:
+    def __call__(self, table: FeatureTable) -> WindowPredictions:
         rows = table.rows
         predicted, scores = [np.zeros(0, int)], []
-        with blame(str(self.choice)):
+        with blame_plugin(str(self.choice)):
             follows = getattr(self.estimator.predict, "follows_scores", False)
             for part in rows.slices():
                 features = as_taken(self.choice, rows[part])
@@ -33,7 +33,7 @@ class FittedClassifier:
                 predicted.append(found.argmax(axis=1) if follows and found is not None else self.predicted(features))
                 if found is not None:
                     scores.append(found)
-        return Verdicts(
+        return WindowPredictions(
             self.classes, np.concatenate(predicted), np.concatenate(scores) if scores else None, table.owners
         )
 
@@ -59,11 +59,15 @@ class FittedClassifier:
 
 
 def as_taken(choice: Choice[Classifier], rows: Rows) -> Array | list[Array]:
-    return whole(rows).sequences() if takes_lists(choice) else np.asarray(whole(rows))
+    return (
+        require_fits_in_memory(rows).sequences()
+        if takes_sequences_or_sets(choice)
+        else np.asarray(require_fits_in_memory(rows))
+    )
 
 
 def fit_classifier(choice: Choice[Classifier], gallery: FeatureTable, targets: Targets, seed: int) -> FittedClassifier:
     own = targets[gallery.owners]
-    with blame(str(choice)):
+    with blame_plugin(str(choice)):
         features = as_taken(choice, gallery.rows)
     return FittedClassifier(choice, fitted(choice, features, own, seed), classes_of(own.labels)[0])

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from benchbox.core.arrays import Array, Form
-from benchbox.core.errors import PluginError, blame
-from benchbox.evaluation.estimators import make
-from benchbox.evaluation.methods import Pipeline, takes_lists
+from benchbox.core.errors import PluginError, blame_plugin
+from benchbox.evaluation.estimators import make_estimator
+from benchbox.evaluation.methods import Pipeline, takes_sequences_or_sets
 from benchbox.extraction.rows import Rows
 from benchbox.runtime.parallel import Workers
 
@@ -18,9 +18,9 @@ LISTS_AT_ONCE = 96
 """Rows along a tile of sequences or sets. Their distances are slow, so even a few are worth sharing out."""
 
 
-def searches(pipeline: Pipeline) -> bool:
+def is_distance_based(pipeline: Pipeline) -> bool:
     """Whether its classifier learns nothing beyond its gallery, and says so by having these methods."""
-    estimator = make(pipeline.classifier, pipeline.recipe.seed)
+    estimator = make_estimator(pipeline.classifier, pipeline.recipe.seed)
     measures = hasattr(estimator, "distances") or pipeline.classifier.component.descriptor_distance
     return measures and hasattr(estimator, "class_scores")
 
@@ -39,9 +39,9 @@ class Metric:
         distance = pipeline.recipe.descriptor.component.distance
         if distance and pipeline.classifier.component.descriptor_distance:
             return cls(owner, partial(all_pairs, distance), form != "vector", symmetric=False, nogil=nogil)
-        estimator = make(pipeline.classifier, pipeline.recipe.seed)
+        estimator = make_estimator(pipeline.classifier, pipeline.recipe.seed)
         symmetric = getattr(estimator, "symmetric", False)
-        return cls(owner, estimator.distances, takes_lists(pipeline.classifier), symmetric, nogil)
+        return cls(owner, estimator.distances, takes_sequences_or_sets(pipeline.classifier), symmetric, nogil)
 
     def __call__(self, probes: Rows, gallery: Rows, workers: Workers) -> Array:
         mirrored = self.symmetric and probes.path == gallery.path and np.array_equal(probes.starts, gallery.starts)
@@ -60,7 +60,7 @@ class Metric:
         read: Any = Rows.sequences if self.lists else np.asarray
         first = read(pair[0])
         second = first if pair[1] is None else read(pair[1])
-        with blame(self.owner):
+        with blame_plugin(self.owner):
             found = np.asarray(self.function(first, second), float)
             if found.shape != (len(first), len(second)) or np.isnan(found).any():
                 raise PluginError(f"expected {len(first)} x {len(second)} distances without NaN, got {found.shape}")

@@ -11,8 +11,8 @@ import numpy as np
 from benchbox.core.arrays import Array
 from benchbox.core.clips import ClipInfo
 from benchbox.core.components import Component
-from benchbox.core.errors import InputError, PluginError, blame
-from benchbox.core.prototype import Prototype
+from benchbox.core.errors import InputError, PluginError, blame_plugin
+from benchbox.core.prototype import EstimatorFactory
 from benchbox.extraction.rows import Rows
 from benchbox.registry.spec import Choice
 from benchbox.runtime.parallel import INLINE, Workers
@@ -37,13 +37,13 @@ class Targets:
         return Targets(np.full(len(self.labels), "unknown"), self.subjects)
 
 
-def make(choice: Choice[Component], seed: int) -> Any:
+def make_estimator(choice: Choice[Component], seed: int) -> Any:
     """A new estimator, with the run's seed wherever it would otherwise draw its own."""
-    with blame(str(choice)):
+    with blame_plugin(str(choice)):
         estimator = choice()
         if hasattr(estimator, "__sklearn_clone__"):
             # It, or a step of it, may be one object that would carry what it learns.
-            estimator = Prototype(estimator)()
+            estimator = EstimatorFactory(estimator)()
         elif estimator is choice():
             raise PluginError("its function must make a new estimator each time, or one split would learn from another")
         settle(estimator, seed, set())
@@ -72,8 +72,8 @@ def settle(value: Any, seed: int, seen: set[int]) -> None:
 
 
 def fitted(choice: Choice[Any], features: Any, targets: Targets, seed: int, workers: Workers = INLINE) -> Any:
-    estimator = make(choice, seed)
-    with blame(str(choice)):
+    estimator = make_estimator(choice, seed)
+    with blame_plugin(str(choice)):
         options: dict[str, Any] = {}
         if inspect.ismethod(estimator.fit) and "parallel_map" in inspect.signature(estimator.fit).parameters:
             options["parallel_map"] = partial(workers.map, nogil=choice.component.nogil)
@@ -97,7 +97,7 @@ def requests_groups(estimator: Any) -> bool:
         return False
 
 
-def whole(rows: Rows) -> Rows:
+def require_fits_in_memory(rows: Rows) -> Rows:
     """Rows that an estimator needs in memory at once, refused if they cannot be."""
     needed = 4 * rows.width * max(int(rows.steps.sum()), len(rows) * rows.length)
     free = free_memory()

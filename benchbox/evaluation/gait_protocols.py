@@ -7,7 +7,7 @@ from natsort import natsorted
 
 from benchbox.core.clips import ClipInfo, Role, Task
 from benchbox.core.components import Protocol
-from benchbox.core.errors import InputError, some
+from benchbox.core.errors import InputError, abbreviated_list
 from benchbox.core.splits import Split
 from benchbox.core.tasks import TASKS
 from benchbox.evaluation.splitting import Clips, positions, several
@@ -106,7 +106,9 @@ def notes(clips: Clips, splits: Sequence[Split], task: Task) -> Iterator[str]:
     if not all(clip.role for clip in clips):
         gallery = [clips[position] for position in sorted({p for split in splits for p in split.gallery})]
         first = [clip.name for clip in gallery if clip.subject == gallery[0].subject]
-        yield f"The gallery is each person's first takes; for {gallery[0].subject}: {some(natsorted(first))}."
+        yield (
+            f"The gallery is each person's first takes; for {gallery[0].subject}: {abbreviated_list(natsorted(first))}."
+        )
 
 
 PROTOCOLS = [

@@ -6,8 +6,8 @@ from typing import Any
 
 from benchbox.core.arrays import Form
 from benchbox.core.components import Classifier, Descriptor, Transform
-from benchbox.core.errors import InputError, blame
-from benchbox.extraction.describing import Described, Recipe
+from benchbox.core.errors import InputError, blame_plugin
+from benchbox.extraction.clip_features import ClipFeatures, FeatureRecipe
 from benchbox.extraction.feature_table import JOINED_STEPS
 from benchbox.registry.spec import Choice
 
@@ -16,7 +16,7 @@ from benchbox.registry.spec import Choice
 class Pipeline:
     """One descriptor, with all that comes before and after it."""
 
-    recipe: Recipe
+    recipe: FeatureRecipe
     transforms: tuple[Choice[Transform], ...]
     classifier: Choice[Classifier]
     weight: float = 1.0
@@ -40,12 +40,12 @@ class Pipeline:
     def keeps_steps(self, position: int) -> bool:
         """Whether the transform at a position of `chain` maps each step by itself, since a later learner needs them."""
         later: list[Choice[Any]] = [*self.chain[position + 1 :], self.classifier]
-        return self.classifier.component.descriptor_distance or any(map(takes_lists, later))
+        return self.classifier.component.descriptor_distance or any(map(takes_sequences_or_sets, later))
 
     def spans_windows(self, form: Form) -> bool:
         """Whether a learner takes a clip's windows together, given what the descriptor gives."""
         has_steps = form != "vector" and not self.recipe.descriptor.component.learns
-        for choice in filter(takes_lists, [*self.transforms, self.classifier]):
+        for choice in filter(takes_sequences_or_sets, [*self.transforms, self.classifier]):
             if not has_steps and not choice.declares("within_windows"):
                 return True
             has_steps = False
@@ -56,15 +56,15 @@ Method = tuple[Pipeline, ...]
 """One pipeline, or several whose distances are fused."""
 
 
-def takes_lists(choice: Choice[Any]) -> bool:
+def takes_sequences_or_sets(choice: Choice[Any]) -> bool:
     return bool(choice.component.sequences or choice.component.sets)
 
 
-def check_fit(pipeline: Pipeline, sample: Described) -> None:
+def check_fit(pipeline: Pipeline, sample: ClipFeatures) -> None:
     """Refuse learners that cannot take the descriptor's features."""
     classifier, descriptor = pipeline.classifier, pipeline.recipe.descriptor
     learners: Sequence[Choice[Any]] = [*pipeline.transforms, classifier]
-    taker = next(filter(takes_lists, learners), None)
+    taker = next(filter(takes_sequences_or_sets, learners), None)
     if classifier.component.descriptor_distance and not descriptor.component.distance:
         raise InputError(f"{classifier} needs a descriptor with a distance of its own, and {descriptor} has none")
     if descriptor.component.learns:
@@ -79,7 +79,7 @@ def check_fit(pipeline: Pipeline, sample: Described) -> None:
         raise InputError(f"{classifier} takes sequences, and {descriptor} gives one vector per clip; cut it in windows")
     if classifier.component.requires:
         fixed = sample.form == "vector" or pipeline.recipe.window_length
-        with blame(f"{classifier} cannot follow {descriptor}"):
+        with blame_plugin(f"{classifier} cannot follow {descriptor}"):
             classifier.component.requires(sample.values.shape[1] * (sample.steps[0] if fixed else JOINED_STEPS))
             if pipeline.transforms:
                 raise InputError("it takes the descriptor's own features; use --transform none")

@@ -7,13 +7,13 @@ from functools import cache
 import numpy as np
 
 from benchbox.core.arrays import Array
-from benchbox.core.errors import InputError, blame
+from benchbox.core.errors import InputError, blame_plugin
 from benchbox.core.splits import Split
 from benchbox.evaluation.distances import Metric
-from benchbox.evaluation.estimators import make
+from benchbox.evaluation.estimators import make_estimator
 from benchbox.evaluation.methods import Pipeline
-from benchbox.evaluation.voting import Verdicts, classes_of
-from benchbox.extraction.feature_table import FeatureTable, among, first_rows
+from benchbox.evaluation.voting import WindowPredictions, classes_of
+from benchbox.extraction.feature_table import FeatureTable, first_rows, rows_of_clips
 from benchbox.runtime.parallel import Workers
 
 BAND_CELLS = 2**24
@@ -33,13 +33,13 @@ class PipelineFeatures:
     probes: FeatureTable
 
 
-def search(
+def classify_by_distance(
     parts: Sequence[PipelineFeatures],
     labels: Array,
     splits: Sequence[Split],
     workers: Workers,
     truths: Array | None = None,
-) -> list[Verdicts]:
+) -> list[WindowPredictions]:
     """Each split's verdicts on its own probes, from its own part of the gallery. The first part's classifier votes.
 
     `truths` are the probes' labels, which serve only to note their nearest clips.
@@ -47,7 +47,7 @@ def search(
     first, metrics = parts[0], metrics_of(parts)
     gallery, probes, classifier = first.gallery.owners, first.probes.owners, first.pipeline.classifier
     weights = fusion_weights(parts, metrics, splits, workers)
-    estimator = make(classifier, first.pipeline.recipe.seed)
+    estimator = make_estimator(classifier, first.pipeline.recipe.seed)
     names, kinds = np.unique(labels[gallery], return_inverse=True)
     scores: list[list[Array]] = [[] for _ in splits]
     nearest: list[list[Array]] = [[] for _ in splits]
@@ -59,14 +59,14 @@ def search(
         pairs = zip(parts, metrics, strict=True)
         bands = [metric(part.probes.rows[band], part.gallery.rows, workers) for part, metric in pairs]
         for number, split in enumerate(splits):
-            if not len(rows := among(probes[band], split.probe)):
+            if not len(rows := rows_of_clips(probes[band], split.probe)):
                 continue
-            columns = among(gallery, split.gallery)
+            columns = rows_of_clips(gallery, split.gallery)
             present, codes = classes_of(kinds[columns])
             classes[number] = names[present]
             for some in np.array_split(rows, min(-(-len(rows) * len(gallery) // CACHED_CELLS), len(rows))):
                 distances = fused([own[some].take(columns, axis=1) for own in bands], weights[number])
-                with blame(str(classifier)):
+                with blame_plugin(str(classifier)):
                     scores[number].append(estimator.class_scores(distances, codes))
                 if truths is not None:
                     same = truths[probes[band][some], None] == classes[number]
@@ -75,7 +75,7 @@ def search(
     verdicts = []
     for split, own, score_blocks, nearest_blocks in zip(splits, classes, scores, nearest, strict=True):
         table = np.concatenate(score_blocks) if score_blocks else np.zeros((0, 1))
-        found = Verdicts(own, table.argmax(axis=1), table, probes[among(probes, split.probe)])
+        found = WindowPredictions(own, table.argmax(axis=1), table, probes[rows_of_clips(probes, split.probe)])
         if nearest_blocks:
             clips, apart = np.concatenate(nearest_blocks, axis=1)
             found = replace(found, neighbours=clips.astype(int), distances=apart)
@@ -127,4 +127,6 @@ def fusion_weights(
             found.append(part.pipeline.weight / (apart.std() or apart.mean() or 1))
         return found
 
-    return [weights(tuple(firsts[among(table.owners[firsts], split.gallery)][:SCALE_CLIPS])) for split in splits]
+    return [
+        weights(tuple(firsts[rows_of_clips(table.owners[firsts], split.gallery)][:SCALE_CLIPS])) for split in splits
+    ]

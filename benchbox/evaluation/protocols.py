@@ -8,7 +8,7 @@ from natsort import natsorted
 
 from benchbox.core.clips import Task
 from benchbox.core.components import Protocol
-from benchbox.core.errors import InputError, some
+from benchbox.core.errors import InputError, abbreviated_list
 from benchbox.core.hooks import hookimpl
 from benchbox.core.splits import Split
 from benchbox.core.tasks import TASKS
@@ -55,7 +55,7 @@ def odd_even(clips: Clips, task: Task) -> list[Split]:
     groups = people(clips, task)
     even = [group for person, group in groups.items() if number(person) % 2 == 0]
     if len(even) in (0, len(groups)):
-        raise InputError(f"it needs both odd and even numbers, and the people are {some(list(groups))}")
+        raise InputError(f"it needs both odd and even numbers, and the people are {abbreviated_list(list(groups))}")
     return leave_out(clips, {"even": sum(even, ())})
 
 
@@ -83,10 +83,10 @@ def file_notes(clips: Clips, splits: Sequence[Split], task: Task) -> Iterator[st
     for split in splits:
         both |= {clips[p].subject for p in split.probe} & {clips[p].subject for p in split.fit + split.gallery}
     if both and not TASKS[task].identifies_people:
-        yield f"{len(both)} people are on both sides of a split ({some(natsorted(both))})."
+        yield f"{len(both)} people are on both sides of a split ({abbreviated_list(natsorted(both))})."
     used = {clips[position].subject for split in splits for position in split.fit + split.gallery + split.probe}
     if unused := {clip.subject for clip in clips} - used:
-        yield f"Subjects in no split: {len(unused):,} ({some(natsorted(unused))})."
+        yield f"Subjects in no split: {len(unused):,} ({abbreviated_list(natsorted(unused))})."
     views = max(len({clips[position].view for position in split.gallery}) for split in splits)
     if views > 1 and TASKS[task].identifies_people:
         yield f"The gallery holds {views} views at once, so scores are neither same-view's nor cross-view's."

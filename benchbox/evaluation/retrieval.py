@@ -9,14 +9,14 @@ from msgspec.structs import replace
 from benchbox.core.arrays import Array
 from benchbox.core.clips import Task
 from benchbox.core.components import Protocol, Reranker
-from benchbox.core.errors import InputError, PluginError, blame
+from benchbox.core.errors import InputError, PluginError, blame_plugin
 from benchbox.core.hooks import hookimpl
 from benchbox.core.splits import Split
-from benchbox.evaluation.estimators import Targets, make
+from benchbox.evaluation.estimators import Targets, make_estimator
 from benchbox.evaluation.neighbours import PipelineFeatures, fused, fusion_weights, metrics_of
 from benchbox.evaluation.splitting import Clips, several
-from benchbox.evaluation.voting import Verdicts, classes_of
-from benchbox.extraction.feature_table import among, first_rows
+from benchbox.evaluation.voting import WindowPredictions, classes_of
+from benchbox.extraction.feature_table import first_rows, rows_of_clips
 from benchbox.registry.spec import Choice
 from benchbox.runtime.parallel import Workers
 
@@ -47,7 +47,7 @@ class Retriever:
 
     def __call__(
         self, parts: Sequence[PipelineFeatures], targets: Targets, splits: Sequence[Split], workers: Workers
-    ) -> list[Verdicts]:
+    ) -> list[WindowPredictions]:
         first, metrics, gallery = parts[0], metrics_of(parts), parts[0].gallery.owners
         if len(first_rows(gallery)) < len(gallery):
             raise InputError("retrieval ranks whole clips; use --windows clip, or --transform pool")
@@ -59,7 +59,7 @@ class Retriever:
         weights = fusion_weights(parts, metrics, [replace(split, gallery=split.fit) for split in splits], workers)
         found, ready = [], {}
         for split, own in zip(splits, weights, strict=True):
-            columns, rows = among(gallery, split.gallery), among(queries[0].owners, split.probe)
+            columns, rows = rows_of_clips(gallery, split.gallery), rows_of_clips(queries[0].owners, split.probe)
             if (key := (tuple(own), split.gallery)) not in ready:
                 ready[key] = self.reranked(fused(matrices, own), columns)
             distances = ready[key][np.ix_(rows, columns)]
@@ -68,7 +68,7 @@ class Retriever:
 
     def reranked(self, distances: Array, members: Array) -> Array:
         if self.reranker:
-            with blame(str(self.reranker)):
+            with blame_plugin(str(self.reranker)):
                 better = np.asarray(self.reranker(distances[np.ix_(members, members)]), float)
                 if better.shape != (len(members),) * 2 or not np.isfinite(better).all():
                     raise PluginError(f"expected {len(members)} x {len(members)} finite distances, got {better.shape}")
@@ -78,17 +78,19 @@ class Retriever:
 
     def verdicts(
         self, part: PipelineFeatures, distances: Array, queries: Array, gallery: Array, labels: Array
-    ) -> Verdicts:
+    ) -> WindowPredictions:
         own = self.recordings[queries, None] == self.recordings[gallery]
         distances[own] = 2 * np.abs(distances).max(initial=0) + 1
         classes, codes = classes_of(labels[gallery])
         classifier = part.pipeline.classifier
-        with blame(str(classifier)):
-            scores = make(classifier, part.pipeline.recipe.seed).class_scores(distances, codes)
+        with blame_plugin(str(classifier)):
+            scores = make_estimator(classifier, part.pipeline.recipe.seed).class_scores(distances, codes)
         order = distances.argsort(axis=1, kind="stable")  # A tie goes by the digests of the masks.
         neighbours = np.where(np.take_along_axis(own, order, axis=1), -1, gallery[order])
         distances = np.take_along_axis(distances, order, axis=1)
-        return Verdicts(classes, scores.argmax(axis=1), scores, queries, (), neighbours, distances, ranked=True)
+        return WindowPredictions(
+            classes, scores.argmax(axis=1), scores, queries, (), neighbours, distances, ranked=True
+        )
 
 
 @hookimpl

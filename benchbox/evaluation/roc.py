@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from benchbox.core.arrays import Array
-from benchbox.evaluation.voting import Verdicts
-from benchbox.results.schema import Verification
+from benchbox.evaluation.voting import WindowPredictions
+from benchbox.results.schema import BiometricVerification
 
 FALSE_ACCEPT_RATES = [float(f"{digit}e{power}") for power in range(-4, 0) for digit in (1, 2, 5)] + [1.0]
 
 
-def verification(verdicts: Sequence[Verdicts], labels: Array) -> Verification | None:
+def verification(verdicts: Sequence[WindowPredictions], labels: Array) -> BiometricVerification | None:
     """Every probe claims to be each person of its gallery. None if the classifier gives no scores."""
     genuine, impostor = [], []
     for own in verdicts:
@@ -24,7 +24,7 @@ def verification(verdicts: Sequence[Verdicts], labels: Array) -> Verification | 
     return curve(np.concatenate(genuine), np.concatenate(impostor))
 
 
-def curve(genuine: Array, impostor: Array) -> Verification:
+def curve(genuine: Array, impostor: Array) -> BiometricVerification:
     thresholds = np.unique(np.concatenate([genuine, impostor]))[::-1]
 
     def accepted(scores: Array) -> Array:
@@ -34,4 +34,4 @@ def curve(genuine: Array, impostor: Array) -> Verification:
     equal = np.interp(0, false - (1 - true), false)
     rates = [rate for rate in FALSE_ACCEPT_RATES if rate * len(impostor) >= 1]
     roc = [(rate, round(float(true[false <= rate + 1e-12].max()), 6)) for rate in rates]
-    return Verification(len(genuine), len(impostor), round(float(equal), 6), roc)
+    return BiometricVerification(len(genuine), len(impostor), round(float(equal), 6), roc)

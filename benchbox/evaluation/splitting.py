@@ -8,8 +8,8 @@ from natsort import natsorted
 
 from benchbox.core.clips import ClipInfo, Task
 from benchbox.core.components import Protocol
-from benchbox.core.errors import InputError, PluginError, some
-from benchbox.core.grouping import grouped, in_natural_order
+from benchbox.core.errors import InputError, PluginError, abbreviated_list
+from benchbox.core.grouping import group_by, in_natural_order
 from benchbox.core.splits import Split
 from benchbox.registry.spec import Choice
 from benchbox.runtime import cache
@@ -19,7 +19,7 @@ Clips: TypeAlias = Sequence[ClipInfo]
 
 def positions(clips: Clips, key: Callable[[ClipInfo], Any]) -> dict[Any, tuple[int, ...]]:
     """The clips' positions, grouped by a key, in the key's natural order."""
-    groups = in_natural_order(grouped(range(len(clips)), lambda position: key(clips[position])))
+    groups = in_natural_order(group_by(range(len(clips)), lambda position: key(clips[position])))
     return {name: tuple(group) for name, group in groups.items()}
 
 
@@ -36,14 +36,14 @@ def leave_out(clips: Clips, groups: dict[str, tuple[int, ...]]) -> list[Split]:
     return [Split.apart(clips, name, everything, everything, probe) for name, probe in groups.items()]
 
 
-def splits_by(protocol: Choice[Protocol], clips: Clips, task: Task) -> list[Split]:
+def make_splits(protocol: Choice[Protocol], clips: Clips, task: Task) -> list[Split]:
     splits, declared = list(protocol(clips, task)), protocol.component
     if not all(isinstance(split, Split) for split in splits):
         raise PluginError("expected a list of benchbox.Split")
-    return checked(splits, clips, shares_recordings=declared.shares_recordings, retrieval=declared.retrieval)
+    return validate_splits(splits, clips, shares_recordings=declared.shares_recordings, retrieval=declared.retrieval)
 
 
-def checked(
+def validate_splits(
     splits: Iterable[Split], clips: Clips, *, shares_recordings: bool = False, retrieval: bool = False
 ) -> list[Split]:
     """The splits in plain types, unless they are unsound."""
@@ -88,10 +88,12 @@ def class_notes(splits: Sequence[Split], clips: Clips, blank: Collection[int]) -
         members = Counter(clips[position].label for position in split.gallery if position not in blank)
         unlearned |= {clips[p].label for p in split.probe if members[clips[p].label] <= int(p in gallery)}
     if unlearned:
-        names = some(natsorted(unlearned))
+        names = abbreviated_list(natsorted(unlearned))
         yield f"Probes of a class that their split's gallery lacks can never be right ({names})."
 
 
 def fingerprint(splits: Iterable[Split]) -> str:
     """Covers who is learned from and asked, whatever the splits are called."""
-    return cache.key(sorted(cache.key(*map(sorted, (split.fit, split.gallery, split.probe))) for split in splits))[:16]
+    return cache.digest_key(
+        sorted(cache.digest_key(*map(sorted, (split.fit, split.gallery, split.probe))) for split in splits)
+    )[:16]

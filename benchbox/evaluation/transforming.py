@@ -10,9 +10,9 @@ import numpy as np
 
 from benchbox.core.arrays import Array, Form
 from benchbox.core.components import Descriptor
-from benchbox.core.errors import PluginError, blame
-from benchbox.evaluation.estimators import Targets, fitted, make, whole
-from benchbox.evaluation.methods import Pipeline, takes_lists
+from benchbox.core.errors import PluginError, blame_plugin
+from benchbox.evaluation.estimators import Targets, fitted, make_estimator, require_fits_in_memory
+from benchbox.evaluation.methods import Pipeline, takes_sequences_or_sets
 from benchbox.extraction.feature_table import FeatureTable
 from benchbox.extraction.rows import Rows, write_rows
 from benchbox.extraction.stored_masks import StoredMasks
@@ -28,7 +28,7 @@ def what_it_takes(pipeline: Pipeline, position: int, form: Form) -> Takes:
     choice = pipeline.chain[position]
     if isinstance(choice.component, Descriptor):
         return "masks"
-    if takes_lists(choice):
+    if takes_sequences_or_sets(choice):
         return "nothing" if form == "vector" and choice.declares("within_windows") else "lists"
     return "steps" if form != "vector" and pipeline.keeps_steps(position) else "windows"
 
@@ -42,7 +42,7 @@ def source(table: FeatureTable, takes: Takes) -> FeatureTable:
 def in_memory(rows: Rows, takes: Takes) -> Any:
     if takes == "masks":
         return StoredMasks(rows)
-    return whole(rows).sequences() if takes == "lists" else np.asarray(whole(rows))
+    return require_fits_in_memory(rows).sequences() if takes == "lists" else np.asarray(require_fits_in_memory(rows))
 
 
 @dataclass(frozen=True)
@@ -70,7 +70,7 @@ class FittedTransform:
 
     def block(self, rows: Rows) -> Array | list[Array]:
         """A matrix; or for a transform from sequences to sequences, a list."""
-        with blame(str(self.choice)):
+        with blame_plugin(str(self.choice)):
             output = self.estimator.transform(in_memory(rows, self.takes))
             if hasattr(output, "toarray"):
                 output = output.toarray()
@@ -83,7 +83,7 @@ class FittedTransform:
         return arrays if gives_lists else arrays[0]
 
 
-def fit_chain(
+def fit_transforms(
     pipeline: Pipeline, table: FeatureTable, targets: Targets, folder: Path, workers: Workers = INLINE
 ) -> list[FittedTransform]:
     chain: list[FittedTransform] = []
@@ -92,17 +92,17 @@ def fit_chain(
             table = chain[-1](table, folder, workers)
         takes = what_it_takes(pipeline, position, table.form)
         if takes == "nothing":
-            chain.append(FittedTransform(choice, make(choice, 0), takes))
+            chain.append(FittedTransform(choice, make_estimator(choice, 0), takes))
             continue
         given = source(table, takes)
-        with blame(str(choice)):
+        with blame_plugin(str(choice)):
             features = given.rows if getattr(choice.component, "blocks", False) else in_memory(given.rows, takes)
         estimator = fitted(choice, features, targets[given.owners], pipeline.recipe.seed, workers)
         chain.append(FittedTransform(choice, estimator, takes))
     return chain
 
 
-def through(
+def apply_transforms(
     chain: Sequence[FittedTransform], table: FeatureTable, folder: Path, workers: Workers = INLINE
 ) -> FeatureTable:
     for transform in chain:

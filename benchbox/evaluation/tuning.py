@@ -7,8 +7,8 @@ from benchbox.core.components import Protocol
 from benchbox.core.errors import InputError, PluginError
 from benchbox.core.splits import Split
 from benchbox.core.tasks import TASKS
-from benchbox.evaluation.splitting import Clips, checked, leave_out, positions
-from benchbox.evaluation.voting import Verdicts, vote
+from benchbox.evaluation.splitting import Clips, leave_out, positions, validate_splits
+from benchbox.evaluation.voting import WindowPredictions, vote
 from benchbox.results import scores
 
 FOLDS = 5
@@ -22,7 +22,9 @@ def inner_splits(protocol: Protocol, clips: Clips, split: Split, task: Task) -> 
     training = {*split.fit, *split.gallery} - {*split.probe}
     if not all(training.issuperset([*part.fit, *part.gallery, *part.probe]) for part in inner):
         raise PluginError(f"the inner splits of split {split.name!r} hold clips that it does not learn from")
-    return tuple(checked(inner, clips, shares_recordings=protocol.shares_recordings, retrieval=protocol.retrieval))
+    return tuple(
+        validate_splits(inner, clips, shares_recordings=protocol.shares_recordings, retrieval=protocol.retrieval)
+    )
 
 
 def folds(clips: Clips, split: Split, task: Task) -> list[Split]:
@@ -38,7 +40,7 @@ def folds(clips: Clips, split: Split, task: Task) -> list[Split]:
 def winners(
     clips: Sequence[ClipInfo],
     inner: Sequence[tuple[Split, ...]],
-    candidates: Sequence[Callable[[Sequence[Split]], list[Verdicts]]],
+    candidates: Sequence[Callable[[Sequence[Split]], list[WindowPredictions]]],
 ) -> list[int]:
     """For each outer split, the candidate best on its inner splits: by bull's-eye, clips, windows and order."""
     distinct = list(dict.fromkeys(split for splits in inner for split in splits))

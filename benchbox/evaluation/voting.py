@@ -18,7 +18,7 @@ NEAREST = 8
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class WindowPredictions:
     """What a classifier said of some windows: positions in `classes`, and a score per class if it gives any."""
 
     classes: Array
@@ -54,14 +54,14 @@ def classes_of(labels: Array) -> tuple[Array, Array]:
     return names[order], np.argsort(order)[codes]
 
 
-def vote(clips: Sequence[ClipInfo], split: Split, verdicts: Verdicts) -> list[Prediction]:
+def vote(clips: Sequence[ClipInfo], split: Split, verdicts: WindowPredictions) -> list[Prediction]:
     """A prediction for each of a split's probes."""
     names, owners = verdicts.classes.tolist(), verdicts.owners.tolist()
     codes = {name: code for code, name in enumerate(names)}
     said = [names[code] for code in verdicts.predicted.tolist()]
     spans = itertools.pairwise([*verdicts.starts.tolist(), len(owners)])
     found = {}
-    for (start, stop), ranking in zip(spans, rankings(verdicts).tolist(), strict=True):
+    for (start, stop), ranking in zip(spans, rank_classes_by_vote(verdicts).tolist(), strict=True):
         clip = clips[owners[start]]
         truth = codes.get(clip.label)
         rank = ranking.index(truth) + 1 if truth in ranking else None
@@ -73,7 +73,7 @@ def vote(clips: Sequence[ClipInfo], split: Split, verdicts: Verdicts) -> list[Pr
 
 
 def with_neighbours(
-    prediction: Prediction, label: str, clips: Sequence[ClipInfo], verdicts: Verdicts, windows: slice
+    prediction: Prediction, label: str, clips: Sequence[ClipInfo], verdicts: WindowPredictions, windows: slice
 ) -> Prediction:
     if verdicts.neighbours is None or verdicts.distances is None:
         return prediction
@@ -90,7 +90,7 @@ def with_neighbours(
     return replace(prediction, nearest=nearest, relevant=relevant)
 
 
-def rankings(verdicts: Verdicts) -> Array:
+def rank_classes_by_vote(verdicts: WindowPredictions) -> Array:
     """Each clip's classes by their windows' votes, then by their summed scores; without scores, the first alone.
 
     An exact tie goes by the order of `verdicts.classes`, which follows the digests of the gallery's masks.

@@ -10,19 +10,19 @@ from typing import Any
 import msgspec
 
 from benchbox.core.components import Protocol
-from benchbox.core.errors import InputError, some
+from benchbox.core.errors import InputError, abbreviated_list
 from benchbox.core.splits import Split
 from benchbox.datasets import loading
 from benchbox.evaluation import splitting
-from benchbox.registry.choosing import choose_one
+from benchbox.registry.choosing import resolve_single_choice
 from benchbox.registry.discovery import Registry
-from benchbox.registry.parameters import parameters
-from benchbox.registry.spec import Choice, spelled
+from benchbox.registry.parameters import parameters_of
+from benchbox.registry.spec import Choice, format_spec
 from benchbox.results import result_file, retrieval, scores
 from benchbox.results.schema import Prediction, Result
 
 
-def sound(path: Path, registry: Registry) -> Result:
+def read_validated_result(path: Path, registry: Registry) -> Result:
     result = result_file.read(path)
     if found := mismatches(result, registry):
         raise InputError(f"{path} cannot be ranked: {'; '.join(found)}")
@@ -41,9 +41,9 @@ def mismatches(result: Result, registry: Registry) -> list[str]:
 def installed_protocol(result: Result, registry: Registry) -> Choice[Protocol] | None:
     """The result's protocol, if it is at hand and reads no file, so that its splits can be derived again."""
     for protocol in registry.called(Protocol, result.protocol.name):
-        if not any(parameter.is_path for parameter in parameters(protocol.function).values()):
+        if not any(parameter.is_path for parameter in parameters_of(protocol.function).values()):
             with suppress(InputError):
-                return choose_one(Protocol, spelled(result.protocol), registry)
+                return resolve_single_choice(Protocol, format_spec(result.protocol), registry)
     return None
 
 
@@ -54,7 +54,7 @@ def malformed(result: Result) -> Iterator[str]:
         yield "`predictions` is empty"
     yield from faulty("`clips` lists a clip twice", [name for name, count in names.items() if count > 1])
     yield from faulty("predicted but not in `clips`", [p.clip for p in result.predictions if p.clip not in names])
-    others, size = retrieval.sought(result.clips), len(result.clips)
+    others, size = retrieval.count_relevant(result.clips), len(result.clips)
     ranked = [p for p in result.predictions if p.relevant]
     unsound = [p.clip for p in ranked if not are_places(p.relevant, others.get(p.clip, 0), size)]
     yield from faulty("`relevant` cannot be the places of its class", unsound)
@@ -69,7 +69,7 @@ def are_places(places: list[int], most: int, size: int) -> bool:
 
 def faulty(fault: str, names: Sequence[str]) -> Iterator[str]:
     if names:
-        yield f"{fault}: {len(names)} ({some(names)})"
+        yield f"{fault}: {len(names)} ({abbreviated_list(names)})"
 
 
 def wrong_scores(result: Result, *, by_view: bool) -> Iterator[str]:
@@ -100,11 +100,11 @@ def wrong_data(result: Result) -> Iterator[str]:
 
 def splits_of(result: Result, protocol: Choice[Protocol] | None) -> list[Split]:
     if protocol:
-        return splitting.splits_by(protocol, result.clips, result.dataset.task)
+        return splitting.make_splits(protocol, result.clips, result.dataset.task)
     if result.splits.listed is None:
         raise InputError("it is not installed, and the result does not list its splits")
     stated = result.splits
-    return splitting.checked(
+    return splitting.validate_splits(
         result.splits.listed, result.clips, shares_recordings=stated.shares_recordings, retrieval=stated.retrieval
     )
 

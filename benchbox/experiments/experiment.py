@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from benchbox.core.grouping import listed
+from benchbox.core.grouping import as_list
 
 NONE = "none"
 
@@ -34,13 +34,13 @@ class Experiment:
     def of(cls, **flags: Any) -> "Experiment":
         """From the arguments of a public function, where a repeated flag may also be one thing or None."""
         single = ("dataset", "data", "tune", "seed", "track")
-        stated: dict[str, Any] = {name: value if name in single else listed(value) for name, value in flags.items()}
+        stated: dict[str, Any] = {name: value if name in single else as_list(value) for name, value in flags.items()}
         return cls(**stated)
 
     @classmethod
     def each(cls, *, seed: Any = 0, track: Any = "own", **flags: Any) -> "list[Experiment]":
         """One for each of several seeds and tracks."""
-        pairs = itertools.product(listed(track) or ["own"], listed(seed) or [0])
+        pairs = itertools.product(as_list(track) or ["own"], as_list(seed) or [0])
         return [cls.of(**flags, track=track, seed=seed) for track, seed in dict.fromkeys(pairs)]
 
 

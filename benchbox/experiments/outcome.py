@@ -7,19 +7,19 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from benchbox.core.errors import some
-from benchbox.core.grouping import listed
+from benchbox.core.errors import abbreviated_list
+from benchbox.core.grouping import as_list
 from benchbox.core.tasks import TASKS
-from benchbox.datasets.loading import Data
+from benchbox.datasets.loading import LoadedDataset
 from benchbox.evaluation import roc, splitting
 from benchbox.evaluation.estimators import Targets
 from benchbox.evaluation.neighbours import PipelineFeatures
-from benchbox.evaluation.voting import Verdicts, vote
+from benchbox.evaluation.voting import WindowPredictions, vote
 from benchbox.experiments import naming
 from benchbox.experiments.planning import Run
 from benchbox.experiments.tracks import OWN, TERMS
-from benchbox.extraction.describing import Recipe
-from benchbox.extraction.extractor import Extracted
+from benchbox.extraction.clip_features import FeatureRecipe
+from benchbox.extraction.extractor import ExtractedFeatures
 from benchbox.registry.spec import Choice
 from benchbox.results import scores
 from benchbox.results.schema import FORMAT, FeatureInfo, Prediction, Result, Skipped, SplitsInfo, Timings
@@ -27,7 +27,7 @@ from benchbox.runtime import provenance
 
 MAX_NEAREST = 1500
 """The most predictions that keep their nearest clips."""
-SYNTHETIC = (
+SYNTHETIC_NOTE = (
     "This data is synthetic: its scores say nothing about real data. "
     "To get some, run `benchbox data get weizmann` and add `--dataset weizmann`."
 )
@@ -35,20 +35,20 @@ SYNTHETIC = (
 
 @dataclass(frozen=True)
 class Outcome:
-    verdicts: list[Verdicts]
+    verdicts: list[WindowPredictions]
     chosen: list[int]
     """The method used in each split."""
-    extracted: dict[Recipe, Extracted]
+    extracted: dict[FeatureRecipe, ExtractedFeatures]
     usual: list[PipelineFeatures]
     """The parts of the method used in most splits, whose features the result describes."""
     seconds: float
     jobs: int
 
 
-def record(data: Data, run: Run, outcome: Outcome) -> Result:
+def build_result(data: LoadedDataset, run: Run, outcome: Outcome) -> Result:
     splits, protocol, clips = run.splits, run.protocol.component, data.clips
     predictions = [one for pair in zip(splits, outcome.verdicts, strict=True) for one in vote(clips, *pair)]
-    parts = naming.parts(run.methods)
+    parts = naming.method_records(run.methods)
     whole = parts[0] if len(parts) == 1 else naming.fused(parts)
     pipelines = [part.pipeline for part in outcome.usual]
     tuned = zip(splits, outcome.chosen, strict=True) if run.inner else ()
@@ -77,7 +77,7 @@ def record(data: Data, run: Run, outcome: Outcome) -> Result:
         skipped=skipped(data, run, outcome),
         features=feature_info(outcome),
         timings=timings(data, outcome),
-        versions=provenance.versions() | provenance.optional_versions(),
+        versions=provenance.library_versions() | provenance.optional_versions(),
         splits=SplitsInfo(
             splitting.fingerprint(splits),
             len(splits),
@@ -98,9 +98,9 @@ def thinned(predictions: list[Prediction]) -> list[Prediction]:
     return [replace(one, nearest=[]) if number in dropped else one for number, one in enumerate(predictions)]
 
 
-def developed_on(run: Run, data: Data) -> bool:
+def developed_on(run: Run, data: LoadedDataset) -> bool:
     """Whether its probes' scores were in view when any of the run's defaults were chosen."""
-    choices: list[Choice[Any]] = listed(run.reranker)
+    choices: list[Choice[Any]] = as_list(run.reranker)
     for pipeline in run.pipelines:
         recipe = pipeline.recipe
         choices += [*recipe.filters, recipe.windows, recipe.descriptor, *pipeline.transforms, pipeline.classifier]
@@ -124,7 +124,7 @@ def feature_info(outcome: Outcome) -> FeatureInfo:
     return FeatureInfo(size, steps)
 
 
-def skipped(data: Data, run: Run, outcome: Outcome) -> Skipped:
+def skipped(data: LoadedDataset, run: Run, outcome: Outcome) -> Skipped:
     pipeline = outcome.usual[0].pipeline
     wanted = [need for need in run.needs() if need[0] in (pipeline.recipe, run.probe_recipe(pipeline))]
     clips = {position: outcome.extracted[recipe].clips[position] for recipe, some in wanted for position in some}
@@ -135,10 +135,10 @@ def skipped(data: Data, run: Run, outcome: Outcome) -> Skipped:
     )
 
 
-def timings(data: Data, outcome: Outcome) -> Timings:
+def timings(data: LoadedDataset, outcome: Outcome) -> Timings:
     recipes = [part.pipeline.recipe for part in outcome.usual]
     described = [[clip for clip in outcome.extracted[recipe].clips.values() if clip.steps] for recipe in recipes]
-    timed_here = all(clip.machine == provenance.machine() for own in described for clip in own)
+    timed_here = all(clip.machine == provenance.machine_description() for own in described for clip in own)
     per_frame = None
     if timed_here and not any(recipe.descriptor.component.learns for recipe in recipes):
         per_frame = round(sum(statistics.median(clip.seconds_per_frame for clip in own) for own in described), 8)
@@ -149,17 +149,17 @@ def timings(data: Data, outcome: Outcome) -> Timings:
         per_frame=per_frame,
         cached_clips=max(sum(clip.cached for clip in own) for own in described),
         jobs=outcome.jobs,
-        machine=provenance.machine(),
+        machine=provenance.machine_description(),
     )
 
 
-def notes(data: Data, run: Run, outcome: Outcome) -> Iterator[str]:
+def notes(data: LoadedDataset, run: Run, outcome: Outcome) -> Iterator[str]:
     if data.info.synthetic:
-        yield SYNTHETIC
+        yield SYNTHETIC_NOTE
     yield from data.notes
     if absent := data.info.absent:
         what = "shapes" if TASKS[data.info.task].still else "clips"
-        yield f"Partial: {len(absent)} of the dataset's {what} are absent ({some(absent)})."
+        yield f"Partial: {len(absent)} of the dataset's {what} are absent ({abbreviated_list(absent)})."
     yield from run.notes
     if run.protocol.component.retrieval and any(pipeline.chain for pipeline in run.pipelines):
         yield "Whatever is fitted saw all the shapes and none of their labels."

@@ -4,34 +4,34 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchbox.core.components import Component, Named
-from benchbox.datasets.cards import cards
+from benchbox.core.components import Component, ComponentRecord
+from benchbox.datasets.builtin.cards import dataset_cards
 from benchbox.experiments.experiment import NONE, Experiment
 from benchbox.experiments.tracks import OWN
 from benchbox.registry.discovery import Registry
-from benchbox.registry.parameters import parameters
-from benchbox.registry.spec import spelled
+from benchbox.registry.parameters import parameters_of
+from benchbox.registry.spec import format_spec
 from benchbox.results.schema import Result
-from benchbox.runtime.provenance import in_harness
+from benchbox.runtime.provenance import is_built_in
 
 
-def experiment(result: Result) -> Experiment:
+def experiment_from_result(result: Result) -> Experiment:
     """Every choice is spelled out, so that it holds even if a default changes."""
     parts = result.parts
     stated = Experiment(
-        dataset=spelled(result.dataset.named),
+        dataset=format_spec(result.dataset.named),
         where=result.dataset.where,
-        protocol=[spelled(result.protocol)],
-        perturb=[spelled(result.perturb)] if result.perturb else [],
-        filter=shared([list(map(spelled, part.filters)) or [NONE] for part in parts]),
-        windows=[spelled(result.windows)],
-        descriptor=["+".join(spelled(part.descriptor) for part in parts)],
-        transform=shared([list(map(spelled, part.transforms)) or [NONE] for part in parts]),
-        classifier=shared([[spelled(part.classifier)] for part in parts]),
+        protocol=[format_spec(result.protocol)],
+        perturb=[format_spec(result.perturb)] if result.perturb else [],
+        filter=shared([list(map(format_spec, part.filters)) or [NONE] for part in parts]),
+        windows=[format_spec(result.windows)],
+        descriptor=["+".join(format_spec(part.descriptor) for part in parts)],
+        transform=shared([list(map(format_spec, part.transforms)) or [NONE] for part in parts]),
+        classifier=shared([[format_spec(part.classifier)] for part in parts]),
         tune=bool(result.tuned),
         seed=result.seed,
         track=result.track,
-        rerank=[spelled(result.rerank)] if result.rerank else [],
+        rerank=[format_spec(result.rerank)] if result.rerank else [],
     )
     return stated if result.track == OWN else replace(stated, filter=[], windows=[], transform=[], classifier=[])
 
@@ -41,9 +41,9 @@ def shared(flags: Sequence[list[str]]) -> list[str]:
     return flags[0] if all(flag == flags[0] for flag in flags) else []
 
 
-def command(result: Result, perturb: Sequence[str] = (), seeds: Sequence[int] = ()) -> str:
+def command_for_result(result: Result, perturb: Sequence[str] = (), seeds: Sequence[int] = ()) -> str:
     """For a POSIX shell. A result holds no paths, so a comment names the flags that need one."""
-    stated = experiment(result)
+    stated = experiment_from_result(result)
     stated = replace(stated, perturb=perturb or stated.perturb)
     repeated = ("where", "protocol", "perturb", "filter", "windows", "descriptor", "transform", "classifier", "rerank")
     words = ["benchbox", "run", "--dataset", stated.dataset]
@@ -54,17 +54,17 @@ def command(result: Result, perturb: Sequence[str] = (), seeds: Sequence[int] = 
         words += ["--track", stated.track]
     if any(seeds := seeds or [stated.seed]):
         words += ["--seed", ",".join(map(str, seeds))]
-    paths = [] if result.dataset.name in cards() else ["--data PATH"]
+    paths = [] if result.dataset.name in dataset_cards() else ["--data PATH"]
     paths += dict.fromkeys(flag for component in result.components for flag in lacking(component))
     return shlex.join(words) + (f"  # add {' and '.join(paths)}" if paths else "")
 
 
-def lacking(component: Named) -> list[str]:
+def lacking(component: ComponentRecord) -> list[str]:
     """What a component's SPEC cannot say. Its digest covers a plugin's code, or the files that a built-in one read."""
     if not component.code:
         return []
-    built_in = [one for one in Registry().in_sight(Component, component.name) if in_harness(one.function)]
-    files = [name for one in built_in for name, parameter in parameters(one.function).items() if parameter.is_path]
+    built_in = [one for one in Registry().in_sight(Component, component.name) if is_built_in(one.function)]
+    files = [name for one in built_in for name, parameter in parameters_of(one.function).items() if parameter.is_path]
     if not files:
         return ["--plugin FILE.py"]
     return [f"its file as {component.name}:{name}=FILE" for name in files if name not in component.params]

@@ -9,8 +9,8 @@ import msgspec
 from msgspec import Meta, Struct
 
 from benchbox.core import files
-from benchbox.core.errors import InputError, blame, unknown
-from benchbox.core.grouping import listed
+from benchbox.core.errors import InputError, blame_plugin, unknown_name_error
+from benchbox.core.grouping import as_list
 from benchbox.datasets import where
 from benchbox.registry import spec
 
@@ -47,7 +47,7 @@ class NamedFlags(Flags, frozen=True):
     """What tables and figures call the experiment's method."""
 
 
-class Published(Struct, frozen=True, forbid_unknown_fields=True):
+class PublishedScore(Struct, frozen=True, forbid_unknown_fields=True):
     """Someone else's figures, in percent. They go under each table of the stated dataset, protocol and selection."""
 
     method: str
@@ -81,7 +81,7 @@ class Suite(Flags, frozen=True):
     confusion: Texts = None
     """The entries whose confusion matrices are drawn."""
     experiment: list[NamedFlags] = []
-    published: list[Published] = []
+    published: list[PublishedScore] = []
 
     def experiments(self) -> list[dict[str, Any]]:
         """The flags that hold for each experiment."""
@@ -96,28 +96,28 @@ class Suite(Flags, frozen=True):
         ]
 
 
-def read(path: Path) -> Suite:
+def read_suite(path: Path) -> Suite:
     """Reading loads no plugin."""
     try:
-        suite = msgspec.convert(tomllib.loads(files.read(path, "suite", MAX_BYTES)), Suite)
+        suite = msgspec.convert(tomllib.loads(files.read_user_text(path, "suite", MAX_BYTES)), Suite)
     except msgspec.ValidationError as error:
         raise InputError(f"{path}: {explained(str(error))}") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not TOML: {error}") from None
     for column in suite.columns or []:
         if column not in COLUMNS:
-            raise InputError(f"{path}: {unknown('column', column, COLUMNS)}")
+            raise InputError(f"{path}: {unknown_name_error('column', column, COLUMNS)}")
     for number, (experiment, flags) in enumerate(zip(suite.experiment, suite.experiments(), strict=False), 1):
-        if experiment.name is not None and (not experiment.name.strip() or len(listed(flags.get("descriptor"))) != 1):
+        if experiment.name is not None and (not experiment.name.strip() or len(as_list(flags.get("descriptor"))) != 1):
             raise InputError(f"{path}, experiment {number}: a `name` must have some text, and one `descriptor` to name")
     for number, figure in enumerate(suite.published, 1):
-        with blame(f"{path}, published {number}"):
+        with blame_plugin(f"{path}, published {number}"):
             if {figure.clips, figure.windows, figure.mean_recall, figure.bulls_eye} == {None} and not figure.conditions:
                 raise InputError("it has no figure; give clips, windows, mean_recall, bulls_eye or conditions")
-            for text in listed(figure.where):
+            for text in as_list(figure.where):
                 where.parse(text)
-            for text in listed(figure.entry):
-                spec.parse(text)
+            for text in as_list(figure.entry):
+                spec.parse_spec(text)
     return suite
 
 
@@ -125,7 +125,7 @@ def explained(message: str) -> str:
     """msgspec's complaint, with tables counted from 1 and the nearest key for an unknown one."""
     problem, _, place = message.partition(" - at `$.")
     if key := re.fullmatch(r"Object contains unknown field `(.*)`", problem):
-        struct = Published if place.startswith("published") else NamedFlags if place else Suite
-        problem = str(unknown("key", key[1], struct.__struct_fields__))
+        struct = PublishedScore if place.startswith("published") else NamedFlags if place else Suite
+        problem = str(unknown_name_error("key", key[1], struct.__struct_fields__))
     place = re.sub(r"\[(\d+)\]", lambda index: f" {int(index[1]) + 1}", place.rstrip("`")).replace(".", ", ")
     return f"{place}: {problem}" if place else problem

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from benchbox.core.clips import Task
-from benchbox.core.errors import InputError, unknown
+from benchbox.core.errors import InputError, unknown_name_error
 from benchbox.experiments.experiment import NONE, Experiment
 
 OWN = "own"
@@ -55,7 +55,7 @@ TERMS: dict[Task, Terms] = {
 def on_track(experiment: Experiment, task: Task) -> Experiment:
     """The experiment with its track's components spelled out."""
     if experiment.track not in NAMES:
-        raise unknown("track", str(experiment.track), NAMES)
+        raise unknown_name_error("track", str(experiment.track), NAMES)
     if experiment.track == OWN:
         return experiment
     for flag in ("filter", "windows", "transform", "classifier"):

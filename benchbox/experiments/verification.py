@@ -7,10 +7,10 @@ from typing import Any
 
 import msgspec
 
-from benchbox.core.arguments import checked
+from benchbox.core.arguments import validate_arguments
 from benchbox.core.components import Descriptor, Protocol
-from benchbox.core.errors import InputError, blame, some
-from benchbox.core.grouping import listed
+from benchbox.core.errors import InputError, abbreviated_list, blame_plugin
+from benchbox.core.grouping import as_list
 from benchbox.core.splits import Split
 from benchbox.evaluation import splitting
 from benchbox.experiments import reproduction
@@ -18,12 +18,12 @@ from benchbox.experiments.consistency import differences, faulty, installed_prot
 from benchbox.experiments.running import run_experiments
 from benchbox.experiments.tracks import OWN
 from benchbox.registry.discovery import Registry
-from benchbox.registry.spec import spelled
+from benchbox.registry.spec import format_spec
 from benchbox.results import result_file
 from benchbox.results.schema import Result
 
 
-@checked
+@validate_arguments
 def verify(
     results: str | Path | Sequence[str | Path],
     *,
@@ -33,27 +33,27 @@ def verify(
     jobs: int | None = None,
 ) -> dict[Path, list[str]]:
     """The mismatches of each result file, in or below the given paths. A sound result has none."""
-    return dict(verdicts(results, rerun=rerun, data=data, plugin=plugin, jobs=jobs))
+    return dict(verify_each(results, rerun=rerun, data=data, plugin=plugin, jobs=jobs))
 
 
-def verdicts(
+def verify_each(
     results: Any, *, rerun: bool, data: str | Path | None, plugin: Any, jobs: int | None
 ) -> Iterator[tuple[Path, list[str]]]:
     if not rerun and (data or plugin or jobs):
         raise InputError("--data, --plugin and --jobs apply only with --rerun")
-    stored = {path: result_file.read(path) for path in result_file.find(map(Path, listed(results)))}
+    stored = {path: result_file.read(path) for path in result_file.find_result_files(map(Path, as_list(results)))}
     registry = Registry()
     for path, result in stored.items():
         found = mismatches(result, registry)
         if rerun and not found:
-            with blame(f"cannot rerun {path}"):
-                again = run_again(result, data, listed(plugin), jobs)
-                found = list(changes(result, again, trained=is_trained(result, Registry(listed(plugin)))))
+            with blame_plugin(f"cannot rerun {path}"):
+                again = run_again(result, data, as_list(plugin), jobs)
+                found = list(changes(result, again, trained=is_trained(result, Registry(as_list(plugin)))))
         yield path, found
 
 
 def run_again(result: Result, data: str | Path | None, plugin: list[Any], jobs: int | None) -> Result:
-    experiment = replace(reproduction.experiment(result), data=data)
+    experiment = replace(reproduction.experiment_from_result(result), data=data)
     if not installed_protocol(result, Registry(plugin)):
         splits, count = splits_of(result, None), len(result.clips)
 
@@ -92,7 +92,7 @@ def changes(result: Result, again: Result, *, trained: bool) -> Iterator[str]:
     if result.timings.machine != again.timings.machine:
         releases.append(f"the machine ({result.timings.machine}, and here {again.timings.machine})")
     for fault in faulty("predicted otherwise by the rerun", changed):
-        yield f"{fault}; it also differs in {some(releases)}" if releases else fault
+        yield f"{fault}; it also differs in {abbreviated_list(releases)}" if releases else fault
         if trained:
             yield (
                 "training repeats exactly only on one kind of processor with the same libraries; elsewhere, expect "
@@ -119,7 +119,7 @@ def claims(result: Result) -> dict[str, object]:
     """What a leaderboard shows besides scores and times."""
     return {
         "features": result.features,
-        "fused": [[spelled(component) for component in part.components] for part in result.fused],
+        "fused": [[format_spec(component) for component in part.components] for part in result.fused],
         "tuned": result.tuned,
         "track": [one.name for one in result.components] if result.track != OWN else [],
         "dataset.synthetic": result.dataset.synthetic,

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchbox.core.arrays import Array, Masks, Span, crop
 from benchbox.core.components import Descriptor
-from benchbox.core.errors import PluginError, blame
+from benchbox.core.errors import PluginError, blame_plugin
 from benchbox.extraction import stored_masks
 from benchbox.registry.spec import Choice
 
@@ -16,7 +16,7 @@ UNDECLARED = "if its rows are steps in time, say sequence=True; if they are a se
 
 
 @dataclass(frozen=True)
-class Stretch:
+class FrameSegment:
     """Usable frames with no long gap among them, after the filters: cropped, and padded to the windows' end."""
 
     masks: Masks
@@ -26,7 +26,7 @@ class Stretch:
     padded: bool
 
 
-def features_of(descriptor: Choice[Descriptor], stretches: Sequence[Stretch], name: str) -> list[Array]:
+def features_of(descriptor: Choice[Descriptor], stretches: Sequence[FrameSegment], name: str) -> list[Array]:
     """Each window's features, as finite float32 of one length."""
     component = descriptor.component
     windows: list[Array] = []
@@ -34,7 +34,7 @@ def features_of(descriptor: Choice[Descriptor], stretches: Sequence[Stretch], na
     for stretch in stretches:
         values = {}
         for span, given, output in outputs(descriptor, stretch, name):
-            with blame(place(descriptor, stretch, name, span), given):
+            with blame_plugin(place(descriptor, stretch, name, span), given):
                 values[span] = own = numeric(output, component, frames=span[1] - span[0])
                 first = own if first is None else first
                 if (first.ndim, first.shape[-1]) != (own.ndim, own.shape[-1]):
@@ -47,11 +47,11 @@ def features_of(descriptor: Choice[Descriptor], stretches: Sequence[Stretch], na
     return windows
 
 
-def outputs(descriptor: Choice[Descriptor], stretch: Stretch, name: str) -> Iterator[tuple[Span, Masks, Any]]:
+def outputs(descriptor: Choice[Descriptor], stretch: FrameSegment, name: str) -> Iterator[tuple[Span, Masks, Any]]:
     """For each window, or each frame that is in one: its span, its masks, and what the descriptor returns."""
     masks, spans, scope = stretch.masks, stretch.spans, descriptor.component.scope
     if scope == "clip":
-        with blame(place(descriptor, stretch, name, (0, len(masks))), masks):
+        with blame_plugin(place(descriptor, stretch, name, (0, len(masks))), masks):
             found = list(descriptor(masks, list(spans)))
             if len(found) != len(spans):
                 raise PluginError(f"it gave features for {len(found)} windows, not {len(spans)}", "shape of the output")
@@ -61,12 +61,12 @@ def outputs(descriptor: Choice[Descriptor], stretch: Stretch, name: str) -> Iter
         spans = sorted({(frame, frame + 1) for span in spans for frame in range(*span)})
     for first, stop in spans:
         given = crop(masks[first] if scope == "frame" else masks[first:stop])
-        with blame(place(descriptor, stretch, name, (first, stop)), given):
+        with blame_plugin(place(descriptor, stretch, name, (first, stop)), given):
             output = stored_masks.encode(given) if descriptor.component.learns else descriptor(given)
         yield (first, stop), given, output
 
 
-def place(descriptor: Choice[Descriptor], stretch: Stretch, name: str, span: Span) -> str:
+def place(descriptor: Choice[Descriptor], stretch: FrameSegment, name: str, span: Span) -> str:
     first, last = stretch.numbers[span[0]], stretch.numbers[span[1] - 1]
     frames = f"frame {first}" if span[1] - span[0] == 1 else f"frames {first}-{last}"
     return f"{descriptor} on clip {name}, {frames}"

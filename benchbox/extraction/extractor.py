@@ -12,12 +12,12 @@ import numpy as np
 
 from benchbox.core import terminal
 from benchbox.core.arrays import Array
-from benchbox.core.errors import InputError, PluginError, blame_crash
-from benchbox.datasets.loading import Data
-from benchbox.datasets.store import Stored
+from benchbox.core.errors import InputError, PluginError, blame_worker_crash
+from benchbox.datasets.loading import LoadedDataset
+from benchbox.datasets.store import StoredClip
 from benchbox.extraction import precomputed
 from benchbox.extraction.calling import UNDECLARED, is_undeclared
-from benchbox.extraction.describing import Described, Recipe, describe
+from benchbox.extraction.clip_features import ClipFeatures, FeatureRecipe, describe_clip
 from benchbox.extraction.feature_cache import FeatureCache
 from benchbox.extraction.feature_table import FeatureTable
 from benchbox.extraction.rows import write_rows
@@ -28,9 +28,9 @@ NO_VALUES = np.zeros((0, 0), np.float32)
 
 
 @dataclass(frozen=True, eq=False)
-class Extracted:
+class ExtractedFeatures:
     table: FeatureTable
-    clips: dict[int, Described]
+    clips: dict[int, ClipFeatures]
     """What there is to know of each clip, without its values."""
     notes: list[str]
     seconds: float
@@ -39,29 +39,33 @@ class Extracted:
 class Extractor:
     """Describes some of a dataset's clips by one recipe."""
 
-    def __init__(self, recipe: Recipe, data: Data, wanted: Iterable[int], workers: Workers, *, cached: bool) -> None:
+    def __init__(
+        self, recipe: FeatureRecipe, data: LoadedDataset, wanted: Iterable[int], workers: Workers, *, cached: bool
+    ) -> None:
         self.recipe, self.data, self.workers = recipe, data, workers
         # Ordered by content, so that neither a row's place nor a tie depends on a name or a label.
         self.wanted = sorted(wanted, key=lambda position: (data.masks[position].digest, position))
         self.by_length = sorted(self.wanted, key=lambda position: data.masks[position].usable)
         key = recipe.cache_key() if cached else None
         self.cache = FeatureCache(key) if key else None
-        self.ready: dict[int, Described] = {}
+        self.ready: dict[int, ClipFeatures] = {}
         self.notes: list[str] = []
         self.seconds = 0.0
         if cached and recipe.descriptor.component.cache and not recipe.descriptor.code_digest:
-            terminal.note(f"{recipe.descriptor} is not cached: its code has no file, or was edited since Python began")
+            terminal.print_note(
+                f"{recipe.descriptor} is not cached: its code has no file, or was edited since Python began"
+            )
 
-    def clip(self, position: int) -> tuple[str, Stored]:
+    def clip(self, position: int) -> tuple[str, StoredClip]:
         return self.data.clips[position].name, self.data.masks[position]
 
     @cached_property
-    def sample(self) -> tuple[int, Described]:
+    def sample(self) -> tuple[int, ClipFeatures]:
         """A usable clip of middling length and its features, to learn their shape and size before the real work."""
         start, middle = time.perf_counter(), len(self.wanted) // 2
         if self.recipe.descriptor.component.scope == "dataset":
-            self.ready = precomputed.described(self.recipe, self.data)
-            self.notes.append(precomputed.UNCHECKED)
+            self.ready = precomputed.features_by_clip(self.recipe, self.data)
+            self.notes.append(precomputed.PRECOMPUTED_NOTE)
         elif self.recipe.has_plugin_code:
             self.check_plugin()
         for position in self.by_length[middle:] + self.by_length[:middle]:
@@ -104,7 +108,7 @@ class Extractor:
             return False
         return bool(witnesses)
 
-    def afresh(self, position: int) -> Described:
+    def afresh(self, position: int) -> ClipFeatures:
         """Alone, so that it is described in this process, where the plugin's state would show."""
         [described] = self.compute([self.clip(position)])
         return described
@@ -117,12 +121,12 @@ class Extractor:
         frames = sum(self.data.masks[other].usable for other in self.wanted)
         return sample.values.nbytes * frames // self.data.masks[position].usable
 
-    def extract(self, folder: Path) -> Extracted:
+    def extract(self, folder: Path) -> ExtractedFeatures:
         first, sample = self.sample
         start = time.perf_counter()
-        clips: dict[int, Described] = {}
+        clips: dict[int, ClipFeatures] = {}
 
-        def windows(results: Iterable[Described]) -> Iterator[Array]:
+        def windows(results: Iterable[ClipFeatures]) -> Iterator[Array]:
             for result, position in zip(results, self.wanted, strict=True):
                 if result.steps and result.shape != sample.shape:
                     name, (start, end) = self.data.clips[position].name, result.frames[0]
@@ -142,15 +146,15 @@ class Extractor:
             raise PluginError(
                 f"{self.recipe.descriptor}: its number of rows varies from window to window: {UNDECLARED}"
             )
-        return Extracted(
+        return ExtractedFeatures(
             FeatureTable(rows, owners, sample.form), clips, self.notes, self.seconds + time.perf_counter() - start
         )
 
-    def compute(self, clips: Sequence[tuple[str, Stored]]) -> Generator[Described, None, None]:
-        with blame_crash(" after ".join(map(str, [self.recipe.descriptor, *self.recipe.filters]))):
-            yield from self.workers.map(partial(describe, self.recipe), clips, nogil=self.recipe.nogil)
+    def compute(self, clips: Sequence[tuple[str, StoredClip]]) -> Generator[ClipFeatures, None, None]:
+        with blame_worker_crash(" after ".join(map(str, [self.recipe.descriptor, *self.recipe.filters]))):
+            yield from self.workers.map(partial(describe_clip, self.recipe), clips, nogil=self.recipe.nogil)
 
-    def described(self, positions: Sequence[int]) -> Generator[Described, None, None]:
+    def described(self, positions: Sequence[int]) -> Generator[ClipFeatures, None, None]:
         """Each clip's features: at hand, from the cache, or computed."""
         missing = {
             position: self.clip(position)
@@ -165,14 +169,14 @@ class Extractor:
                 if result is None and self.cache and position not in missing:
                     result = self.cache.recall(masks)
                 if result is None:
-                    result = next(fresh) if position in missing else describe(self.recipe, self.clip(position))
+                    result = next(fresh) if position in missing else describe_clip(self.recipe, self.clip(position))
                     room -= result.values.nbytes
                     if self.cache and room >= 0:
                         self.cache.keep(masks, result)
                 yield result
 
 
-def check_room(folder: Path, needed: int) -> None:
+def require_disk_space(folder: Path, needed: int) -> None:
     free = shutil.disk_usage(folder).free
     if needed > free:
         raise InputError(

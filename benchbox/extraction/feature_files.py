@@ -9,10 +9,22 @@ import numpy as np
 
 from benchbox.core import csv_file, files
 from benchbox.core.arrays import Array
-from benchbox.core.clips import KEYS
+from benchbox.core.clips import METADATA_KEYS
 from benchbox.core.errors import InputError
 
-NOT_FEATURES = ("clip", *KEYS, "recording", "role", "frames", "first", "last", "frame", "index", "unnamed: 0", "")
+NOT_FEATURES = (
+    "clip",
+    *METADATA_KEYS,
+    "recording",
+    "role",
+    "frames",
+    "first",
+    "last",
+    "frame",
+    "index",
+    "unnamed: 0",
+    "",
+)
 """Columns that say what a row is, as `benchbox.features` and pandas write them. They would give the label away."""
 ORDER = ("first", "frame")
 """The columns that a clip's lines are sorted by."""
@@ -80,13 +92,13 @@ def by_name(path: Path, arrays: dict[str, Any]) -> dict[str, Any]:
 
 def from_csv(path: Path) -> Contents:
     """A vector per clip; or if any clip has several lines, a matrix per clip."""
-    text = files.read(path, "CSV file", MAX_CSV_BYTES)
+    text = files.read_user_text(path, "CSV file", MAX_CSV_BYTES)
     delimiter, start, header = csv_file.find_header(path, text, ["clip"])
     columns = [number for number, name in enumerate(header) if name not in NOT_FEATURES]
     order = [header.index(name) for name in ORDER if name in header]
 
     lines: dict[str, list[tuple[list[float], Array]]] = defaultdict(list)
-    for line, cells in csv_file.records(text, delimiter):
+    for line, cells in csv_file.non_empty_rows(text, delimiter):
         if line <= start:
             continue
         if any(cells[len(header) :]) or len(cells) < len(header):

@@ -21,7 +21,7 @@ class FeatureTable:
     form: Form
 
     def of(self, clips: Iterable[int]) -> "FeatureTable":
-        kept = among(self.owners, clips)
+        kept = rows_of_clips(self.owners, clips)
         return FeatureTable(self.rows[kept], self.owners[kept], self.form)
 
     def joined(self, length: int) -> "FeatureTable":
@@ -43,12 +43,12 @@ def first_rows(owners: Array) -> Array:
     return np.flatnonzero(np.diff(owners, prepend=-1))
 
 
-def among(owners: Array, clips: Iterable[int]) -> Array:
+def rows_of_clips(owners: Array, clips: Iterable[int]) -> Array:
     """The rows that belong to some clips."""
     wanted = np.bincount(np.fromiter(clips, int), minlength=owners.max(initial=0) + 1) > 0
     return np.flatnonzero(wanted[owners])
 
 
-def joined_steps(tables: Iterable[FeatureTable]) -> int:
+def common_sequence_length(tables: Iterable[FeatureTable]) -> int:
     lengths = {int(steps) for table in tables for steps in np.unique(table.rows.steps)}
     return lengths.pop() if len(lengths) == 1 else JOINED_STEPS

@@ -5,12 +5,12 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple, TypeAlias
 
-from benchbox.core.components import Named
-from benchbox.core.grouping import grouped
-from benchbox.registry.defaults import unresolved
-from benchbox.registry.parameters import spell
-from benchbox.registry.spec import spelled
-from benchbox.results.collection import steps
+from benchbox.core.components import ComponentRecord
+from benchbox.core.grouping import group_by
+from benchbox.registry.defaults import without_derived_parameters
+from benchbox.registry.parameters import format_value
+from benchbox.registry.spec import format_spec
+from benchbox.results.collection import pipeline_steps
 from benchbox.results.schema import Result
 
 Words: TypeAlias = tuple[str, ...]
@@ -29,36 +29,42 @@ class Name(NamedTuple):
         return ", ".join([self.descriptor, *self.components])
 
 
-def chain(result: Result, *, windows: bool = True) -> list[Named]:
+def chain(result: Result, *, windows: bool = True) -> list[ComponentRecord]:
     """The descriptor, then the other components in the order in which they work."""
-    cut = [unresolved(result.windows)] if windows else []
-    return [result.descriptor, *steps(result, "filters"), *cut, *steps(result, "transforms"), result.classifier]
+    cut = [without_derived_parameters(result.windows)] if windows else []
+    return [
+        result.descriptor,
+        *pipeline_steps(result, "filters"),
+        *cut,
+        *pipeline_steps(result, "transforms"),
+        result.classifier,
+    ]
 
 
 def tunes_windows(result: Result) -> bool:
     return any(isinstance(value, list) for value in result.windows.params.values())
 
 
-def versioned(component: Named) -> str:
-    return f"{spelled(component)}@{component.code[:6]}" if component.code else spelled(component)
+def versioned(component: ComponentRecord) -> str:
+    return f"{format_spec(component)}@{component.code[:6]}" if component.code else format_spec(component)
 
 
-def shortened(components: Sequence[Named]) -> list[str]:
+def shortened(components: Sequence[ComponentRecord]) -> list[str]:
     """SPECs cut down to what was tuned and to what differs between namesakes."""
     values, codes = defaultdict(set), defaultdict(set)
     for component in components:
-        codes[spelled(component)].add(component.code)
+        codes[format_spec(component)].add(component.code)
         for key, value in component.params.items():
-            values[component.name, key].add(spell(value))
+            values[component.name, key].add(format_value(value))
     counts = Counter(component.name for component in components)
     stated = Counter((component.name, key) for component in components for key in component.params)
 
     def differs_from_part(key: str, value: object) -> bool:
         """Whether a fusion's parameter, such as `zernike.degree`, has another value where that part stands alone."""
         part, _, parameter = key.rpartition(".")
-        return bool(values[part, parameter] - {spell(value)})
+        return bool(values[part, parameter] - {format_value(value)})
 
-    def short(component: Named) -> str:
+    def short(component: ComponentRecord) -> str:
         params = {
             key: value
             for key, value in component.params.items()
@@ -68,8 +74,8 @@ def shortened(components: Sequence[Named]) -> list[str]:
             or stated[component.name, key] < counts[component.name]
             or differs_from_part(key, value)
         }
-        several_versions = len(codes[spelled(component)]) > 1
-        return versioned(Named(component.name, params, component.code if several_versions else ""))
+        several_versions = len(codes[format_spec(component)]) > 1
+        return versioned(ComponentRecord(component.name, params, component.code if several_versions else ""))
 
     return list(map(short, components))
 
@@ -77,7 +83,7 @@ def shortened(components: Sequence[Named]) -> list[str]:
 def names(results: Sequence[Result], given: Sequence[str] = ()) -> list[Name]:
     """`given` has the name that a suite gives each result, or ""."""
     found = spelled_names(results)
-    for text, places in grouped(range(len(given)), given.__getitem__).items():
+    for text, places in group_by(range(len(given)), given.__getitem__).items():
         if text:
             for place, own in zip(places, spelled_names([results[place] for place in places]), strict=True):
                 differences = own.label.removeprefix(results[place].descriptor.name) if len(places) > 1 else ""
@@ -95,7 +101,7 @@ def spelled_names(results: Sequence[Result]) -> list[Name]:
         words = tuple(next(texts) for _ in components)
         seen[words] += 1
         spelt.append((*words, f"no. {seen[words]}") if seen[words] > 1 else words)
-        filters.append(set(words[1 : 1 + len(steps(result, "filters"))]))
+        filters.append(set(words[1 : 1 + len(pipeline_steps(result, "filters"))]))
     # A label shows each filter that not all the entries have, whether or not it has a namesake.
     label = labels(spelt, set.union(*filters) - set.intersection(*filters))
     return [Name(words[0], words[1:], label[words]) for words in spelt]

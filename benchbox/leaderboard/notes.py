@@ -6,14 +6,14 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from benchbox.core.errors import some
+from benchbox.core.errors import abbreviated_list
 from benchbox.experiments.suite_file import COLUMNS
 from benchbox.experiments.tracks import OWN
 from benchbox.leaderboard.ranking import Entry, Ranking
-from benchbox.leaderboard.robustness import Contender, Robustness
+from benchbox.leaderboard.robustness import Robustness, RobustnessEntry
 from benchbox.leaderboard.standing import Standing
-from benchbox.registry.spec import spelled
-from benchbox.results.remarks import remarks
+from benchbox.registry.spec import format_spec
+from benchbox.results.remarks import result_notes
 from benchbox.results.schema import Result
 
 TAGS = {
@@ -25,13 +25,13 @@ ADVICE = re.compile(r" (To get some|If that is (wrong|by chance)), .*")
 """A result's note may end by telling whoever ran it what to type. That is no use to a table's reader."""
 
 
-def tags(entry: Entry | Contender) -> list[str]:
+def entry_tags(entry: Entry | RobustnessEntry) -> list[str]:
     holds = entry.best_of_grid, entry.result.developed_on_data, bool(entry.result.tuned)
     return [tag for tag, held in zip(TAGS, holds, strict=True) if held]
 
 
 def legend(
-    entries: Sequence[Entry | Contender], standings: Sequence[Standing], shown: Collection[str]
+    entries: Sequence[Entry | RobustnessEntry], standings: Sequence[Standing], shown: Collection[str]
 ) -> Iterator[str]:
     units, (one, many) = len(standings[0].sample.total) if standings else 0, entries[0].result.unit_names
     if units == 1:
@@ -49,11 +49,11 @@ def legend(
     if seeds := {len(standing.sample.by_seed) for standing in standings} - {1}:
         counts = " or ".join(map(str, sorted(seeds)))
         yield f"A score with +/- is the mean over {counts} seeds, with their standard deviation."
-    yield from on_tags(entries)
+    yield from tag_notes(entries)
 
 
-def on_tags(entries: Iterable[Entry | Contender]) -> Iterator[str]:
-    used = {tag for entry in entries for tag in tags(entry)}
+def tag_notes(entries: Iterable[Entry | RobustnessEntry]) -> Iterator[str]:
+    used = {tag for entry in entries for tag in entry_tags(entry)}
     yield from (f"({tag}) {meaning.capitalize()}." for tag, meaning in TAGS.items() if tag in used)
 
 
@@ -61,13 +61,13 @@ def remarks_on(results: Sequence[tuple[str, Result]], *, tagged: bool = True) ->
     """Each remark once, with the labels of the results that it is about unless it is about all."""
     about = defaultdict(list)
     for label, result in results:
-        for remark in remarks(replace(result, developed_on_data=False) if tagged else result):
+        for remark in result_notes(replace(result, developed_on_data=False) if tagged else result):
             about[ADVICE.sub("", remark)].append(label)
     for remark, labels in about.items():
-        yield remark if len(labels) >= len(results) else f"{some(list(dict.fromkeys(labels)))}: {remark}"
+        yield remark if len(labels) >= len(results) else f"{abbreviated_list(list(dict.fromkeys(labels)))}: {remark}"
 
 
-def on_ranking(ranking: Ranking, shown: Collection[str] = COLUMNS) -> Iterator[str]:
+def ranking_notes(ranking: Ranking, shown: Collection[str] = COLUMNS) -> Iterator[str]:
     """`shown` has the keys of the table's columns."""
     entries = ranking.entries
     yield from legend(entries, [entry.score for entry in entries], shown)
@@ -83,7 +83,7 @@ def on_ranking(ranking: Ranking, shown: Collection[str] = COLUMNS) -> Iterator[s
     if ranking.first.track != OWN:
         part = ranking.first.parts[0]
         shared = [*part.filters, ranking.first.windows, *part.transforms, part.classifier]
-        yield f"Every descriptor has the same pipeline: {', '.join(map(spelled, shared))}."
+        yield f"Every descriptor has the same pipeline: {', '.join(map(format_spec, shared))}."
     if "time" in shown and ranking.machine:
         yield f"Times are one worker's, to filter and describe one mask, on {ranking.machine}."
         if any(entry.seconds is None for entry in entries):
@@ -91,11 +91,11 @@ def on_ranking(ranking: Ranking, shown: Collection[str] = COLUMNS) -> Iterator[s
     yield from remarks_on([(entry.name.label, entry.result) for entry in entries])
 
 
-def on_robustness(summary: Robustness, shown: Collection[str] = COLUMNS) -> Iterator[str]:
+def robustness_notes(summary: Robustness, shown: Collection[str] = COLUMNS) -> Iterator[str]:
     contenders = summary.contenders
     yield from legend(contenders, [one.mean for one in contenders if one.mean], shown)
     if partial := [one.name.label for one in contenders if one.rank is None]:
-        yield f"Not ranked, for lack of some levels: {some(partial)}."
+        yield f"Not ranked, for lack of some levels: {abbreviated_list(partial)}."
     results = [(one.name.label, entry.result) for one in contenders for entry in one.levels.values()]
     if len(results) < sum(len(level.entries) for level in summary.levels):
         yield "Where a method has several results at one level, the worst counts."

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from benchbox.core.grouping import grouped
+from benchbox.core.grouping import group_by
 from benchbox.leaderboard.comparable import groups, track_title
 from benchbox.leaderboard.ranking import Entry, Ranking
-from benchbox.leaderboard.standing import places
+from benchbox.leaderboard.standing import competition_ranks
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +55,7 @@ def overviews(rankings: Sequence[Ranking]) -> list[Overview]:
 
 
 def leaders(ranking: Ranking) -> dict[str, Entry]:
-    entries = grouped(ranking.entries, lambda entry: entry.name.given or entry.result.descriptor.name)
+    entries = group_by(ranking.entries, lambda entry: entry.name.given or entry.result.descriptor.name)
     return {descriptor: own[0] for descriptor, own in entries.items()}
 
 
@@ -64,7 +64,7 @@ def placings(boards: Sequence[Ranking]) -> list[Placings]:
     for board in boards:
         best = leaders(board)
         for (descriptor, entry), rank in zip(
-            best.items(), places([-entry.rank for entry in best.values()]), strict=True
+            best.items(), competition_ranks([-entry.rank for entry in best.values()]), strict=True
         ):
             own = found.setdefault(descriptor, Placings(descriptor, {}, {}))
             own.entries[board], own.ranks[board] = entry, rank

@@ -8,15 +8,23 @@ from typing import Any
 
 from natsort import natsorted
 
-from benchbox.core.grouping import grouped
-from benchbox.experiments.suite_file import Published, Suite
+from benchbox.core.grouping import group_by
+from benchbox.experiments.suite_file import PublishedScore, Suite
 from benchbox.experiments.tracks import NAMES
 from benchbox.leaderboard import published
-from benchbox.leaderboard.comparable import benchmark, described_by, groups, method, question, titles, windowing
+from benchbox.leaderboard.comparable import (
+    benchmark_key,
+    described_by,
+    groups,
+    method,
+    question,
+    table_titles,
+    windows_key,
+)
 from benchbox.leaderboard.given_names import given_names
 from benchbox.leaderboard.naming import Name, names, versioned
-from benchbox.leaderboard.standing import Standing, leading, main_measure, places, sample, standings
-from benchbox.registry.spec import spelled
+from benchbox.leaderboard.standing import Standing, competition_ranks, leading, main_measure, score_sample, standings
+from benchbox.registry.spec import format_spec
 from benchbox.results import scores
 from benchbox.results.schema import Result
 from benchbox.runtime import cache
@@ -56,7 +64,7 @@ class Ranking:
     title: str
     entries: list[Entry]
     machine: str | None
-    published: list[Published]
+    published: list[PublishedScore]
 
     @property
     def first(self) -> Result:
@@ -64,7 +72,7 @@ class Ranking:
 
     @property
     def same_windows(self) -> bool:
-        return len({windowing(entry.result) for entry in self.entries}) == 1
+        return len({windows_key(entry.result) for entry in self.entries}) == 1
 
     @property
     def windowed(self) -> bool:
@@ -74,7 +82,7 @@ class Ranking:
     def by_recall(self) -> bool:
         return any(figure.mean_recall is not None for figure in self.published)
 
-    def ours(self, figure: Published) -> Entry | None:
+    def ours(self, figure: PublishedScore) -> Entry | None:
         """The one entry that repeats a published experiment."""
         found = [entry for entry in self.entries if published.repeats(entry.result, figure)]
         return found[0] if len(found) == 1 else None
@@ -99,23 +107,23 @@ def by_method(results: Sequence[Result]) -> list[list[Result]]:
         seen[key] += 1
         return key[0], seen[key]
 
-    return list(grouped(results, entry).values())
+    return list(group_by(results, entry).values())
 
 
 def ranking(title: str, results: Sequence[Result], suite: Suite) -> Ranking:
     measure = main_measure(results[0])
-    measured = [(own, sample(own, measure), sample(own, "window")) for own in by_method(results)]
+    measured = [(own, score_sample(own, measure), score_sample(own, "window")) for own in by_method(results)]
     # Nothing in this order depends on the other entries, so neither does the choice among equal leaders.
-    measured = natsorted(measured, lambda one: (spelled(one[0][0].descriptor), method(one[0][0])))
+    measured = natsorted(measured, lambda one: (format_spec(one[0][0].descriptor), method(one[0][0])))
     measured.sort(key=lambda one: (-one[1].accuracy, -one[2].accuracy))
     methods, main, windows = zip(*measured, strict=True)
     firsts = [own[0] for own in methods]
-    same_windows = len(set(map(windowing, firsts))) == 1
-    ranks = places([(one.accuracy, other.accuracy if same_windows else 0) for _, one, other in measured])
+    same_windows = len(set(map(windows_key, firsts))) == 1
+    ranks = competition_ranks([(one.accuracy, other.accuracy if same_windows else 0) for _, one, other in measured])
     by_score, by_window = standings(main, 0), standings(windows, leading(windows) if same_windows else None)
     by_condition = {}
-    for condition in scores.in_order(firsts[0].breakdown.get("condition", {}), firsts[0].clips):
-        samples = [sample(own, measure, condition) for own in methods]
+    for condition in scores.order_conditions(firsts[0].breakdown.get("condition", {}), firsts[0].clips):
+        samples = [score_sample(own, measure, condition) for own in methods]
         by_condition[condition] = standings(samples, leading(samples))
     timed = Counter(result.timings.machine for result in results if result.timings.per_frame is not None)
     machine = max(sorted(timed), key=timed.__getitem__, default=None)
@@ -131,8 +139,8 @@ def rankings(results: Iterable[Result], suite: Suite) -> list[Ranking]:
     """The same tables in whatever order the results come. Of a result given twice, a timed copy is kept."""
 
     def order(result: Result) -> Any:
-        data, perturb = result.dataset, spelled(result.perturb) if result.perturb else ""
-        asked = data.name, len(data.where), " ".join(data.where), result.protocol.name, " ".join(benchmark(result))
+        data, perturb = result.dataset, format_spec(result.perturb) if result.perturb else ""
+        asked = data.name, len(data.where), " ".join(data.where), result.protocol.name, " ".join(benchmark_key(result))
         track = NAMES.index(result.track) if result.track in NAMES else len(NAMES)
         return (
             *asked,
@@ -141,16 +149,16 @@ def rankings(results: Iterable[Result], suite: Suite) -> list[Ranking]:
             perturb,
             result.seed,
             result.timings.per_frame is None,
-            cache.key(result),
+            cache.digest_key(result),
         )
 
     def identity(result: Result) -> Any:
         said = [(prediction.predicted, prediction.windows, prediction.relevant) for prediction in result.predictions]
-        return question(result), method(result), result.seed, cache.key(said)
+        return question(result), method(result), result.seed, cache.digest_key(said)
 
     comparable = groups((same[0] for same in groups(natsorted(results, key=order), identity)), question)
     made = []
-    for title, group in zip(titles([group[0] for group in comparable]), comparable, strict=True):
+    for title, group in zip(table_titles([group[0] for group in comparable]), comparable, strict=True):
         if perturb := group[0].perturb:
             title += f", {versioned(perturb)}"
         made.append(ranking(title, group, suite))

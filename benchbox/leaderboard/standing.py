@@ -7,12 +7,12 @@ from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from benchbox.core.grouping import grouped, in_natural_order
+from benchbox.core.grouping import group_by, in_natural_order
 from benchbox.leaderboard import statistics
 from benchbox.leaderboard.statistics import Gap, Sample
 from benchbox.results import retrieval, scores
 from benchbox.results.schema import Result
-from benchbox.results.scores import Mark
+from benchbox.results.scores import ClipTally
 
 Measure: TypeAlias = Literal["clip", "window", "bulls_eye"]
 
@@ -49,11 +49,11 @@ def main_measure(result: Result) -> Measure:
     return "bulls_eye" if result.scores.retrieval else "clip"
 
 
-def marks(result: Result, measure: Measure) -> list[Mark]:
+def marks(result: Result, measure: Measure) -> list[ClipTally]:
     if measure != "bulls_eye":
-        return scores.marks(result.clips, result.predictions, measure)
-    clips, others = {clip.name: clip for clip in result.clips}, retrieval.sought(result.clips)
-    return [Mark(clips[one.clip], *retrieval.bulls_eye(one, others[one.clip])) for one in result.predictions]
+        return scores.clip_tallies(result.clips, result.predictions, measure)
+    clips, others = {clip.name: clip for clip in result.clips}, retrieval.count_relevant(result.clips)
+    return [ClipTally(clips[one.clip], *retrieval.bulls_eye(one, others[one.clip])) for one in result.predictions]
 
 
 def tallies(
@@ -71,10 +71,10 @@ def tallies(
     return in_natural_order({value: (correct[value], total[value]) for value in total})
 
 
-def sample(results: Sequence[Result], measure: Measure, condition: str | None = None) -> Sample:
+def score_sample(results: Sequence[Result], measure: Measure, condition: str | None = None) -> Sample:
     """Of one method's results on one benchmark: under several seeds, or levels of perturbation."""
     first = results[0]
-    seeds = grouped(results, lambda result: result.seed).values()
+    seeds = group_by(results, lambda result: result.seed).values()
     counts = np.array([list(tallies(own, measure, first.splits.unit, condition).values()) for own in seeds])
     probes = {prediction.clip for prediction in first.predictions}
     recordings = len(
@@ -100,7 +100,9 @@ def standings(samples: Sequence[Sample], leader: int | None) -> list[Standing]:
     """`leader` is the entry that the others are held against; with None, they are not compared."""
     if leader is None:
         return [Standing(one, statistics.interval(one), best=False) for one in samples]
-    gaps = {number: statistics.gap(one, samples[leader]) for number, one in enumerate(samples) if number != leader}
+    gaps = {
+        number: statistics.paired_gap(one, samples[leader]) for number, one in enumerate(samples) if number != leader
+    }
     chances = dict(zip(gaps, statistics.against_best(list(gaps.values())), strict=False))
     top = max(one.accuracy for one in samples) if gaps else None
     return [
@@ -114,7 +116,7 @@ def leading(samples: Sequence[Sample]) -> int:
     return int(np.argmax([one.accuracy for one in samples]))
 
 
-def places(merits: Sequence[Any]) -> list[int]:
+def competition_ranks(merits: Sequence[Any]) -> list[int]:
     """Equal merits share a place."""
     first: dict[Any, int] = {}
     for place, merit in enumerate(sorted(merits, reverse=True), 1):

@@ -92,7 +92,7 @@ def interval(sample: Sample) -> tuple[float, float] | None:
     )
 
 
-def gap(first: Sample, second: Sample) -> Gap:
+def paired_gap(first: Sample, second: Sample) -> Gap:
     """With its paired 95% interval, which depends on these two alone."""
     from scipy.special import stdtrit
 

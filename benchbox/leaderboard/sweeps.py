@@ -9,7 +9,7 @@ from natsort import natsorted
 
 from benchbox.leaderboard.naming import Name, Words, chain, labels
 from benchbox.leaderboard.ranking import Entry
-from benchbox.results.collection import steps
+from benchbox.results.collection import pipeline_steps
 
 Line: TypeAlias = dict[float, Entry]
 
@@ -20,7 +20,7 @@ def sweeps(entries: Sequence[Entry], most: int) -> Iterator[tuple[str, str, dict
     for entry in entries:
         components, windows = chain(entry.result), entry.result.windows
         # An overlap of half the length may follow the length, or be a value like any other.
-        for place, component in [*enumerate(components), (1 + len(steps(entry.result, "filters")), windows)]:
+        for place, component in [*enumerate(components), (1 + len(pipeline_steps(entry.result, "filters")), windows)]:
             for key, value in component.params.items():
                 if isinstance(value, int | float):
                     # Without its code's digest, which also covers a plugin's parameters.

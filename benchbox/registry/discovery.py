@@ -12,8 +12,8 @@ import pluggy
 
 from benchbox.core import hooks, terminal
 from benchbox.core.components import Component
-from benchbox.core.errors import InputError, in_one_line, unknown
-from benchbox.core.grouping import grouped, listed
+from benchbox.core.errors import InputError, in_one_line, unknown_name_error
+from benchbox.core.grouping import as_list, group_by
 from benchbox.runtime.plugin_files import Served, origin
 from benchbox.runtime.provenance import PACKAGES
 
@@ -30,7 +30,7 @@ class Registry:
         self.loaded: dict[Component, str] = {}
         self.broken: dict[str, str] = {}
         """The error of each plugin that could not be loaded."""
-        packages = grouped(entry_points(group="benchbox"), package_of)
+        packages = group_by(entry_points(group="benchbox"), package_of)
         roots = {package: origin(package) for package in packages}
         self.waiting = {point: names_shown(point, roots[name]) for name in packages for point in packages[name]}
         served = Served()
@@ -76,7 +76,7 @@ class Registry:
     def named(self, kind: type[Kind]) -> dict[str, list[Kind]]:
         """All the components of a kind, which imports every plugin."""
         self.load()
-        found = grouped((one for one in self.loaded if isinstance(one, kind)), lambda one: one.name)
+        found = group_by((one for one in self.loaded if isinstance(one, kind)), lambda one: one.name)
         return dict(sorted(found.items()))
 
     def in_sight(self, kind: type[Kind], name: str) -> list[Kind]:
@@ -94,7 +94,7 @@ class Registry:
         found = self.called(kind, name)
         if not found:
             broken = "".join(f"\nplugin {source} is broken: {why}" for source, why in self.broken.items())
-            raise InputError(f"{unknown(kind.kind, name, self.named(kind))}{broken}")
+            raise InputError(f"{unknown_name_error(kind.kind, name, self.named(kind))}{broken}")
         if len(found) > 1:
             both = " and ".join(self.sources[component] for component in found)
             raise InputError(f"the {kind.kind} {name!r} is registered by both {both}; rename one")
@@ -129,7 +129,7 @@ def components_of(plugin: object) -> list[Component]:
     components: list[Component] = []
     for caller in callers:
         if caller.name not in hooks.HOOKS:
-            raise unknown("hook", caller.name, hooks.HOOKS)
+            raise unknown_name_error("hook", caller.name, hooks.HOOKS)
         kind = hooks.HOOKS[caller.name]
         [given] = caller() or [None]
         made: list[Any] = list(given) if isinstance(given, Iterable) else [None]
@@ -142,9 +142,9 @@ def components_of(plugin: object) -> list[Component]:
     return components
 
 
-def registry_of(plugin: Any) -> Registry:
+def load_registry(plugin: Any) -> Registry:
     """The registry with some plugin files, once the user has heard of any plugin that is broken."""
-    registry = Registry(listed(plugin))
+    registry = Registry(as_list(plugin))
     for source, error in registry.broken.items():
-        terminal.note(f"plugin {source} is broken: {error}")
+        terminal.print_note(f"plugin {source} is broken: {error}")
     return registry

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from benchbox.core.components import Descriptor
-from benchbox.core.errors import blame
+from benchbox.core.errors import blame_plugin
 from benchbox.registry import spec
 from benchbox.registry.discovery import Registry
-from benchbox.registry.parameters import Parameter, parameters
+from benchbox.registry.parameters import Parameter, parameters_of
 
 WEIGHT = Parameter("weight", Annotated[float, Meta(ge=0)], 1.0, "its share of a fusion's distance")
 
@@ -24,7 +24,7 @@ def fuse(*descriptors: Any) -> Fusion:
     return Fusion(descriptors)
 
 
-def parts(given: Any, registry: Registry) -> list[tuple[Any, list[float]]]:
+def fusion_parts(given: Any, registry: Registry) -> list[tuple[Any, list[float]]]:
     """Each descriptor with its grid of weights. Anything but a fusion is one part."""
     found = list(given.descriptors) if isinstance(given, Fusion) else [given]
     found = [part for one in found for part in (split(one, registry) if isinstance(one, str) else [one])]
@@ -55,9 +55,9 @@ def is_one_name(name: str, registry: Registry) -> bool:
 
 def weighted(text: str, registry: Registry) -> tuple[str, list[float]]:
     """A descriptor that has a parameter `weight` of its own keeps it."""
-    name, grid = spec.parse(text)
-    if "weight" not in grid or "weight" in parameters(registry.find(Descriptor, name).function):
+    name, grid = spec.parse_spec(text)
+    if "weight" not in grid or "weight" in parameters_of(registry.find(Descriptor, name).function):
         return text, [1.0]
-    with blame(text):
+    with blame_plugin(text):
         weights = list(dict.fromkeys(map(WEIGHT.parse, grid.pop("weight"))))
-    return spec.unparse(name, grid), weights
+    return spec.format_spec_grid(name, grid), weights

@@ -4,23 +4,23 @@ from itertools import product
 from pathlib import PurePath
 from typing import Any
 
-from benchbox.core.components import Named
-from benchbox.core.grouping import listed
+from benchbox.core.components import ComponentRecord
+from benchbox.core.grouping import as_list
 from benchbox.registry import spec
-from benchbox.registry.parameters import readings, spell
+from benchbox.registry.parameters import format_value, readings
 
 
-def among(component: Named, specs: str | list[str] | None) -> bool:
+def any_spec_selects(component: ComponentRecord, specs: str | list[str] | None) -> bool:
     """Whether any of a flag's SPECs selects it. A flag that is not stated allows anything."""
-    return not specs or any(selects(text, component) for text in listed(specs))
+    return not specs or any(spec_selects(text, component) for text in as_list(specs))
 
 
-def selects(text: str, component: Named) -> bool:
+def spec_selects(text: str, component: ComponentRecord) -> bool:
     """Whether a SPEC's grid holds a recorded choice."""
-    name, grid = spec.parse(text)
+    name, grid = spec.parse_spec(text)
     return name == component.name and all(
         key in component.params
-        and any(means(typed, value) for typed, value in product(grid[key], listed(component.params[key]) or [None]))
+        and any(means(typed, value) for typed, value in product(grid[key], as_list(component.params[key]) or [None]))
         for key in grid
     )
 
@@ -28,5 +28,7 @@ def selects(text: str, component: Named) -> bool:
 def means(typed: str, value: Any) -> bool:
     """A result records a file by less of its path than a suite may give."""
     return (
-        value in readings(typed) or spell(value) == typed.lower() or PurePath(typed).name == PurePath(spell(value)).name
+        value in readings(typed)
+        or format_value(value) == typed.lower()
+        or PurePath(typed).name == PurePath(format_value(value)).name
     )

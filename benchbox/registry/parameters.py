@@ -15,7 +15,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 import msgspec
 import numpy as np
 
-from benchbox.core.errors import InputError, unknown
+from benchbox.core.errors import InputError, unknown_name_error
 
 REQUIRED = inspect.Parameter.empty
 TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False, "1": True, "0": False}
@@ -35,7 +35,7 @@ class Parameter:
     def parse(self, text: str) -> Any:
         if self.is_path and Path(text).expanduser().exists():
             return Path(text).expanduser()
-        if self.default is not REQUIRED and text == spell(publishable(self.default)):
+        if self.default is not REQUIRED and text == format_value(publishable(self.default)):
             return self.default  # Whatever its type, so that a recorded SPEC can be run again.
         if text.lower() == "none" and (type(None) in get_args(self.annotation) or self.default is None):
             return None
@@ -44,9 +44,9 @@ class Parameter:
         if isinstance(self.annotation, str):
             raise InputError(f"{self.name}: its annotation {self.annotation!r} names what the plugin does not import")
         if get_origin(self.annotation) is Literal:
-            options = {spell(option): option for option in get_args(self.annotation)}
+            options = {format_value(option): option for option in get_args(self.annotation)}
             if text not in options:
-                raise unknown(self.name, text, options)
+                raise unknown_name_error(self.name, text, options)
             return options[text]
         for reading in readings(text):
             with suppress(msgspec.ValidationError, TypeError):
@@ -78,7 +78,7 @@ def in_words(annotation: Any) -> str:
         limits = " and ".join(f"{sign} {bound}" for sign, bound in bounds if bound is not None)
         return f"{in_words(arguments[0])} {limits}".strip()
     if arguments:
-        return " or ".join(map(spell if get_origin(annotation) is Literal else in_words, arguments))
+        return " or ".join(map(format_value if get_origin(annotation) is Literal else in_words, arguments))
     words = {
         int: "a whole number",
         float: "a finite number",
@@ -90,10 +90,10 @@ def in_words(annotation: Any) -> str:
     return "none" if annotation is type(None) else words.get(annotation, str(annotation))
 
 
-def spell(value: Any) -> str:
+def format_value(value: Any) -> str:
     """A value as it is typed in a SPEC."""
     if isinstance(value, list):
-        return ",".join(map(spell, value))
+        return ",".join(map(format_value, value))
     return str(value).lower() if isinstance(value, bool | None) else str(value)
 
 
@@ -109,11 +109,11 @@ def publishable(value: Any) -> Any:
     if isinstance(value, str | int | None) or (isinstance(value, float) and math.isfinite(value)):
         return value
     if isinstance(value, tuple | list):
-        return f"({' '.join(spell(publishable(item)) for item in value)})"
+        return f"({' '.join(format_value(publishable(item)) for item in value)})"
     return str(value) if isinstance(value, float) else getattr(value, "__name__", type(value).__name__)
 
 
-def parameters(function: Callable[..., Any]) -> dict[str, Parameter]:
+def parameters_of(function: Callable[..., Any]) -> dict[str, Parameter]:
     try:
         signature = inspect.signature(function)
     except ValueError:  # A function written in C.

@@ -10,9 +10,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from benchbox.core.components import Component, Named
-from benchbox.core.errors import InputError, unknown
-from benchbox.registry.parameters import REQUIRED, parameters, publishable, spell
+from benchbox.core.components import Component, ComponentRecord
+from benchbox.core.errors import InputError, unknown_name_error
+from benchbox.registry.parameters import REQUIRED, format_value, parameters_of, publishable
 from benchbox.runtime import provenance
 
 Kind = TypeVar("Kind", bound=Component, covariant=True)
@@ -60,15 +60,15 @@ class Choice(Generic[Kind]):
         return provenance.code_digest(self.component.function, values, self.files_digest)
 
     @cached_property
-    def named(self) -> Named:
+    def named(self) -> ComponentRecord:
         """The choice as a result records it."""
         function = self.component.function
         params = getattr(function, "settings", None) or self.params
-        if provenance.in_harness(function):
+        if provenance.is_built_in(function):
             code = self.files_digest
         else:
             code = self.code_digest or provenance.pickle_digest(function, self.params, self.files_digest)
-        return Named(self.component.name, {name: publishable(value) for name, value in params.items()}, code)
+        return ComponentRecord(self.component.name, {name: publishable(value) for name, value in params.items()}, code)
 
 
 def file_digest(file: Path) -> bytes:
@@ -76,7 +76,7 @@ def file_digest(file: Path) -> bytes:
         return hashlib.file_digest(content, "sha256").digest() + file.name.encode()
 
 
-def parse(spec: str) -> tuple[str, dict[str, list[str]]]:
+def parse_spec(spec: str) -> tuple[str, dict[str, list[str]]]:
     """Split a SPEC into its name and each key's values. A colon before a slash belongs to a Windows path."""
     name, *settings = re.split(r":(?![\\/])", spec.strip())
     grid = {}
@@ -91,19 +91,19 @@ def parse(spec: str) -> tuple[str, dict[str, list[str]]]:
     return name, grid
 
 
-def unparse(name: str, grid: Mapping[str, Sequence[str]]) -> str:
+def format_spec_grid(name: str, grid: Mapping[str, Sequence[str]]) -> str:
     return ":".join([name, *(f"{key}={','.join(values)}" for key, values in grid.items())])
 
 
 def expand(component: Any, grid: Mapping[str, Sequence[str]], defaults: Mapping[str, Any]) -> list[Choice[Any]]:
     """Every combination of a grid's values, checked, with defaults for the other parameters."""
-    known = parameters(component.function)
+    known = parameters_of(component.function)
     try:
         for key in [*grid, *defaults]:
             if key not in known and key in inspect.signature(component.function).parameters:
                 raise InputError(f"{key!r} is not a parameter until it is keyword-only: put `*,` before it")
             if key not in known:
-                raise unknown("parameter", key, known)
+                raise unknown_name_error("parameter", key, known)
         values = {
             key: [parameter.parse(text) for text in grid[key]]
             if key in grid
@@ -115,18 +115,20 @@ def expand(component: Any, grid: Mapping[str, Sequence[str]], defaults: Mapping[
                 raise InputError(f"{key} must be given, as {component.name}:{key}=...")
     except InputError as error:
         raise InputError(f"{component.kind} {component.name!r}: {error}") from None
-    choices = [Choice(component, dict(zip(values, option, strict=True))) for option in product(*values.values())]
+    choices = [
+        Choice(component, dict(zip(values, option, strict=True))) for option in bounded_product(*values.values())
+    ]
     # Naming a choice now digests its code before any run has filled the plugin's own memos.
     return list({repr(choice.named): choice for choice in choices}.values())
 
 
-def product(*axes: Sequence[Any]) -> list[tuple[Any, ...]]:
+def bounded_product(*axes: Sequence[Any]) -> list[tuple[Any, ...]]:
     combinations = list(itertools.islice(itertools.product(*axes), MAX_GRID + 1))
     if len(combinations) > MAX_GRID:
         raise InputError(f"the grid has more than {MAX_GRID} combinations")
     return combinations
 
 
-def spelled(named: Named) -> str:
+def format_spec(named: ComponentRecord) -> str:
     """The SPEC that selects a recorded choice."""
-    return ":".join([named.name, *(f"{key}={spell(value)}" for key, value in named.params.items())])
+    return ":".join([named.name, *(f"{key}={format_value(value)}" for key, value in named.params.items())])

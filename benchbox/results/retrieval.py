@@ -12,7 +12,7 @@ RECALLS = np.arange(11) / 10
 MAX_HITS = 40
 
 
-def sought(clips: Sequence[ClipInfo]) -> dict[str, int]:
+def count_relevant(clips: Sequence[ClipInfo]) -> dict[str, int]:
     """For each clip, how many others there are to find: those of its class, but not of its recording."""
     members, copies = Counter(clip.label for clip in clips), Counter((clip.label, clip.recording) for clip in clips)
     return {clip.name: members[clip.label] - copies[clip.label, clip.recording] for clip in clips}
@@ -29,7 +29,7 @@ def bulls_eye(prediction: Prediction, others: int) -> tuple[int, int]:
 
 
 def scores(clips: Sequence[ClipInfo], predictions: Sequence[Prediction]) -> Retrieval:
-    others = sought(clips)
+    others = count_relevant(clips)
     found, members = np.sum([bulls_eye(one, others[one.clip]) for one in predictions], axis=0)
     averages, curves = [], []
     for prediction in predictions:

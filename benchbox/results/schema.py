@@ -5,7 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 from benchbox.core.clips import ClipInfo, Task
-from benchbox.core.components import Named
+from benchbox.core.components import ComponentRecord
 from benchbox.core.splits import Split, Unit
 from benchbox.core.tasks import TASKS
 
@@ -24,8 +24,8 @@ class DatasetInfo(Struct, frozen=True):
     """Names of the clips that the published dataset should have and this copy lacks."""
 
     @property
-    def named(self) -> Named:
-        return Named(self.name, self.params)
+    def named(self) -> ComponentRecord:
+        return ComponentRecord(self.name, self.params)
 
     def marked(self, title: str) -> str:
         """A title for this data, which says if it is synthetic."""
@@ -126,20 +126,20 @@ class Timings(Struct, frozen=True):
     """Processor, cores and system: times compare only where this is equal."""
 
 
-class Part(Struct, frozen=True):
+class PipelineRecord(Struct, frozen=True):
     """One descriptor's pipeline. In a fusion, the descriptor's parameters include its `weight`."""
 
-    descriptor: Named
-    filters: list[Named]
-    transforms: list[Named]
-    classifier: Named
+    descriptor: ComponentRecord
+    filters: list[ComponentRecord]
+    transforms: list[ComponentRecord]
+    classifier: ComponentRecord
 
     @property
-    def components(self) -> list[Named]:
+    def components(self) -> list[ComponentRecord]:
         return [*self.filters, self.descriptor, *self.transforms, self.classifier]
 
 
-class Verification(Struct, frozen=True):
+class BiometricVerification(Struct, frozen=True):
     """How well one threshold on the scores tells true claims of identity from false ones."""
 
     genuine: int
@@ -152,13 +152,13 @@ class Verification(Struct, frozen=True):
 class Result(Struct, frozen=True, kw_only=True):
     format: int
     dataset: DatasetInfo
-    descriptor: Named
-    filters: list[Named]
-    transforms: list[Named]
-    classifier: Named
-    windows: Named
-    protocol: Named
-    perturb: Named | None
+    descriptor: ComponentRecord
+    filters: list[ComponentRecord]
+    transforms: list[ComponentRecord]
+    classifier: ComponentRecord
+    windows: ComponentRecord
+    protocol: ComponentRecord
+    perturb: ComponentRecord | None
     seed: int
     tuned: dict[str, list[str]] | None
     """With `--tune`, the SPECs chosen inside each split."""
@@ -174,11 +174,11 @@ class Result(Struct, frozen=True, kw_only=True):
     splits: SplitsInfo
     clips: list[ClipInfo]
     predictions: list[Prediction]
-    fused: list[Part] = []
+    fused: list[PipelineRecord] = []
     """The parts of a fusion. Its `descriptor` then joins their names and parameters."""
-    verification: Verification | None = None
+    verification: BiometricVerification | None = None
     track: str = "own"
-    rerank: Named | None = None
+    rerank: ComponentRecord | None = None
 
     def __repr__(self) -> str:
         score = self.scores.clip
@@ -191,8 +191,8 @@ class Result(Struct, frozen=True, kw_only=True):
         return Results([self])._repr_html_()
 
     @property
-    def parts(self) -> list[Part]:
-        return self.fused or [Part(self.descriptor, self.filters, self.transforms, self.classifier)]
+    def parts(self) -> list[PipelineRecord]:
+        return self.fused or [PipelineRecord(self.descriptor, self.filters, self.transforms, self.classifier)]
 
     @property
     def identifies_people(self) -> bool:
@@ -223,7 +223,7 @@ class Result(Struct, frozen=True, kw_only=True):
         return "views" in self.breakdown
 
     @property
-    def components(self) -> list[Named]:
+    def components(self) -> list[ComponentRecord]:
         """All that it ran, but the dataset."""
         perturbation = [self.perturb] if self.perturb else []
         reranker = [self.rerank] if self.rerank else []

@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from msgspec.structs import replace
 
-from benchbox.core.clips import KEYS, ClipInfo
-from benchbox.core.grouping import grouped, in_natural_order
+from benchbox.core.clips import METADATA_KEYS, ClipInfo
+from benchbox.core.grouping import group_by, in_natural_order
 from benchbox.results import retrieval
 from benchbox.results.schema import Prediction, Score, Scores, Tally
 
@@ -30,7 +30,7 @@ class Answer(NamedTuple):
         return 1
 
 
-class Mark(NamedTuple):
+class ClipTally(NamedTuple):
     """How many of the answers about one clip were right, over all splits."""
 
     clip: ClipInfo
@@ -47,7 +47,7 @@ def answers(clips: Sequence[ClipInfo], predictions: Iterable[Prediction], level:
     ]
 
 
-def marks(clips: Sequence[ClipInfo], predictions: Sequence[Prediction], level: Level) -> list[Mark]:
+def clip_tallies(clips: Sequence[ClipInfo], predictions: Sequence[Prediction], level: Level) -> list[ClipTally]:
     """A mark for each clip that was a probe."""
     labels = {clip.name: clip.label for clip in clips}
     if level == "window":
@@ -57,28 +57,28 @@ def marks(clips: Sequence[ClipInfo], predictions: Sequence[Prediction], level: L
         asked = [one.clip for one in predictions]
         right = [one.clip for one in predictions if one.predicted == labels[one.clip]]
     correct, total = Counter(right), Counter(asked)
-    return [Mark(clip, correct[clip.name], total[clip.name]) for clip in clips if clip.name in total]
+    return [ClipTally(clip, correct[clip.name], total[clip.name]) for clip in clips if clip.name in total]
 
 
-def tally(given: Sequence[Answer | Mark]) -> Tally:
+def tally(given: Sequence[Answer | ClipTally]) -> Tally:
     correct, total = sum(one.correct for one in given), sum(one.total for one in given)
     return Tally(correct, total, correct / total)
 
 
-def tally_by(given: Iterable[Answer | Mark], key: str) -> dict[str, Tally]:
+def tally_by(given: Iterable[Answer | ClipTally], key: str) -> dict[str, Tally]:
     """A tally for each subject, label, view, condition or take."""
-    groups = in_natural_order(grouped(given, lambda one: str(getattr(one.clip, key))))
+    groups = in_natural_order(group_by(given, lambda one: str(getattr(one.clip, key))))
     return {name: tally(group) for name, group in groups.items()}
 
 
-def score(given: Sequence[Mark]) -> Score:
+def score(given: Sequence[ClipTally]) -> Score:
     whole = tally(given)
     mean_recall = fmean(recall.accuracy for recall in tally_by(given, "label").values())
     return Score(whole.correct, whole.total, whole.accuracy, mean_recall)
 
 
 def scores(clips: Sequence[ClipInfo], predictions: Sequence[Prediction]) -> Scores:
-    window, clip = (score(marks(clips, predictions, level)) for level in get_args(Level))
+    window, clip = (score(clip_tallies(clips, predictions, level)) for level in get_args(Level))
     ranked = any(prediction.relevant for prediction in predictions)
     return Scores(window, clip, retrieval.scores(clips, predictions) if ranked else None)
 
@@ -87,8 +87,8 @@ def breakdown(
     clips: Sequence[ClipInfo], predictions: Sequence[Prediction], *, by_view: bool
 ) -> dict[str, dict[str, Tally]]:
     """Clip tallies by each fact that the dataset states, and perhaps by pair of views."""
-    given = marks(clips, predictions, "clip")
-    tallies = {key: tally_by(given, key) for key in KEYS if any(getattr(mark.clip, key) for mark in given)}
+    given = clip_tallies(clips, predictions, "clip")
+    tallies = {key: tally_by(given, key) for key in METADATA_KEYS if any(getattr(mark.clip, key) for mark in given)}
     if by_view:
         pairs = view_tallies(clips, predictions)
         for condition, whole in tallies.get("condition", {}).items():
@@ -117,26 +117,26 @@ def view_matrices(
     found: dict[str, dict[str, dict[str, float]]] = {}
     for (condition, view, gallery), pair in in_natural_order(view_tallies(clips, predictions)).items():
         found.setdefault(condition, {}).setdefault(view, {})[gallery] = pair.accuracy
-    return {condition: found[condition] for condition in in_order(found, clips)}
+    return {condition: found[condition] for condition in order_conditions(found, clips)}
 
 
-def in_order(conditions: Iterable[str], clips: Sequence[ClipInfo]) -> list[str]:
+def order_conditions(conditions: Iterable[str], clips: Sequence[ClipInfo]) -> list[str]:
     """Gait papers put first the condition of the published gallery, which is normal walking."""
     enrolled = {clip.condition for clip in clips if clip.role == "gallery"}
     return sorted(conditions, key=lambda name: name not in enrolled)
 
 
-def percent(share: float) -> str:
+def format_percent(share: float) -> str:
     """To one decimal, and 100.0% only if nothing is wrong."""
     return f"{share if share == 1 else min(share, 0.999):.1%}"
 
 
-def confusion(given: Iterable[Answer]) -> Counter[tuple[str, str | None]]:
+def confusion_counts(given: Iterable[Answer]) -> Counter[tuple[str, str | None]]:
     """How often each true label got each prediction."""
     return Counter((answer.clip.label, answer.predicted) for answer in given)
 
 
-def match_curve(predictions: Sequence[Prediction], ranks: int) -> list[float]:
+def cumulative_match_curve(predictions: Sequence[Prediction], ranks: int) -> list[float]:
     """The cumulative match curve: the share of probes whose true class is among the first 1, 2, ... `ranks`."""
     found = [prediction.rank for prediction in predictions if prediction.rank is not None]
     return [sum(rank <= limit for rank in found) / len(predictions) for limit in range(1, ranks + 1)]

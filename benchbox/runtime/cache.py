@@ -19,7 +19,7 @@ from zlib_ng import zlib_ng
 from benchbox.core import files
 from benchbox.core.errors import InputError
 
-SHELVES = {"features": "features", "masks": "decoded clips", "datasets": "dataset indexes"}
+SECTIONS = {"features": "features", "masks": "decoded clips", "datasets": "dataset indexes"}
 DEFAULT_GIB = 10.0
 DAY = 24 * 3600
 
@@ -37,18 +37,18 @@ def limit() -> int:
         raise InputError(f"BENCHBOX_CACHE_GIB is {text!r}; give a number of GiB") from None
 
 
-def key(*parts: Any) -> str:
+def digest_key(*parts: Any) -> str:
     """A digest of plain values, whatever the order of their dictionaries."""
     return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()[:32]
 
 
-def entry(shelf: str, name: str) -> Path:
+def entry_path(shelf: str, name: str) -> Path:
     return folder() / shelf / f"{name}.entry"
 
 
 def write(path: Path, content: bytes) -> None:
     try:
-        files.write(path, checksum(path, content) + content)
+        files.write_atomically(path, checksum(path, content) + content)
     except InputError:
         if bytes(read(path) or b"") != content:  # Windows cannot replace an entry that another run is reading.
             raise
@@ -93,7 +93,7 @@ def trimmed() -> Iterator[None]:
     """Trim afterwards if entries came meanwhile. Looking at every one would delay a run that adds none."""
 
     def changes() -> list[int]:
-        return [path.stat().st_mtime_ns for shelf in SHELVES if (path := folder() / shelf).is_dir()]
+        return [path.stat().st_mtime_ns for shelf in SECTIONS if (path := folder() / shelf).is_dir()]
 
     before = changes()
     yield
@@ -103,7 +103,7 @@ def trimmed() -> Iterator[None]:
 
 def trim() -> None:
     """Delete the least recently used entries beyond the limit, sparing a day's masks, which a run may be reading."""
-    found = [(used, size, shelf, name) for shelf in SHELVES for used, size, name in entries(shelf)]
+    found = [(used, size, shelf, name) for shelf in SECTIONS for used, size, name in entries(shelf)]
     excess = sum(size for _, size, _, _ in found) - limit()
     for used, size, shelf, name in sorted(found) if excess > 0 else ():
         if excess > 0 and (shelf != "masks" or used < time.time() - DAY):
@@ -112,19 +112,19 @@ def trim() -> None:
 
 
 def clear() -> None:
-    drop(folder() / shelf / name for shelf in SHELVES for _, _, name in entries(shelf))
+    drop(folder() / shelf / name for shelf in SECTIONS for _, _, name in entries(shelf))
     for kernels in folder().glob("kernels/benchbox-*"):
         shutil.rmtree(kernels, ignore_errors=True)
     sweep()
-    if left := sum(len(entries(shelf)) for shelf in SHELVES):
+    if left := sum(len(entries(shelf)) for shelf in SECTIONS):
         raise InputError(f"cannot delete {left:,} entries of {folder()}: they are read-only or in use")
 
 
 @contextmanager
-def scratch() -> Iterator[Path]:
+def scratch_folder() -> Iterator[Path]:
     """A temporary folder. If the process is killed, the next one deletes it."""
     sweep()
-    path = folder() / "scratch" / f"{key(platform.node())}-{os.getpid()}-{uuid.uuid4().hex}"
+    path = folder() / "scratch" / f"{digest_key(platform.node())}-{os.getpid()}-{uuid.uuid4().hex}"
     try:
         path.mkdir(parents=True)
     except OSError as error:
@@ -137,6 +137,6 @@ def scratch() -> Iterator[Path]:
 
 def sweep() -> None:
     """Delete the scratch folders of this machine's killed runs."""
-    for path in (folder() / "scratch").glob(f"{key(platform.node())}-*"):
+    for path in (folder() / "scratch").glob(f"{digest_key(platform.node())}-*"):
         if not psutil.pid_exists(int(path.name.split("-")[1])):
             shutil.rmtree(path, ignore_errors=True)

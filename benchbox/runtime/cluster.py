@@ -95,9 +95,11 @@ def check(client: Any, scratch: Path) -> None:
     for worker, (sees, versions) in found.items():
         if not sees:
             raise InputError(f"worker {worker} cannot see {scratch}; set BENCHBOX_CACHE to a folder that all share")
-        if differing := [name for name, version in provenance.versions().items() if versions.get(name) != version]:
+        if differing := [
+            name for name, version in provenance.library_versions().items() if versions.get(name) != version
+        ]:
             raise InputError(f"worker {worker} has another version of {', '.join(differing)}; use one environment")
 
 
 def environment(scratch: Path) -> tuple[bool, dict[str, str]]:
-    return scratch.is_dir(), provenance.versions()
+    return scratch.is_dir(), provenance.library_versions()

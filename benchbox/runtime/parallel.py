@@ -15,9 +15,9 @@ from threadpoolctl import threadpool_limits
 
 from benchbox.core.errors import PluginError
 from benchbox.runtime.batching import AHEAD, Item, Out, ordered, perform
-from benchbox.runtime.pickling import UnsendableError, call_pickled, pickled
+from benchbox.runtime.pickling import UnsendableError, call_pickled, pickle_with_plugins
 from benchbox.runtime.processes import on_processes, spreads
-from benchbox.runtime.resources import cores
+from benchbox.runtime.resources import usable_cores
 
 WORTH_PROCESSES = 1.5
 """Seconds of remaining work above which starting processes pays."""
@@ -37,7 +37,7 @@ class Workers:
         if not self.count or not items:
             yield from map(function, items)
         elif self.cluster is not None:
-            submit = partial(self.cluster.submit, perform, partial(call_pickled, pickled(function)))
+            submit = partial(self.cluster.submit, perform, partial(call_pickled, pickle_with_plugins(function)))
             yield from ordered(submit, items, AHEAD * self.count)
         elif nogil or not spreads(self.count):
             yield from on_threads(function, items, self.count if nogil else 1)
@@ -50,7 +50,7 @@ INLINE = Workers(0)
 
 def stream(function: Callable[[Item], Out], items: Iterable[Item]) -> Iterator[Out]:
     """For an unknown number of items, which may be large: threads begin, and processes take over if many come."""
-    count, rest, start = cores(), iter(items), time.perf_counter()
+    count, rest, start = usable_cores(), iter(items), time.perf_counter()
 
     def opening() -> Iterator[Item]:
         for taken, item in enumerate(rest):
@@ -60,7 +60,7 @@ def stream(function: Callable[[Item], Out], items: Iterable[Item]) -> Iterator[O
 
     yield from on_threads(function, opening(), count, ahead=2)
     for item in rest:
-        yield from on_processes(pickled(function), itertools.chain([item], rest), min(count, FED), ahead=2)
+        yield from on_processes(pickle_with_plugins(function), itertools.chain([item], rest), min(count, FED), ahead=2)
 
 
 @contextmanager
@@ -95,7 +95,7 @@ def on_processes_if_slow(function: Callable[[Item], Out], items: Sequence[Item],
             if done and not tried and left > 1 and seconds_per_item(seconds) * left > WORTH_PROCESSES:
                 tried = True
                 try:
-                    for result in on_processes(pickled(function), items[done:], min(count, left)):
+                    for result in on_processes(pickle_with_plugins(function), items[done:], min(count, left)):
                         done += 1
                         yield result
                 except UnsendableError:

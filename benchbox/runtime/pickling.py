@@ -16,7 +16,7 @@ class UnsendableError(InputError):
     """A function cannot be rebuilt in another process."""
 
 
-def pickled(function: Callable[..., Any]) -> bytes:
+def pickle_with_plugins(function: Callable[..., Any]) -> bytes:
     import cloudpickle
 
     try:

@@ -78,7 +78,7 @@ class Served(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader):  # type:
 
         settings = vars(config)
         usual = settings["CACHE_DIR"]
-        settings["CACHE_DIR"] = str(cache.folder() / "kernels" / f"benchbox-{cache.key(repr(self.texts))}")
+        settings["CACHE_DIR"] = str(cache.folder() / "kernels" / f"benchbox-{cache.digest_key(repr(self.texts))}")
         try:
             return super().exec_module(module)
         finally:

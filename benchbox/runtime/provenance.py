@@ -56,7 +56,7 @@ def installed() -> list[tuple[str, int]]:
     return [(path.name, path.stat().st_mtime_ns) for folder in sys.path for path in sorted(Path(folder).glob("*-info"))]
 
 
-def in_harness(function: Callable[..., Any]) -> bool:
+def is_built_in(function: Callable[..., Any]) -> bool:
     """Whether `harness_digest` covers its code."""
     return hasattr(function, "__qualname__") and str(getattr(function, "__module__", "")).partition(".")[0] in PACKAGES
 
@@ -66,7 +66,7 @@ def code_digest(function: Callable[..., Any], *values: Any) -> str | None:
     try:
         for file in harness_files():
             check_unedited(file)
-        return digest(contents([function.__qualname__ if in_harness(function) else function, *values], ingredients))
+        return digest(contents([function.__qualname__ if is_built_in(function) else function, *values], ingredients))
     except (UnknowableError, OSError, RecursionError):
         return None
 
@@ -164,7 +164,7 @@ def module_ingredients(module: str) -> Iterator[bytes]:
                 yield from contents(value, lambda _: ())
 
 
-def versions() -> dict[str, str]:
+def library_versions() -> dict[str, str]:
     """As imported, since what is installed may differ: several wheels hold a `cv2`, and the last one wins."""
     import cv2
 
@@ -184,7 +184,7 @@ installed_version = functools.cache(metadata.version)
 
 
 @functools.cache
-def machine() -> str:
+def machine_description() -> str:
     """The processor, cores and system, and nothing that identifies the host."""
     listing = Path("/proc/cpuinfo")
     lines = listing.read_text().splitlines() if listing.exists() else []

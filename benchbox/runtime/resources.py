@@ -14,12 +14,12 @@ MEMORY_FILES = [("memory.max", "memory.stat", "anon"), ("memory/memory.limit_in_
 """For each version of cgroups: the limit, the statistics, and their line for memory that cannot be reclaimed."""
 
 
-def cores() -> int:
+def usable_cores() -> int:
     return JOBS.get() or int(loky.cpu_count())
 
 
 @contextmanager
-def limited(jobs: int | None) -> Iterator[None]:
+def limit_cores(jobs: int | None) -> Iterator[None]:
     token = JOBS.set(jobs)
     try:
         yield

@@ -6,7 +6,7 @@ from benchbox.core import csv_file
 
 def read(tmp_path, content):
     (path := tmp_path / "a.csv").write_bytes(content.encode() if isinstance(content, str) else content)
-    return csv_file.read(path, ["clip", "fold"], ["role"])
+    return csv_file.read_rows(path, ["clip", "fold"], ["role"])
 
 
 @pytest.mark.parametrize(

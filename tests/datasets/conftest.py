@@ -86,7 +86,7 @@ def saved(image, kind="png", **options):
 
 
 def read(path, **how):
-    return np.array(list(frames.masks(path, Segmentation(**how))))
+    return np.array(list(frames.iter_masks(path, Segmentation(**how))))
 
 
 def overlap(one, other):

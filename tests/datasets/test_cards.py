@@ -1,12 +1,12 @@
 from pathlib import Path
 
 from benchbox.core.components import Loader
-from benchbox.datasets.cards import cards
+from benchbox.datasets.builtin.cards import dataset_cards
 from benchbox.registry.discovery import Registry
 
 
 def test_each_dataset_has_a_card_that_is_up_to_date():
-    assert set(cards()) == set(Registry().named(Loader)) - {"folder"}
-    for name, card in cards().items():
+    assert set(dataset_cards()) == set(Registry().named(Loader)) - {"folder"}
+    for name, card in dataset_cards().items():
         written = (Path(__file__).parents[2] / "datasets" / f"{name}.md").read_text(encoding="utf-8")
-        assert written == card.markdown(), "run: python -m benchbox.datasets.cards datasets"
+        assert written == card.markdown(), "run: python -m benchbox.datasets.builtin.cards datasets"

@@ -1,8 +1,8 @@
 import pytest
 
 from benchbox import InputError
-from benchbox.datasets.casia_action import casia_action
-from benchbox.datasets.where import everything
+from benchbox.datasets.builtin.casia_action import casia_action
+from benchbox.datasets.where import select_all
 
 
 @pytest.mark.parametrize("silhouettes", ["median", "mixture"])
@@ -16,7 +16,7 @@ def test_single_people_are_segmented_and_pairs_are_counted(make, silhouettes):
     )
     video = make.video(make.filmed(masks))
     root = make.write({"a.zip": make.zipped({f"single/{name}.avi": video for name in names})})
-    dataset = casia_action(root, everything, silhouettes=silhouettes)
+    dataset = casia_action(root, select_all, silhouettes=silhouettes)
     assert [(clip.view, clip.subject, clip.label, clip.take, clip.recording) for clip in dataset.clips] == [
         ("angle", "p01", "walk", "1", "p01_walk_a1"),
         ("angle", "p02", "wonder", "2", "p02_wonder_a2"),
@@ -29,4 +29,4 @@ def test_single_people_are_segmented_and_pairs_are_counted(make, silhouettes):
 
 def test_pairs_alone_are_refused(make):
     with pytest.raises(InputError, match="only videos of two people"):
-        casia_action(make.write({"angleview_p01p02_fight_a1.avi": b""}), everything)
+        casia_action(make.write({"angleview_p01p02_fight_a1.avi": b""}), select_all)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import benchbox
-from benchbox.datasets.loading import load
-from benchbox.tools.checking.shapes import figure
+from benchbox.datasets.loading import load_dataset
+from benchbox.plugin_checks.shapes import figure
 
 WALK, JACK, BEND = (figure(action, 24) for action in ("walk", "jack", "bend"))
 BAR = np.stack([np.roll(np.tri(20, 60, dtype=bool), frame, axis=1) for frame in range(9)])
@@ -18,7 +18,9 @@ COPIES = {
 
 
 def loaded(*clips):
-    return load(benchbox.Dataset([benchbox.Clip(str(n), str(n), "a", masks.copy) for n, masks in enumerate(clips)]))
+    return load_dataset(
+        benchbox.Dataset([benchbox.Clip(str(n), str(n), "a", masks.copy) for n, masks in enumerate(clips)])
+    )
 
 
 def recordings(*clips):
@@ -56,4 +58,4 @@ def test_the_same_motion_at_another_height_is_no_copy():
 @pytest.mark.parametrize(("name", "count"), [("weizmann", 93), ("casia-a", 240), ("casia-b", 1240)])
 def test_the_public_datasets_hold_no_copies(real_data, name, count):
     real_data(name)
-    assert len({clip.recording for clip in load(name).clips}) == count
+    assert len({clip.recording for clip in load_dataset(name).clips}) == count

@@ -8,7 +8,7 @@ import pytest
 from scipy.io import savemat
 
 from benchbox import InputError
-from benchbox.datasets.loading import load
+from benchbox.datasets.loading import load_dataset
 
 
 def depths(masks):
@@ -33,7 +33,7 @@ def test_every_form_of_msr_action3d_gives_the_same_clip(make, form):
         "mat": {"a20_s10_e02_sdepth.mat": mat(depth=depths(make.walker()))},
         "zip": {"a.zip": make.zipped({"Depth/a20_s10_e02_sdepth.bin": binary(depths(make.walker()))})},
     }[form]
-    data = load("msr-action3d", make.write(files))
+    data = load_dataset("msr-action3d", make.write(files))
     [clip] = data.clips
     assert (clip.name, clip.subject, clip.label, clip.take) == ("a20_s10_e02", "10", "pick-up-and-throw", "2")
     assert np.array_equal(data.masks[0](), make.walker())
@@ -48,12 +48,12 @@ def test_all_of_utd_mhad_among_its_other_files_lacks_nothing(make):
     for name in ("a8_s1_t4", "a23_s6_t4", "a27_s8_t4"):
         del files[f"Depth/{name}_depth.mat"]
     others = {"Skeleton/a1_s1_t1_skeleton.mat": b"", "Depth/a1_s1_t1_inertial.mat": b"", "RGB/a1_s1_t1_color.avi": b""}
-    data = load("utd-mhad", make.write({"all.zip": make.zipped(files | others)}))
+    data = load_dataset("utd-mhad", make.write({"all.zip": make.zipped(files | others)}))
     assert (len(data.clips), data.info.absent, data.notes, data.info.directional) == (861, [], [], True)
     assert len({clip.label for clip in data.clips}) == 27
 
     del files["Depth/a2_s3_t4_depth.mat"]
-    assert load("utd-mhad", make.write({"all.zip": make.zipped(files)})).info.absent == ["a2_s3_t4"]
+    assert load_dataset("utd-mhad", make.write({"all.zip": make.zipped(files)})).info.absent == ["a2_s3_t4"]
 
 
 @pytest.mark.parametrize(
@@ -72,21 +72,21 @@ def test_all_of_utd_mhad_among_its_other_files_lacks_nothing(make):
 )
 def test_bad_depth_maps_are_named(make, extension, content, message):
     with pytest.raises(InputError, match=f"a01_s01_e01_sdepth.{extension}.*{message}"):
-        load("msr-action3d", make.write({f"a01_s01_e01_sdepth.{extension}": content}))
+        load_dataset("msr-action3d", make.write({f"a01_s01_e01_sdepth.{extension}": content}))
 
 
 def test_the_other_depth_dataset_is_recognised(make):
     with pytest.raises(InputError, match="use --dataset utd-mhad"):
-        load("msr-action3d", make.write({"a1_s1_t1_depth.mat": b""}))
+        load_dataset("msr-action3d", make.write({"a1_s1_t1_depth.mat": b""}))
 
 
 def test_the_real_msr_action3d(real_data):
-    data = load("msr-action3d", real_data("msr-action3d"))
+    data = load_dataset("msr-action3d", real_data("msr-action3d"))
     assert (len(data.clips), sum(masks.usable for masks in data.masks), data.info.absent) == (567, 22_797, [])
     assert sorted(size for size in Counter(clip.recording for clip in data.clips).values() if size > 1) == [2, 2, 2, 4]
 
 
 def test_two_real_clips_of_utd_mhad(real_data):
-    data = load("utd-mhad", real_data("utd-mhad-sample"))
+    data = load_dataset("utd-mhad", real_data("utd-mhad-sample"))
     assert [clip.label for clip in data.clips] == ["swipe-left", "squat"]
     assert [masks.shape for masks in data.masks] == [(48, 240, 320), (50, 240, 320)]

@@ -11,7 +11,7 @@ from benchbox.datasets import decoding, loading, where
 from benchbox.datasets import folder as module
 from benchbox.datasets.formats import limits
 
-folder = partial(module.folder, selected=where.everything)
+folder = partial(module.folder, selected=where.select_all)
 HEADER = "path,subject,label,first,last\n"
 
 
@@ -54,7 +54,7 @@ def test_the_fingerprint_ignores_how_clips_are_packed_or_listed(make, files):
         }
     )
     places = "high", "high/mine/mine", "all.zip", "each", "up", "up/listed", "up/listed/clips.csv"
-    assert len({loading.load("folder", root / place).info.fingerprint for place in places}) == 1
+    assert len({loading.load_dataset("folder", root / place).info.fingerprint for place in places}) == 1
 
 
 def test_clips_are_decoded_once_and_again_after_a_change(make, files, monkeypatch):

@@ -81,7 +81,7 @@ def test_a_video_of_masks_is_used_as_it_is(make, codec):
     masks[4] = False
     path = make.write({"a.avi": make.video(masks, codec)}) / "a.avi"
     assert np.array_equal(make.read(path), masks)
-    assert (frames.fps(path), frames.length(path)) == (25, 12)
+    assert (frames.frame_rate(path), frames.frame_count(path)) == (25, 12)
 
 
 @pytest.mark.parametrize("silhouettes", ["auto", "median", "mixture"])
@@ -94,7 +94,7 @@ def test_footage_gives_tight_silhouettes_from_the_first_frame(make, silhouettes)
     found = make.read(path, silhouettes=silhouettes)
     assert not found[20].any()
     assert min(make.overlap(one, other) for one, other in zip(found, masks, strict=True) if other.any()) > 0.9
-    assert np.array_equal(list(frames.colours(path)), footage)
+    assert np.array_equal(list(frames.iter_colour_frames(path)), footage)
 
 
 def test_footage_as_images_or_a_stack(make):
@@ -122,13 +122,13 @@ def test_each_channel_has_its_own_threshold():
     scene = np.full((40, 40, 3), 100, np.uint8)
     frame = scene.copy()
     frame[5:15, 5:15, 2] += 30
-    assert subtraction.subtractor([scene], Segmentation(red=30))(frame).sum() == 100
-    assert not subtraction.subtractor([scene], Segmentation(red=31, green=5, blue=5))(frame).any()
+    assert subtraction.make_subtractor([scene], Segmentation(red=30))(frame).sum() == 100
+    assert not subtraction.make_subtractor([scene], Segmentation(red=31, green=5, blue=5))(frame).any()
 
 
 def test_the_median_is_numpys():
     sample = np.random.default_rng(0).integers(0, 256, (31, 9, 9, 3), np.uint8)
-    assert np.array_equal(subtraction.median(list(sample)), np.median(sample, axis=0))
+    assert np.array_equal(subtraction.median_image(list(sample)), np.median(sample, axis=0))
 
 
 @pytest.mark.parametrize("silhouettes", ["auto", "mixture"])
@@ -155,7 +155,7 @@ def test_memory_does_not_follow_length(make, name):
         masks = make.walker(frames=length)
         path = make.write({name: make.npy(masks) if name == "a.npy" else make.video(make.filmed(masks), "MJPG")}) / name
         tracemalloc.start()
-        assert sum(mask.any() for mask in frames.masks(path)) == length
+        assert sum(mask.any() for mask in frames.iter_masks(path)) == length
         size = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return size

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from benchbox import InputError
-from benchbox.datasets.loading import load
+from benchbox.datasets.loading import load_dataset
 from benchbox.evaluation import gait_protocols, protocols
 
 FOLDER = "folder:task=gait:pattern={subject}/{condition}-{take}/{view}"
@@ -34,7 +34,7 @@ def walks(clips, positions):
 
 @pytest.mark.parametrize("spec", ["casia-b", FOLDER + ":gallery=*/nm-0[1-4]/*"])
 def test_a_partition_gives_the_roles_for_cross_view(root, partition, spec):
-    data = load(f"{spec}:partition={partition()}", root)
+    data = load_dataset(f"{spec}:partition={partition()}", root)
     splits = gait_protocols.cross_view(data.clips, "gait")
     assert len(splits) == 2
     for split in splits:
@@ -46,7 +46,7 @@ def test_a_partition_gives_the_roles_for_cross_view(root, partition, spec):
 
 @pytest.mark.parametrize("spec", ["casia-b:fit=2", FOLDER])
 def test_a_partition_is_one_split_for_the_file_protocol(root, partition, spec):
-    clips = load(spec, root).clips
+    clips = load_dataset(spec, root).clips
     [split] = protocols.file(clips, "gait", path=partition())
     assert walks(clips, split.fit) == {"003/nm-04", "003/nm-05"}
     assert walks(clips, split.gallery) == {"001/nm-04", "004/nm-04"}
@@ -56,7 +56,7 @@ def test_a_partition_is_one_split_for_the_file_protocol(root, partition, spec):
 
 
 def test_for_actions_the_training_set_is_the_gallery(boxes, partition):
-    clips = load(boxes()).clips
+    clips = load_dataset(boxes()).clips
     [split] = protocols.file(clips, "action", path=partition(TRAIN_SET=["p0", "p2"], TEST_SET=["p1"]))
     assert (split.fit, split.gallery, split.probe) == ((0, 1, 4, 5), (0, 1, 4, 5), (2, 3))
 
@@ -75,4 +75,4 @@ def test_for_actions_the_training_set_is_the_gallery(boxes, partition):
 )
 def test_bad_partitions(root, partition, spec, sets, message):
     with pytest.raises(InputError, match=message):
-        load(f"{spec}:partition={partition(**sets)}", root)
+        load_dataset(f"{spec}:partition={partition(**sets)}", root)

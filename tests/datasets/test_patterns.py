@@ -7,7 +7,7 @@ import pytest
 
 import benchbox
 from benchbox import InputError
-from benchbox.datasets.loading import facts, load
+from benchbox.datasets.loading import facts, load_dataset
 from benchbox.datasets.patterns import Pattern
 
 OPENGAIT = "{subject}/{condition}-{take}/{view}"
@@ -55,7 +55,7 @@ def test_a_name_that_fits_in_two_ways_is_refused():
 )
 def test_bad_parameters(make, spec, message):
     with pytest.raises(InputError, match=message):
-        load(f"folder:{spec}", make.write({"walk/ann.npy": make.npy(make.walker())}))
+        load_dataset(f"folder:{spec}", make.write({"walk/ann.npy": make.npy(make.walker())}))
 
 
 def test_every_kind_of_clip_is_read_and_what_does_not_fit_is_reported(make):
@@ -64,7 +64,7 @@ def test_every_kind_of_clip_is_read_and_what_does_not_fit_is_reported(make):
         "wave/ann_2.npy": make.npy(make.walker(2)),
         "wave/bob.npy": make.npy(make.walker(3)),
     }
-    data = load("folder:pattern={label}/{subject}_{take}", make.write(files))
+    data = load_dataset("folder:pattern={label}/{subject}_{take}", make.write(files))
     masks = {clip.name: masks() for clip, masks in zip(data.clips, data.masks, strict=True)}
     assert len(masks) == 3
     for seed, name in enumerate(["walk/ann_1", "walk/bob_1", "wave/ann_2"]):
@@ -75,14 +75,14 @@ def test_every_kind_of_clip_is_read_and_what_does_not_fit_is_reported(make):
 def test_a_deeper_folder_is_not_taken_for_a_person(make):
     root = make.write({name: make.npy(make.walker()) for name in ("ann/walk.npy", "ann/extra/run.npy")})
     with pytest.raises(InputError, match="do not lie in one tree"):
-        load("folder:pattern={subject}/{label}", root)
+        load_dataset("folder:pattern={subject}/{label}", root)
 
 
 def test_the_views_of_a_take_are_one_recording_and_the_result_reruns(make, cli, tmp_path):
     names = [f"00{who}/nm-0{take}/{view}/{view}.pkl" for who in "1234" for take in "12" for view in ("054", "090")]
     root = make.write({name: pickle.dumps(make.walker(seed) * np.uint8(255)) for seed, name in enumerate(names)})
     spec = "folder:task=gait:pattern={subject}/{condition*}-{take#}/{view}"
-    clips = load(spec, root).clips
+    clips = load_dataset(spec, root).clips
     takes = {(clip.subject, clip.take, clip.recording) for clip in clips}
     assert (len(clips), len(takes), len({clip.recording for clip in clips})) == (16, 8, 8)
     cli("run", "--descriptor", "hu", "--transform", "none", "--dataset", spec, "--data", root, "--out", "out")
@@ -100,7 +100,7 @@ def test_shapes_lie_in_a_folder_for_each_class_however_they_are_painted(make):
         "bus/1.bmp": make.saved(~white[3], "bmp"),
         "bus/2.png": make.saved(np.dstack([np.zeros_like(white[4])] * 3 + [white[4]])),
     }
-    data = load("folder:task=shape", make.write(files | {"bus/notes.txt": "", "sheet.png": b""}))
+    data = load_dataset("folder:task=shape", make.write(files | {"bus/notes.txt": "", "sheet.png": b""}))
     masks = {clip.subject: masks()[0] for clip, masks in zip(data.clips, data.masks, strict=True)}
     assert all(np.array_equal(masks[name[:-4]], figure) for name, figure in zip(files, figures, strict=True))
     assert [clip.label for clip in data.clips] == ["bus", "bus", "train", "train", "train"]
@@ -115,15 +115,15 @@ def test_a_shape_that_fills_its_border_is_noted_and_can_be_stated(make):
     ring = np.pad(np.zeros((9, 9), bool), 3, constant_values=True)
     figures = {"a/1": make.walker(0)[0], "a/2": make.walker(1)[0], "b/ring": ring}
     root = make.write({f"{name}.png": make.saved(figure) for name, figure in figures.items()})
-    assert "(b/ring)" in load("folder:task=shape", root).notes[0]
-    stated = load("folder:task=shape:foreground=light", root)
+    assert "(b/ring)" in load_dataset("folder:task=shape", root).notes[0]
+    stated = load_dataset("folder:task=shape:foreground=light", root)
     assert (np.array_equal(stated.masks[2]()[0], ring), stated.notes) == (True, [])
 
 
 def test_shapes_by_a_pattern_or_a_list_are_the_same(make):
     files = {f"{name}.png": make.saved(make.walker(seed)[0]) for seed, name in enumerate(["cat-1", "cat-2", "dog-1"])}
     root = make.write(files | {"clips.csv": "path,label\n" + "".join(f"{name},{name[:3]}\n" for name in files)})
-    listed, named = load("folder:task=shape", root), load("folder:task=shape:pattern={label}-*", root)
+    listed, named = load_dataset("folder:task=shape", root), load_dataset("folder:task=shape:pattern={label}-*", root)
     assert [(clip.label, clip.digest) for clip in listed.clips] == [(clip.label, clip.digest) for clip in named.clips]
     assert [clip.subject for clip in listed.clips] == list(files)
     assert len(benchbox.load("folder:task=shape", data=root).clips) == 3
@@ -138,4 +138,4 @@ def test_what_is_no_tree_of_shapes_is_refused(make, case):
         "split": ({"train/1.png": picture, "test/1.png": picture}, "taken for classes"),
     }[case]
     with pytest.raises(InputError, match=message):
-        load("folder:task=shape", make.write(files))
+        load_dataset("folder:task=shape", make.write(files))

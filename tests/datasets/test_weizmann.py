@@ -7,8 +7,8 @@ import pytest
 from scipy.io import loadmat, savemat
 
 from benchbox import InputError
-from benchbox.datasets.weizmann import weizmann
-from benchbox.datasets.where import everything
+from benchbox.datasets.builtin.weizmann import weizmann
+from benchbox.datasets.where import select_all
 
 
 def mat(**variables):
@@ -30,7 +30,7 @@ def test_the_file_its_folder_or_an_archive(make, publishers, place):
         "a/aa.mat": mat(x=1),
         "b.zip": make.zipped({"c.mat": publishers}),
     }
-    dataset = weizmann(make.write(files) / place, everything)
+    dataset = weizmann(make.write(files) / place, select_all)
     assert [(clip.name, clip.subject, clip.label, clip.take) for clip in dataset.clips] == [
         ("daria_wave1", "daria", "wave1", "1"),
         ("lena_run1", "lena", "run", "1"),
@@ -54,16 +54,16 @@ def test_bad_files_are_named(make, publishers):
     }
     for content, cause in cases.items():
         with pytest.raises(InputError, match=rf"a\.mat.*({cause})"):
-            weizmann(make.write({"a.mat": content}), everything)
+            weizmann(make.write({"a.mat": content}), select_all)
 
 
 def test_an_empty_folder(tmp_path):
     with pytest.raises(InputError, match=r"expected classification_masks\.mat.*It is empty"):
-        weizmann(tmp_path, everything)
+        weizmann(tmp_path, select_all)
 
 
 def test_a_remembered_dataset_needs_no_scipy(make, publishers):
-    weizmann(root := make.write({"a.mat": publishers}), everything)
+    weizmann(root := make.write({"a.mat": publishers}), select_all)
     code = "import sys, benchbox.datasets.loading as it; it.load('weizmann', sys.argv[1]); print(*sys.modules)"
     assert "scipy" not in subprocess.check_output([sys.executable, "-c", code, root], text=True).split()
 
@@ -80,16 +80,16 @@ def test_videos_take_the_nearest_empty_scene(make):
         }
     )
     with pytest.raises(InputError, match=r"eli_jack\.avi.*add background videos"):
-        weizmann(root, everything)
+        weizmann(root, select_all)
     make.write({"bg_015.avi": make.video((make.filmed(waving & False)[..., :1] // [4, 4, 1]).astype(np.uint8))})
-    for clip in weizmann(root, everything).clips:
+    for clip in weizmann(root, select_all).clips:
         assert make.overlap(clip.load(), walking if clip.label == "walk" else waving) > 0.9
     with pytest.raises(InputError, match=r"no \.mat file"):
-        weizmann(root, everything, source="masks")
+        weizmann(root, select_all, source="masks")
 
 
 def test_the_real_masks(real_data):
-    dataset = weizmann(real_data("weizmann"), everything)
+    dataset = weizmann(real_data("weizmann"), select_all)
     fields = loadmat(next(real_data("weizmann").glob("*.mat")), simplify_cells=True)["original_masks"]
     assert (len(dataset.clips), len({clip.label for clip in dataset.clips})) == (93, 10)
     assert not dataset.absent and not dataset.notes

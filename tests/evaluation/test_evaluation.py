@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 import benchbox
 from benchbox import Classifier, InputError, Transform
-from benchbox.datasets.loading import load
+from benchbox.datasets.loading import load_dataset
 from benchbox.evaluation import neighbours
 from benchbox.extraction import rows
 from benchbox_plugins.classifiers.nn import Nearest
@@ -31,7 +31,7 @@ def windows_of(result):
 
 
 def relabelled(labels_of):
-    data = load(SMALL)
+    data = load_dataset(SMALL)
     labels = labels_of([clip.label for clip in data.clips])
     clips = zip(data.clips, labels, data.masks, strict=True)
     return benchbox.Dataset([benchbox.Clip(clip.name, clip.subject, label, masks) for clip, label, masks in clips])

@@ -8,7 +8,7 @@ from sklearn.metrics import average_precision_score
 
 import benchbox
 from benchbox import InputError
-from benchbox.leaderboard.standing import sample
+from benchbox.leaderboard.standing import score_sample
 from benchbox.results import result_file
 
 
@@ -79,7 +79,7 @@ def test_a_shape_alone_in_its_class_earns_no_bulls_eye():
     features = {str(n): [x] for n, x in enumerate([0, 20, 8, 9, 11, 12])}
     [result] = benchbox.run(features, dataset=shapes("aabcde"))
     assert result.scores.retrieval.bulls_eye == 2 / 4
-    assert sample([result], "bulls_eye").total.tolist() == [4]
+    assert score_sample([result], "bulls_eye").total.tolist() == [4]
 
 
 def test_the_distances_of_features_that_have_changed_are_refused(tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 import benchbox
-from benchbox.core.components import Named
+from benchbox.core.components import ComponentRecord
 from benchbox.core.splits import Split
 from benchbox.experiments import reproduction
 from benchbox.experiments.consistency import mismatches
@@ -54,7 +54,7 @@ FORGERIES = {
     "predicted twice": lambda r: rescored(r, r.predictions + r.predictions[:1]),
     "not a probe of its split": lambda r: mended(r, split="other"),
     "`dataset.fingerprint`": lambda r: rescored(r, r.predictions[1:], clips=r.clips[1:]),
-    "`splits` are 3": lambda r: replace(r, protocol=Named("leave-clip-out", {})),
+    "`splits` are 3": lambda r: replace(r, protocol=ComponentRecord("leave-clip-out", {})),
     "not in `clips`": lambda r: replace(r, clips=r.clips[1:]),
     "lists a clip twice": lambda r: replace(r, clips=r.clips + r.clips[:1]),
     "`predictions` is empty": lambda r: replace(r, predictions=[]),
@@ -62,9 +62,9 @@ FORGERIES = {
     "did not win its windows' vote": lambda r: mended(r, windows=["?"]),
     "gallery lacks": lambda r: mended(r, predicted="?", windows=["?"], rank=None),
     "rank does not fit": lambda r: mended(r, rank=2),
-    "does not list its splits": lambda r: replace(r, protocol=Named("os.system", {})),
+    "does not list its splits": lambda r: replace(r, protocol=ComponentRecord("os.system", {})),
     "learns from a recording that it asks about": lambda r: replace(
-        r, protocol=Named("file", {}), splits=replace(r.splits, listed=[Split("1", (0,), (0,), (0,))])
+        r, protocol=ComponentRecord("file", {}), splits=replace(r.splits, listed=[Split("1", (0,), (0,), (0,))])
     ),
 }
 
@@ -110,7 +110,7 @@ def test_an_edited_prediction_is_caught_by_the_rerun(result, tmp_path, cli):
 )
 def test_the_command_and_the_rerun_repeat_a_result(flags, tmp_path, cli):
     [result] = benchbox.run(**flags, **SMALL, out=tmp_path / "first")
-    cli(*shlex.split(reproduction.command(result))[1:], "--jobs", 1)
+    cli(*shlex.split(reproduction.command_for_result(result))[1:], "--jobs", 1)
     again = result_file.read(tmp_path / "results" / result_file.file_name(result))
     assert (again.predictions, again.tuned) == (result.predictions, result.tuned)
     assert list(verify(tmp_path / "first", rerun=True, jobs=1).values()) == [[]]
@@ -120,7 +120,9 @@ def test_own_splits_are_rerun_without_their_file(result, tmp_path):
     rows = [f"{clip.name},a,{'probe' if number % 3 else 'gallery'}" for number, clip in enumerate(result.clips)]
     (splits := tmp_path / "splits.csv").write_text("\n".join(["clip,fold,role", *rows]))
     [own] = benchbox.run("meh:level=2", protocol=f"file:path={splits}", **SMALL, out=tmp_path)
-    assert "file:path=splits.csv" in reproduction.command(own) and "--plugin" not in reproduction.command(own)
+    assert "file:path=splits.csv" in reproduction.command_for_result(
+        own
+    ) and "--plugin" not in reproduction.command_for_result(own)
     splits.unlink()
     assert list(verify(tmp_path, rerun=True, jobs=1).values()) == [[]]
 
@@ -140,7 +142,7 @@ def test_only_the_users_flag_loads_a_plugin(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "area.py").write_text(PLUGIN)
     [result] = benchbox.run("area", plugin="area.py", **SMALL, out="results")
-    assert reproduction.command(result).endswith("# add --plugin FILE.py")
+    assert reproduction.command_for_result(result).endswith("# add --plugin FILE.py")
     (tmp_path / "loaded").unlink()
     with pytest.raises(benchbox.InputError, match=r"cannot rerun .*json: unknown descriptor 'area'"):
         verify("results", rerun=True, jobs=1)

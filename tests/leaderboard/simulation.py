@@ -49,7 +49,7 @@ def coverage(samples):
 
 def gap_coverage(rng, first, second, trials):
     true = truth(first) - truth(second)
-    gaps = [statistics.gap(rng.choice(first), rng.choice(second)) for _ in range(trials)]
+    gaps = [statistics.paired_gap(rng.choice(first), rng.choice(second)) for _ in range(trials)]
     return np.mean([gap.low <= true <= gap.high for gap in gaps])
 
 

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from benchbox.core.grouping import listed
-from benchbox.datasets.loading import Data
+from benchbox.core.grouping import as_list
+from benchbox.datasets.loading import LoadedDataset
 from benchbox.experiments import naming, suite, suite_file
-from benchbox.experiments.planning import plan
-from benchbox.leaderboard import rank
+from benchbox.experiments.planning import plan_runs
+from benchbox.publishing.ranked_board import rank
 from benchbox.registry.discovery import Registry
-from benchbox.registry.spec import spelled
+from benchbox.registry.spec import format_spec
 from benchbox.results import result_file
 
 ROOT = Path(__file__).parents[2] / "leaderboards"
@@ -24,12 +24,12 @@ def folder(request):
 
 @pytest.fixture
 def registry(folder):
-    return Registry(folder / file for file in listed(suite_file.read(folder / "suite.toml").plugin))
+    return Registry(folder / file for file in as_list(suite_file.read_suite(folder / "suite.toml").plugin))
 
 
 @pytest.fixture
 def experiments(folder, registry):
-    return list(suite.experiments(suite_file.read(folder / "suite.toml"), folder / "suite.toml", registry))
+    return list(suite.experiments(suite_file.read_suite(folder / "suite.toml"), folder / "suite.toml", registry))
 
 
 @pytest.fixture
@@ -50,18 +50,18 @@ def test_the_markdown_matches_the_verified_results(folder, results):
 
 
 def test_every_run_of_the_suite_has_a_result_with_todays_defaults(results, experiments, registry):
-    stored = list(map(result_file.read, result_file.find([results])))
+    stored = list(map(result_file.read, result_file.find_result_files([results])))
     for experiment in experiments:
         asked = experiment.dataset.partition(":")[0], sorted(experiment.where)
         own = [result for result in stored if (result.dataset.name, result.dataset.where) == asked]
         assert own, f"no result on {asked}"
         have = [specs(*result.components) for result in own]
-        for run in plan(experiment, Data(own[0].dataset, own[0].clips, [], [], 0), registry):
-            parts = [component for part in naming.parts(run.methods) for component in part.components]
+        for run in plan_runs(experiment, LoadedDataset(own[0].dataset, own[0].clips, [], [], 0), registry):
+            parts = [component for part in naming.method_records(run.methods) for component in part.components]
             windows = naming.merged([method[0].recipe.windows.named for method in run.methods])
             perturb, reranker = (choice and choice.named for choice in (run.perturb, run.reranker))
             assert specs(perturb, *parts, windows, run.protocol.named, reranker) in have
 
 
 def specs(*steps):
-    return " ".join(spelled(step) for step in steps if step)
+    return " ".join(format_spec(step) for step in steps if step)

@@ -33,7 +33,7 @@ def test_a_comparison_among_results_is_not_taken_for_one(entry, tmp_path):
     paths = [result_file.save(entry(name), tmp_path) for name in "ab"]
     for _ in range(2):
         benchbox.compare(*paths).write(tmp_path)
-    assert result_file.find([tmp_path]) == sorted(paths)
+    assert result_file.find_result_files([tmp_path]) == sorted(paths)
     assert len(benchbox.rank(tmp_path).rankings[0].entries) == 2
 
 

@@ -11,10 +11,10 @@ from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
 import benchbox
-from benchbox.core.components import Named
-from benchbox.core.terminal import plain
-from benchbox.leaderboard import rank
-from benchbox.leaderboard.render import cells, drawing, figures
+from benchbox.core.components import ComponentRecord
+from benchbox.core.terminal import escape_control_characters
+from benchbox.publishing.ranked_board import rank
+from benchbox.rendering import cells, drawing, figures
 
 
 @pytest.fixture
@@ -32,7 +32,7 @@ def test_every_output_says_that_the_data_is_synthetic(entry, tmp_path):
 def test_names_stay_text_in_the_terminal_within_80_columns(board, awkward, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     text = repr(board)
-    assert all(plain(name) in text for name in awkward) and "\x1b" not in text
+    assert all(escape_control_characters(name) in text for name in awkward) and "\x1b" not in text
     assert max(map(cell_len, text.splitlines())) <= 80
     assert any("<b>a_b" in line and "90/90" in line for line in text.splitlines())
 
@@ -45,7 +45,7 @@ def test_a_name_cannot_add_a_row_in_the_terminal(entry):
 def test_names_stay_text_in_markdown(board, awkward):
     html = MarkdownIt("commonmark").enable("table").render(board.texts()["leaderboard.md"])
     rows = ElementTree.fromstring(f"<body>{html}</body>").findall(".//tbody/tr")
-    assert [row[1].text for row in rows] == [f"{plain(name)}, nn" for name in awkward]
+    assert [row[1].text for row in rows] == [f"{escape_control_characters(name)}, nn" for name in awkward]
 
 
 def test_names_stay_text_in_a_spreadsheet(board):
@@ -58,7 +58,7 @@ def test_names_stay_text_in_a_spreadsheet(board):
 def test_the_latex_compiles_alone_and_inside_a_paper(entry, awkward, tmp_path, main, program):
     long = ":".join(["whiten", *(f"parameter{number}=0.003" for number in range(9))])
     results = [entry(name) for name in [*awkward, long, *(f"method-{number}" for number in range(70))]]
-    board = rank([*results, *(entry("a", perturb=Named("noise", {"level": level})) for level in range(15))])
+    board = rank([*results, *(entry("a", perturb=ComponentRecord("noise", {"level": level})) for level in range(15))])
     (tmp_path / "leaderboard.tex").write_text(board.texts()["leaderboard.tex"], "utf-8")
     (tmp_path / "paper.tex").write_text(
         r"\documentclass[twocolumn]{article}\usepackage{booktabs}\begin{document}\input{leaderboard}After.\end{document}"
@@ -99,7 +99,7 @@ def test_accuracy_is_drawn_against_window_length(entry):
         entry(
             "a",
             lambda clip, n=n: int(clip.take) < n,
-            windows=Named("sliding", {"length": length, "overlap": length // 2}),
+            windows=ComponentRecord("sliding", {"length": length, "overlap": length // 2}),
         )
         for n, length in enumerate([10, 6, 8])
     ]
@@ -114,7 +114,7 @@ def test_accuracy_is_drawn_against_window_length(entry):
     ],
 )
 def test_a_sweep_keeps_the_point_whose_overlap_is_half_its_length(entry, name, swept, grid):
-    results = [entry("a", windows=Named("sliding", {"length": length, "overlap": by})) for length, by in grid]
+    results = [entry("a", windows=ComponentRecord("sliding", {"length": length, "overlap": by})) for length, by in grid]
     assert drawn(rank(results), name)[0] == [[[x, 1] for x in swept]]
 
 
@@ -129,7 +129,8 @@ def test_a_plugins_parameter_is_drawn(boxes, tmp_path):
 def test_each_curve_of_a_sweep_is_drawn_under_its_own_name(entry):
     results = [entry("a", params={"n": n}) for n in (1, 2, 3)]
     results += [
-        entry("a", lambda clip: clip.take == "0", params={"n": n}, classifier=Named("svm", {})) for n in (4, 5, 6)
+        entry("a", lambda clip: clip.take == "0", params={"n": n}, classifier=ComponentRecord("svm", {}))
+        for n in (4, 5, 6)
     ]
     board = rank(results)
     assert texts(figure(board, "a-n").legends[0].texts) == ["a + nn", "a + svm"]
@@ -145,14 +146,14 @@ def test_each_curve_of_a_sweep_is_drawn_under_its_own_name(entry):
     ],
 )
 def test_a_perturbations_axis_names_its_levels_in_rising_order(entry, levels, ticks):
-    [axes] = figure(rank([entry("a", perturb=Named("blur", params)) for params in levels]), "curves").axes
+    [axes] = figure(rank([entry("a", perturb=ComponentRecord("blur", params)) for params in levels]), "curves").axes
     assert texts(axes.get_xticklabels()) == ticks
 
 
 def test_each_perturbation_has_a_curve_through_the_clean_score(entry):
     levels = {("noise", 10.0): 3, ("noise", 3.0): 1, ("rescale", 0.5): 2, ("rescale", 1.5): 1}
     results = [
-        entry("a", lambda clip, n=n: int(clip.take) < n, perturb=Named(name, {"level": level}))
+        entry("a", lambda clip, n=n: int(clip.take) < n, perturb=ComponentRecord(name, {"level": level}))
         for (name, level), n in levels.items()
     ]
     expected = [[[[0, 1], [1, 0.8], [2, 0.4]]], [[[0, 0.6], [1, 1], [2, 0.8]]]]

@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from playwright.sync_api import expect, sync_playwright
 
 import benchbox
-from benchbox.core.components import Named
-from benchbox.leaderboard.render import dialogs
+from benchbox.core.components import ComponentRecord
+from benchbox.rendering import dialogs
 from benchbox.results import result_file
 
 COMMITTED = Path(__file__).parents[2] / "leaderboards"
@@ -248,7 +248,7 @@ def test_names_stay_text_and_tags_reach_the_dialog(page, board, entry, awkward):
     timings = [replace(entry("a").timings, per_frame=own) for own in seconds]
     results = [entry(name, lambda c, n=n: int(c.take) < n, timings=timings[n]) for n, name in enumerate(awkward)]
     results[1] = replace(results[1], developed_on_data=True)
-    board([*results, replace(results[-1], descriptor=Named("[red]x", {"k": "</script>"}))])
+    board([*results, replace(results[-1], descriptor=ComponentRecord("[red]x", {"k": "</script>"}))])
     assert set(page.locator("main tbody a").all_inner_texts()) > set(awkward)
     assert page.locator("img").count() == 0 and "<b>a_b & 50%|c" in page.locator("svg").text_content()
 

@@ -13,11 +13,11 @@ from msgspec.structs import replace
 
 import benchbox
 from benchbox.core import fonts
-from benchbox.core.components import Named
-from benchbox.datasets.cards import cards
-from benchbox.leaderboard import rank
-from benchbox.leaderboard.render import bibliography, drawing, figures, palette
+from benchbox.core.components import ComponentRecord
+from benchbox.datasets.builtin.cards import dataset_cards
+from benchbox.publishing.ranked_board import rank
 from benchbox.registry.discovery import Registry
+from benchbox.rendering import bibliography, drawing, figures, palette
 
 
 def charts(board):
@@ -58,8 +58,8 @@ def test_a_paper_is_cited_once_and_what_lacks_one_is_listed(entry):
 
 
 def test_a_key_has_one_meaning_and_every_cited_dataset_has_an_entry():
-    assert all(bool(card.reference) == bool(card.citation) for card in cards().values())
-    declared = "".join(one.reference for one in [*cards().values(), *Registry().sources])
+    assert all(bool(card.reference) == bool(card.citation) for card in dataset_cards().values())
+    declared = "".join(one.reference for one in [*dataset_cards().values(), *Registry().sources])
     entries = set(re.findall(r"(?s)@\w+\{(.*?),(.*?)\n\}", declared))
     assert len(dict(entries)) == len(entries) > 15
 
@@ -74,22 +74,24 @@ def test_no_table_gives_advice_about_flags(entry):
 
 def test_figures_are_a_column_wide_and_leave_the_title_to_the_caption(entry):
     for chart in charts(rank([entry("a"), entry("b")])):
-        svg = drawing.rendered(chart.draw, chart.note)["svg"].decode()
+        svg = drawing.render_svg_and_pdf(chart.draw, chart.note)["svg"].decode()
         assert 'width="237.6pt"' in svg and "leave-subject-out" not in svg and "leave-subject-out" in chart.title
 
 
 def test_a_figure_says_that_it_leaves_entries_out_and_names_its_axes(entry):
-    results = [entry(name, perturb=Named("noise", {"level": level})) for name in "abcdefghij" for level in (1, 2)]
+    results = [
+        entry(name, perturb=ComponentRecord("noise", {"level": level})) for name in "abcdefghij" for level in (1, 2)
+    ]
     whole, cut = charts(rank(results))
     assert "entries" not in whole.note
-    assert b"Shows the first 8 of 10 entries." in drawing.rendered(cut.draw, cut.note)["svg"]
+    assert b"Shows the first 8 of 10 entries." in drawing.render_svg_and_pdf(cut.draw, cut.note)["svg"]
     [axes] = cut.draw().axes
     assert (axes.get_xlabel(), axes.get_ylabel()) == ("% of the pixels in the person's box", "clip accuracy (%)")
 
 
 def test_a_method_keeps_its_colour_whatever_its_rank(entry):
     results = [
-        entry(name, wrong_in(takes), people=people, perturb=Named("noise", {"level": level}))
+        entry(name, wrong_in(takes), people=people, perturb=ComponentRecord("noise", {"level": level}))
         for people, order in ((3, "abc"), (4, "cba"))
         for takes, name in enumerate(order)
         for level in (1, 2)

@@ -5,9 +5,9 @@ import pytest
 from msgspec.structs import replace
 
 import benchbox
-from benchbox.core.components import Named
-from benchbox.leaderboard import rank
-from benchbox.leaderboard.render.cells import DASH
+from benchbox.core.components import ComponentRecord
+from benchbox.publishing.ranked_board import rank
+from benchbox.rendering.cells import DASH
 from benchbox.results import result_file
 from benchbox.results.schema import Tally
 
@@ -18,7 +18,7 @@ def takes(count):
 
 
 def noise(level):
-    return Named("noise", {"level": level})
+    return ComponentRecord("noise", {"level": level})
 
 
 def test_a_gap_that_every_person_shows_is_real_and_one_persons_is_not(entry):
@@ -39,7 +39,7 @@ def test_one_person_is_said_to_be_too_few(entry, boxes, shape):
 
 def test_bold_is_the_best_score_and_another_entry_changes_no_interval(entry):
     results = [entry("b"), entry("a"), entry("c", takes(1)), entry("d", lambda clip: clip.subject < "p3")]
-    other = entry("e", takes(2), windows=Named("clip", {}))
+    other = entry("e", takes(2), windows=ComponentRecord("clip", {}))
     before, after = (
         {e.name.descriptor: e.score for e in rank(own).rankings[0].entries} for own in (results, [other, *results])
     )
@@ -57,7 +57,7 @@ def test_seeds_give_one_row_with_their_mean_and_spread(entry):
 
 
 def test_a_label_shows_a_filter_that_others_lack(entry):
-    filters = [Named("largest", {})]
+    filters = [ComponentRecord("largest", {})]
     [ranking] = rank(
         [entry("a", filters=filters), entry("b", takes(1), filters=filters), entry("c", takes(2))]
     ).rankings
@@ -65,7 +65,7 @@ def test_a_label_shows_a_filter_that_others_lack(entry):
 
 
 def test_a_tuned_transform_is_tagged_whatever_the_file_says(entry):
-    result = entry("a", transforms=[Named("whiten", {})])
+    result = entry("a", transforms=[ComponentRecord("whiten", {})])
     [table] = rank(replace(result, dataset=replace(result.dataset, name="weizmann"))).tables
     assert table.heads[0].tags == ["dev"]
 
@@ -101,7 +101,7 @@ def test_only_the_same_data_splits_and_damage_share_a_table(entry, boxes, shape)
 
 
 def test_window_scores_are_not_marked_where_windows_differ(entry):
-    longer = Named("sliding", {"length": 14, "overlap": 7})
+    longer = ComponentRecord("sliding", {"length": 14, "overlap": 7})
     [table] = rank([entry("a"), entry("b", takes(1)), entry("c", takes(2), windows=longer)]).rankings
     assert not any(e.window.best or e.window.gap for e in table.entries)
     assert [e.name.components[0] for e in table.entries] == ["sliding:length=12"] * 2 + ["sliding:length=14"]
@@ -120,10 +120,14 @@ def test_names_show_what_tells_entries_apart(entry):
         entry("a", takes(1), params={"size": 8, "same": 1}),
         entry("b", takes(2), params={"size": 2}),
         entry(
-            "b", takes(3), params={"size": 2}, filters=[Named("face-right", {})], transforms=[Named("pca", {"n": 3})]
+            "b",
+            takes(3),
+            params={"size": 2},
+            filters=[ComponentRecord("face-right", {})],
+            transforms=[ComponentRecord("pca", {"n": 3})],
         ),
-        replace(entry("c", takes(4)), descriptor=Named("c", {}, "1111111")),
-        replace(entry("c", takes(5)), descriptor=Named("c", {}, "2222222")),
+        replace(entry("c", takes(4)), descriptor=ComponentRecord("c", {}, "1111111")),
+        replace(entry("c", takes(5)), descriptor=ComponentRecord("c", {}, "2222222")),
     ]
     names = [e.name for e in rank(results).rankings[0].entries]
     assert list(map(str, names))[:4] == ["a:size=4, nn", "a:size=8, nn", "b, nn", "b, face-right, pca, nn"]
@@ -153,8 +157,8 @@ def test_robustness_is_the_mean_over_levels_of_those_that_have_them_all(entry):
         entry("a"),
         entry("a", takes(1), perturb=noise(1)),
         entry("a", takes(2), perturb=noise(10)),
-        entry("a", takes(3), perturb=Named("mirror", {})),
-        *(entry("b", takes(1), perturb=perturb) for perturb in (noise(1), noise(10), Named("mirror", {}))),
+        entry("a", takes(3), perturb=ComponentRecord("mirror", {})),
+        *(entry("b", takes(1), perturb=perturb) for perturb in (noise(1), noise(10), ComponentRecord("mirror", {}))),
         entry("partial", perturb=noise(1)),
     ]
     board = rank(results)

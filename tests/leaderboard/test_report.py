@@ -6,24 +6,24 @@ from rich.console import Console
 
 import benchbox
 from benchbox.core import terminal
-from benchbox.core.components import Named
-from benchbox.leaderboard.render.report import report
+from benchbox.core.components import ComponentRecord
 from benchbox.registry.discovery import Registry
+from benchbox.rendering.report import result_report
 from benchbox.results import scores
 
 
 @pytest.mark.parametrize(("share", "text"), [(1, "100.0%"), (0.9996, "99.9%"), (0.12349, "12.3%"), (0, "0.0%")])
 def test_only_a_perfect_score_is_shown_as_100(share, text):
-    assert scores.percent(share) == text
+    assert scores.format_percent(share) == text
 
 
 def test_a_name_cannot_steer_the_terminal_or_turn_its_line_round():
-    assert terminal.plain("é\x1b[2J\u202eשם") == r"é\x1b[2J\u202e" + "שם"
+    assert terminal.escape_control_characters("é\x1b[2J\u202eשם") == r"é\x1b[2J\u202e" + "שם"
 
 
 def shown(result, width):
     screen = Console(width=width, record=True, file=io.StringIO())
-    screen.print(report(result, Registry(), width))
+    screen.print(result_report(result, Registry(), width))
     return screen.export_text().splitlines()
 
 
@@ -59,7 +59,7 @@ def test_the_confusion_matrix_is_shown_if_it_fits(result):
 @pytest.mark.parametrize("width", [50, 80, 200])
 def test_a_leaderboards_row_stays_on_one_line_with_its_tags(entry, monkeypatch, width):
     monkeypatch.setenv("COLUMNS", str(width))
-    long, steps = "long" * 11, [Named(f"transform-{number}", {}) for number in range(4)]
+    long, steps = "long" * 11, [ComponentRecord(f"transform-{number}", {}) for number in range(4)]
     results = [entry(long, developed_on_data=True), entry("b", lambda clip: clip.take == "0", transforms=steps)]
     text = repr(benchbox.rank(results))
     first, second = re.split(r"(?m)^-+\n", text)[1].splitlines()

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchbox.leaderboard.statistics import Sample, against_best, gap, interval, range_tail
+from benchbox.leaderboard.statistics import Sample, against_best, interval, paired_gap, range_tail
 
 simulation = runpy.run_path(str(Path(__file__).with_name("simulation.py")))
 
@@ -35,22 +35,22 @@ def test_intervals_have_width_where_everyone_agrees_and_need_two_people():
     low, high = interval(perfect)
     assert 0.9 < low < 0.025 ** (1 / 90) and high == 1
     assert interval(sample([0] * 9)) == pytest.approx((0, 1 - low))
-    assert gap(perfect, perfect).low < -0.05
-    assert interval(sample([10])) is gap(sample([10]), sample([5])).low is None
+    assert paired_gap(perfect, perfect).low < -0.05
+    assert interval(sample([10])) is paired_gap(sample([10]), sample([5])).low is None
 
 
 def test_with_many_people_a_gaps_interval_is_the_paired_t_and_overlap_doubles_its_variance(rng):
     a, b = rng.integers(0, 11, (2, 400))
-    found = gap(sample(a), sample(b))
+    found = paired_gap(sample(a), sample(b))
     assert (found.low, found.high) == pytest.approx(stats.ttest_rel(a / 10, b / 10).confidence_interval(), abs=1e-4)
     assert (found.won, found.tied, found.lost) == ((a > b).sum(), (a == b).sum(), (a < b).sum())
-    shared = gap(sample(a, overlapping=True), sample(b, overlapping=True))
+    shared = paired_gap(sample(a, overlapping=True), sample(b, overlapping=True))
     assert shared.error == pytest.approx(2**0.5 * found.error, rel=0.01)
 
 
 def test_the_spread_of_seeds_widens_a_gap():
     steady, varying = sample([8] * 9), sample([8] * 9, by_seed=[0.7, 0.8, 0.9])
-    assert gap(varying, steady).error ** 2 == pytest.approx(gap(steady, steady).error ** 2 + 0.01 / 3)
+    assert paired_gap(varying, steady).error ** 2 == pytest.approx(paired_gap(steady, steady).error ** 2 + 0.01 / 3)
 
 
 @pytest.mark.parametrize(("width", "count", "freedom"), [(3.2, 2, 8), (5.6, 15, 16), (9, 3, 2), (4, 200, 98)])
@@ -61,7 +61,7 @@ def test_the_studentized_range_is_scipys(width, count, freedom):
 
 
 def test_between_two_entries_the_test_is_the_intervals(rng):
-    found = gap(*map(sample, rng.integers(0, 11, (2, 9))))
+    found = paired_gap(*map(sample, rng.integers(0, 11, (2, 9))))
     assert against_best([found]) == pytest.approx([2 * stats.t.sf(abs(found.gap) / found.error, 8)], abs=1e-4)
 
 

@@ -4,8 +4,8 @@ import pytest
 from msgspec.structs import replace
 
 import benchbox
-from benchbox.core.components import Named
-from benchbox.leaderboard import rank
+from benchbox.core.components import ComponentRecord
+from benchbox.publishing.ranked_board import rank
 
 SMALL = 'dataset = "mannequin:people=2:height=48"\n'
 
@@ -65,7 +65,7 @@ def test_a_name_hides_neither_tags_nor_what_a_grid_varies(entry, suite):
 
 
 def test_a_name_holds_under_perturbations(entry, suite):
-    results = [entry("hog", perturb=Named("noise", {"level": level})) for level in (1, 2)]
+    results = [entry("hog", perturb=ComponentRecord("noise", {"level": level})) for level in (1, 2)]
     board = rank(results, suite=suite("", 'name = "HOG"\ndescriptor = "hog"'))
     assert [(row.rank, row.method) for table in board.tables for row in table.heads] == [("1", "HOG"), ("", "HOG")]
 
@@ -126,4 +126,4 @@ def test_a_name_stays_with_the_parameters_of_its_reranker(entry, suite):
         "", *(f'name = "{name}"\ndescriptor = "a"\nrerank = "diffusion:steps={n}"' for name, n in steps.items())
     )
     for name, count in steps.items():
-        assert methods(rank(entry("a", rerank=Named("diffusion", {"steps": count})), suite=path)) == [name]
+        assert methods(rank(entry("a", rerank=ComponentRecord("diffusion", {"steps": count})), suite=path)) == [name]

@@ -5,7 +5,7 @@ import pytest
 from msgspec import Meta
 
 from benchbox import Descriptor, InputError
-from benchbox.registry.spec import expand, parse, spelled
+from benchbox.registry.spec import expand, format_spec, parse_spec
 
 
 def sample(
@@ -23,7 +23,7 @@ def sample(
 
 
 def grid(spec):
-    return expand(Descriptor.per_frame("sample", sample), parse(spec)[1], {})
+    return expand(Descriptor.per_frame("sample", sample), parse_spec(spec)[1], {})
 
 
 def test_values_take_their_annotated_types():
@@ -46,11 +46,11 @@ def test_commas_make_a_grid_without_repeats():
 
 def test_a_recorded_choice_selects_itself():
     [choice] = grid("sample:power=1e-7:flip=yes:limit=4")
-    assert grid(spelled(choice.named))[0].params == choice.params
+    assert grid(format_spec(choice.named))[0].params == choice.params
 
 
 def test_a_windows_path_keeps_its_colon():
-    assert parse(r"file:path=C:\data\splits.csv") == ("file", {"path": [r"C:\data\splits.csv"]})
+    assert parse_spec(r"file:path=C:\data\splits.csv") == ("file", {"path": [r"C:\data\splits.csv"]})
 
 
 def test_a_file_is_recorded_by_name_and_content(tmp_path):
@@ -99,7 +99,7 @@ def test_annotations_written_as_text_are_resolved_one_by_one(tmp_path):
 def test_a_default_of_any_type_can_be_given_as_it_was_recorded():
     descriptor = Descriptor.per_frame("any", lambda mask, *, sizes=(2, 4), limit=None: mask)
     [choice] = expand(descriptor, {}, {})
-    assert expand(descriptor, parse(spelled(choice.named))[1], {}) == [choice]
+    assert expand(descriptor, parse_spec(format_spec(choice.named))[1], {}) == [choice]
 
 
 def test_a_positional_argument_is_explained():

@@ -7,7 +7,7 @@ import msgspec
 import pytest
 
 import benchbox
-from benchbox.tools.checking.shapes import figure
+from benchbox.plugin_checks.shapes import figure
 
 STORED = Path(__file__).with_name("stored")
 

@@ -196,7 +196,7 @@ def test_two_runs_share_the_cache(cli, project):
 def test_the_least_recently_used_features_go_beyond_the_limit(flags, monkeypatch):
     old, new = flags | {"descriptor": "area:gain=2"}, flags | {"descriptor": "area:gain=3"}
     hits(old)
-    size = sum(size for shelf in cache.SHELVES for _, size, _ in cache.entries(shelf))
+    size = sum(size for shelf in cache.SECTIONS for _, size, _ in cache.entries(shelf))
     monkeypatch.setenv("BENCHBOX_CACHE_GIB", str((size + 1) / 2**30))
     assert (hits(new), hits(new), hits(old)) == (0, 6, 0)
 

@@ -14,7 +14,7 @@ FOURIER = "run --dataset weizmann --descriptor fourier"
 
 def long_video(path, repeats):
     """The real video, back and forth."""
-    colours = list(frames.colours(DATA / "video/dog_walker.avi"))
+    colours = list(frames.iter_colour_frames(DATA / "video/dog_walker.avi"))
     writer = cv2.VideoWriter(path, cv2.VideoWriter.fourcc(*"mp4v"), 25, colours[0].shape[1::-1])
     for frame in (colours + colours[::-1]) * repeats:
         writer.write(np.ascontiguousarray(frame))

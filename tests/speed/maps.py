@@ -6,10 +6,10 @@ import joblib
 from joblib.externals.loky import get_reusable_executor
 from measure import call, in_turn, table
 
-from benchbox.datasets.loading import load
+from benchbox.datasets.loading import load_dataset
 from benchbox.experiments.experiment import Experiment
-from benchbox.experiments.grids import only_recipe
-from benchbox.extraction.describing import describe
+from benchbox.experiments.grids import single_recipe
+from benchbox.extraction.clip_features import describe_clip
 from benchbox.registry.discovery import Registry
 from benchbox.runtime.parallel import Workers, threads
 
@@ -26,11 +26,11 @@ def theirs(work, clips, prefer):
 
 
 def rows():
-    data = load("weizmann")
+    data = load_dataset("weizmann")
     clips = [(clip.name, masks) for clip, masks in zip(data.clips, data.masks, strict=True)]
     for name in ("hu", "skeleton"):
-        recipe = only_recipe(Experiment(descriptor=[name]), data, Registry())
-        work = partial(describe, recipe)
+        recipe = single_recipe(Experiment(descriptor=[name]), data, Registry())
+        work = partial(describe_clip, recipe)
         work(clips[0])  # Loads its kernels.
         sides = [partial(theirs, work, clips, prefer) for prefer in ("threads", "processes")]
         yield (

@@ -15,13 +15,13 @@ import maps
 import scale
 from measure import DATA
 
-from benchbox.runtime.provenance import machine
+from benchbox.runtime.provenance import machine_description
 
 MODULES = headline, commands, maps, descriptors, cores, classifiers, contours, loaders, scale
 SECTIONS = {module.__name__: module for module in MODULES}
 
 if __name__ == "__main__":
-    print(machine())
+    print(machine_description())
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed package has its bytecode.
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(BENCHBOX_DATA=str(DATA), BENCHBOX_CACHE=f"{folder}/cache")

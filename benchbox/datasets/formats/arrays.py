@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from benchbox.core.arrays import Array
-from benchbox.core.errors import InputError, some
+from benchbox.core.errors import InputError, abbreviated_list
 from benchbox.datasets.formats import limits, names, numbering, pickles, time_axis
 from benchbox.datasets.formats.sources import File
 
@@ -34,7 +34,7 @@ class Stack:
         limits.check_frame(where, height, width)
 
     def sample(self, count: int) -> list[Array]:
-        return list(as_frames(self.where, self.array()[list(spread(self.length, count))]))
+        return list(as_frames(self.where, self.array()[list(spread_indices(self.length, count))]))
 
     def blocks(self, start: int = 0) -> Iterator[Array]:
         step = block_length(*self.size)
@@ -44,14 +44,14 @@ class Stack:
 
 def stack(file: File) -> Stack:
     where = file.where
-    if names.is_a(where, (".npy",)) and file.content is None:
+    if names.has_extension(where, (".npy",)) and file.content is None:
         time_axis.check(where, arranged(where, npy(file)))
         return Stack(where, lambda: arranged(where, npy(file)))
-    if names.is_a(where, (".pkl",)):
+    if names.has_extension(where, (".pkl",)):
         frames = arranged(where, pickles.read(where, file.read()))
-    elif names.is_a(where, (".mat",)):
-        frames = from_variables(where, mat(file), matlab=True)
-    elif names.is_a(where, (".npz",)):
+    elif names.has_extension(where, (".mat",)):
+        frames = from_variables(where, read_mat_variables(file), matlab=True)
+    elif names.has_extension(where, (".npz",)):
         frames = from_variables(where, npz(file), matlab=False)
     else:
         frames = from_variables(where, {"": npy(file)}, matlab=False)
@@ -68,7 +68,9 @@ def from_variables(where: str, variables: Mapping[str, Any], *, matlab: bool) ->
     if len(arrays) > 1:
         arrays = {name: array for name, array in found.items() if array.ndim > 2 or is_cells(array)}
     if len(arrays) != 1:
-        raise InputError(f"{where} must hold one array of frames, but holds {some(list(variables)) or 'nothing'}")
+        raise InputError(
+            f"{where} must hold one array of frames, but holds {abbreviated_list(list(variables)) or 'nothing'}"
+        )
     [array] = arrays.values()
     if is_cells(array):
         return joined(where, list(array.flat))
@@ -135,7 +137,7 @@ def npz(file: File) -> dict[str, Any]:
         return dict(np.load(stream, allow_pickle=False))
 
 
-def mat(file: File, wanted: Sequence[str] | None = None) -> dict[str, Any]:
+def read_mat_variables(file: File, wanted: Sequence[str] | None = None) -> dict[str, Any]:
     """The variables of a MATLAB file, or those of them that are wanted."""
     from scipy.io import loadmat
 
@@ -173,7 +175,7 @@ def block_length(height: int, width: int) -> int:
     return min(1 + BLOCK_PIXELS // (height * width), 256)
 
 
-def spread(length: int, count: int) -> Sequence[int]:
+def spread_indices(length: int, count: int) -> Sequence[int]:
     """Up to `count` indices from the first to the last. Uneven steps keep them from locking onto a periodic motion."""
     if length <= count:
         return range(length)

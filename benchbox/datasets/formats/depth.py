@@ -15,7 +15,7 @@ TRANSPOSED = 320, 240
 
 
 def silhouettes(file: File) -> Masks:
-    depths = from_bin(file) if names.is_a(file.where, names.DEPTH_MAPS) else from_mat(file)
+    depths = from_bin(file) if names.has_extension(file.where, names.DEPTH_MAPS) else from_mat(file)
     if not depths.size:
         raise InputError(f"{file.where} holds no frames")
     if depths.shape[1:] == TRANSPOSED:
@@ -35,7 +35,7 @@ def from_bin(file: File) -> Array:
 
 
 def from_mat(file: File) -> Array:
-    variables = arrays.mat(file, ["depth", "d_depth"])
+    variables = arrays.read_mat_variables(file, ["depth", "d_depth"])
     if len(variables) != 1:
         raise InputError(f"{file.where} must hold one variable named depth or d_depth")
     [depths] = variables.values()

@@ -17,7 +17,7 @@ FORMATS = ("PNG", "JPEG", "BMP", "TIFF", "PPM", "WEBP", "GIF")
 TIFF = (b"II", b"MM")
 
 
-class Images:
+class ImageFolderReader:
     """A folder's images, in order of the numbers in their names."""
 
     def __init__(self, source: Source) -> None:
@@ -25,11 +25,11 @@ class Images:
         order, self.numbers = ordered(source)
         self.files = [source.files[index] for index in order]
         first = self.files[0].loaded()
-        self.lossy = lossy(first) or any(names.is_a(file.where, (".jpg", ".jpeg")) for file in self.files)
+        self.lossy = lossy(first) or any(names.has_extension(file.where, (".jpg", ".jpeg")) for file in self.files)
         self.size: tuple[int, int] = png_size(first) if png.plain(first.read()) else still(first).shape[:2]
 
     def sample(self, count: int) -> list[Array]:
-        return [frame for block in self.decoded(arrays.spread(self.length, count)) for frame in block]
+        return [frame for block in self.decoded(arrays.spread_indices(self.length, count)) for frame in block]
 
     def blocks(self, start: int = 0) -> Iterator[Array]:
         return self.decoded(range(start, self.length))
@@ -66,7 +66,7 @@ def still(file: File) -> Array:
             if decoded is None:
                 raise ValueError("not an image")
             return decoded
-        if animated(file):
+        if has_several_frames(file):
             raise InputError(f"{file.where} holds several frames, but lies among single ones; move it or them")
         frame: Array = arrays.as_frames(file.where, next(pages(file))[np.newaxis])[0]
         return frame
@@ -93,9 +93,9 @@ def animation(file: File) -> arrays.Stack:
     return arrays.Stack(file.where, lambda: stack, lossy=lossy(file))
 
 
-def animated(file: File) -> bool:
+def has_several_frames(file: File) -> bool:
     """Whether the file has several frames. One that is damaged is refused when it is decoded."""
-    if not names.is_a(file.where, names.ANIMATIONS):
+    if not names.has_extension(file.where, names.ANIMATIONS):
         return False
     content = file.read()
     if png.plain(content):

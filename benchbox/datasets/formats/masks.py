@@ -53,14 +53,14 @@ def threshold(sample: Sequence[Array], *, lossy: bool) -> Threshold:
     frames = np.concatenate([channels(frame[np.newaxis], alpha, depth) for frame in sample])
     spans = contrasts(frames)
     frames = frames[spans >= spans.max() * 0.6]  # Without those that hold only noise or a shadow.
-    edge = border(frames)
+    edge = border_pixels(frames)
     background = np.array([quantile(channel, 1 / 3) for channel in edge.T])
     whole = frames.dtype.kind == "u" or np.array_equal(frames, frames.round())
-    if len(background) == 1 and share(edge < 0) > 2 / 3 and not (whole and background == -1):
+    if len(background) == 1 and true_fraction(edge < 0) > 2 / 3 and not (whole and background == -1):
         return Threshold(np.array([-FAR]), np.array([0.0]), alpha)  # Logits, unless -1 is a label.
 
     distance = distances(frames, background)
-    even = share(border(distance) == 0) > 1 / 2
+    even = true_fraction(border_pixels(distance) == 0) > 1 / 2
     if not whole and not even and probabilities(frames):
         low, high = (-FAR, 0.5) if background < 0.5 else (0.5, FAR)
         return Threshold(np.array([low]), np.array([high]), alpha)
@@ -97,18 +97,18 @@ def reach(distance: Array, peak: float, *, exact: bool, lossy: bool, scores: boo
 
 def shadowed(frames: Array, distance: Array, *, lossy: bool) -> bool:
     """Whether the only value between the background's and the person's is that of a shadow."""
-    edge = border(distance)
-    if not lossy and share((edge > 0) & (edge < FAINT)) < 0.1:  # Without noise, 128 is a label like any other.
-        shadow = share(distance == SHADOW)
-        return shadow > 0 and shadow == share((distance > 0) & (distance < 255))
+    edge = border_pixels(distance)
+    if not lossy and true_fraction((edge > 0) & (edge < FAINT)) < 0.1:  # Without noise, 128 is a label like any other.
+        shadow = true_fraction(distance == SHADOW)
+        return shadow > 0 and shadow == true_fraction((distance > 0) & (distance < 255))
     levels = flat_levels(distance, 255)
-    shadow, white = share(abs(levels - SHADOW) < FAINT), share(levels > 255 - FAINT)
+    shadow, white = true_fraction(abs(levels - SHADOW) < FAINT), true_fraction(levels > 255 - FAINT)
     return min(shadow, white) > 0.02 and shadow + white > 0.95 and not colourful(frames)
 
 
 def flat_share(distance: Array, chosen: Masks) -> float:
     """How many of the chosen pixels lie in patches of one value, as those of a label do and those of an edge do not."""
-    return share(variation(distance, 2)[chosen] == 0)
+    return true_fraction(variation(distance, 2)[chosen] == 0)
 
 
 def few_values(distance: Array) -> bool:
@@ -120,7 +120,7 @@ def cut_out(distance: Array, faint: Masks, peak: float) -> bool:
     lowest, highest = neighbours(distance, 3)
     rim = np.flatnonzero(faint & (lowest == 0))
     step = distance.take(rim) > np.maximum(0.6 * highest.take(rim), peak / 32)
-    return share(step) > 1 / 2 and share(lowest[faint] > 0) > 1 / 4  # Specks of noise are all rim.
+    return true_fraction(step) > 1 / 2 and true_fraction(lowest[faint] > 0) > 1 / 4  # Specks of noise are all rim.
 
 
 def faintest_part(distance: Array, peak: float) -> float:
@@ -137,28 +137,31 @@ def flat_levels(distance: Array, peak: float) -> Array:
 def probabilities(frames: Array) -> bool:
     """Whether the values lie from about 0 to 1, and few of them in the middle."""
     within = frames.shape[3] == 1 and abs(frames - 0.5).max() < 1
-    return bool(within and share(abs(frames - 0.5) < 0.1) < 0.05)
+    return bool(within and true_fraction(abs(frames - 0.5) < 0.1) < 0.05)
 
 
 def on_backdrop(distance: Array, peak: float) -> bool:
     """Whether one value, more even than any filmed wall, surrounds the person and fills most of the frame."""
-    return share(border(distance) <= peak / 100) > 0.85 and share(distance[:, ::4, ::4] <= peak / 8) > 0.5
+    return (
+        true_fraction(border_pixels(distance) <= peak / 100) > 0.85
+        and true_fraction(distance[:, ::4, ::4] <= peak / 8) > 0.5
+    )
 
 
 def in_two_shades(frames: Array, distance: Array, peak: float) -> bool:
     """Whether nearly all is close to the background's value or the person's. Colours must be those exactly."""
     inside = distance[(..., *box(distance > peak / 16))]
-    if share(inside > peak / 16) > 0.9:  # A picture between black bars.
+    if true_fraction(inside > peak / 16) > 0.9:  # A picture between black bars.
         return False
     off = np.minimum(distance, abs(distance - np.float32(peak)))
     if colourful(frames):
-        return share(off == 0) > 0.9
-    return share(off <= peak / 32) >= 0.5 and share(off <= peak / 8) >= 0.7
+        return true_fraction(off == 0) > 0.9
+    return true_fraction(off <= peak / 32) >= 0.5 and true_fraction(off <= peak / 8) >= 0.7
 
 
 def colourful(frames: Array) -> bool:
     """Whether anything but a few stray pixels has a hue."""
-    return share(np.ptp(frames[:, ::4, ::4], axis=3) > frames.max() / 5) > 0.002
+    return true_fraction(np.ptp(frames[:, ::4, ::4], axis=3) > frames.max() / 5) > 0.002
 
 
 def conclusive(sample: Sequence[Array]) -> bool:
@@ -202,7 +205,7 @@ def contrasts(frames: Array) -> Array:
     return spans
 
 
-def border(frames: Array) -> Array:
+def border_pixels(frames: Array) -> Array:
     sides = frames[:, 0], frames[:, -1], frames[:, :, 0], frames[:, :, -1]
     return np.concatenate(sides, axis=1).reshape(-1, *frames.shape[3:])
 
@@ -240,5 +243,5 @@ def quantile(values: Array, fraction: float) -> float:
     return float(np.sort(values, kind="stable")[int(fraction * len(values))]) if len(values) else 0.0
 
 
-def share(chosen: Masks) -> float:
+def true_fraction(chosen: Masks) -> float:
     return int(np.count_nonzero(chosen)) / max(chosen.size, 1)

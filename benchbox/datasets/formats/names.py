@@ -19,23 +19,23 @@ EXTENSION = re.compile(
 )
 
 
-def is_a(name: str, extensions: tuple[str, ...]) -> bool:
+def has_extension(name: str, extensions: tuple[str, ...]) -> bool:
     return name.lower().endswith(extensions)
 
 
-def litter(name: str) -> bool:
+def is_system_file(name: str) -> bool:
     return name.startswith(".") or name in ("__MACOSX", "@eaDir", "Thumbs.db", "desktop.ini")
 
 
-def text(where: str) -> str:
+def portable_path(where: str) -> str:
     """The path as valid text, the same on every system."""
     return unicodedata.normalize("NFC", where.encode(errors="backslashreplace").decode())
 
 
-def name_of(where: str) -> str:
+def clip_name_of(where: str) -> str:
     """The path with each archive as a folder, and no extension."""
-    return "/".join(EXTENSION.sub("", part) for part in text(where).split("/"))
+    return "/".join(EXTENSION.sub("", part) for part in portable_path(where).split("/"))
 
 
-def absolute(path: Path) -> str:
+def absolute_posix_path(path: Path) -> str:
     return (path.resolve() if ".." in path.parts else path.absolute()).as_posix()

@@ -38,7 +38,7 @@ class Segmentation:
     erosions: Passes = PASSES
 
 
-def colour(frame: Array) -> Array:
+def to_bgr(frame: Array) -> Array:
     """The frame as 8-bit blue, green and red."""
     if frame.dtype != np.uint8:
         top = full_scale(frame)
@@ -52,7 +52,7 @@ def full_scale(frame: Array) -> int:
     return 1 if frame.max() <= 1 else 255
 
 
-def median(frames: Sequence[Array]) -> Array:
+def median_image(frames: Sequence[Array]) -> Array:
     """Each pixel's median, a bit at a time from the highest, since sorting so many short rows is far slower."""
     result = np.zeros_like(frames[0])
     for bit in (128, 64, 32, 16, 8, 4, 2, 1):
@@ -70,13 +70,13 @@ def gain(frame: Array, scene: Array) -> float:
     return float(np.partition(ratios, len(ratios) // 2)[len(ratios) // 2])
 
 
-def subtractor(sample: Sequence[Array], how: Segmentation) -> Callable[[Array], Masks]:
+def make_subtractor(sample: Sequence[Array], how: Segmentation) -> Callable[[Array], Masks]:
     """The function from each frame in turn to its mask, given frames in which most of the scene is mostly empty."""
-    moving = mixture(sample) if how.silhouettes == "mixture" else difference(median(sample), how)
+    moving = mixture(sample) if how.silhouettes == "mixture" else difference_subtractor(median_image(sample), how)
     return lambda frame: person(moving(frame), how)
 
 
-def difference(scene: Array, how: Segmentation) -> Callable[[Array], Array]:
+def difference_subtractor(scene: Array, how: Segmentation) -> Callable[[Array], Array]:
     """Nair's thesis, section 4.1: a pixel moves if any channel is its threshold or more from the background."""
     within = np.full_like(scene, (how.blue, how.green, how.red)) - 1
 
@@ -90,7 +90,7 @@ def difference(scene: Array, how: Segmentation) -> Callable[[Array], Array]:
 
 def mixture(sample: Sequence[Array]) -> Callable[[Array], Array]:
     """OpenCV's Gaussian mixture. It starts from the sample, so that the first frames are as good as the rest."""
-    scene = median(sample)
+    scene = median_image(sample)
     model = cv2.createBackgroundSubtractorMOG2(varThreshold=50, detectShadows=False)
     model.apply(scene, learningRate=1)
 
@@ -113,7 +113,7 @@ def person(moving: Array, how: Segmentation) -> Masks:
     return cv2.bitwise_and(within, closed).view(bool)
 
 
-def fragments(masks: Masks) -> bool:
+def are_fragments(masks: Masks) -> bool:
     """Whether the masks are what is left of a person who stays in place, and so is part of the median background.
 
     They then neither travel, nor keep the size and height of a whole person.

@@ -25,7 +25,7 @@ LENIENT: dict[str, Any] = {"metadata_errors": "ignore"} if hasattr(av.container.
 """An older PyAV refuses tags that are not UTF-8 unless it is given this option, which a newer one lacks."""
 
 
-class Video:
+class VideoReader:
     """Each playable frame once, turned and stretched as a player shows it."""
 
     numbers: Sequence[float] = ()
@@ -55,8 +55,8 @@ class Video:
 
     def sample(self, count: int) -> list[Array]:
         if self.key_frames >= count:
-            return list(map(self.shown, self.decoded(set(arrays.spread(self.key_frames, count)))))
-        wanted = arrays.spread(self.length, count)
+            return list(map(self.shown, self.decoded(set(arrays.spread_indices(self.key_frames, count)))))
+        wanted = arrays.spread_indices(self.length, count)
         frames = islice(self.decoded(), wanted[-1] + 1)
         return [self.shown(frame) for index, frame in enumerate(frames) if index in wanted]
 

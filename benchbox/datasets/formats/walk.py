@@ -11,16 +11,16 @@ from typing import IO
 
 from benchbox.core.errors import InputError
 from benchbox.datasets.formats import archives, images, limits
-from benchbox.datasets.formats.names import ARCHIVES, IMAGES, KNOWN, absolute, is_a, litter
+from benchbox.datasets.formats.names import ARCHIVES, IMAGES, KNOWN, absolute_posix_path, has_extension, is_system_file
 from benchbox.datasets.formats.sources import File, Source
 
 
-def scan(path: Path) -> list[str]:
+def list_files(path: Path) -> list[str]:
     """The files on disk, and the folders with nothing to read in them, ending in a slash."""
     if not path.is_dir():
-        return [absolute(path)] if is_a(path.name, KNOWN) else []
+        return [absolute_posix_path(path)] if has_extension(path.name, KNOWN) else []
     try:
-        return list(below(absolute(path).rstrip("/"), (os.path.realpath(path),)))
+        return list(below(absolute_posix_path(path).rstrip("/"), (os.path.realpath(path),)))
     except OSError as error:
         raise InputError(f"cannot read {error.filename}: {error.strerror}") from None
 
@@ -29,14 +29,14 @@ def below(folder: str, trail: tuple[str, ...]) -> Iterator[str]:
     """`trail` holds the real paths of the folders being walked, this one last, so that links cannot lead in circles."""
     empty = True
     for entry in sorted(os.scandir(folder + "/"), key=lambda entry: entry.name):
-        if litter(entry.name):
+        if is_system_file(entry.name):
             continue
         if entry.is_dir():
             empty = False
             real = os.path.realpath(entry) if entry.is_symlink() else os.path.join(trail[-1], entry.name)  # noqa: PTH118
             if real not in trail:
                 yield from below(f"{folder}/{entry.name}", (*trail, real))
-        elif is_a(entry.name, KNOWN):
+        elif has_extension(entry.name, KNOWN):
             if not entry.is_file():
                 raise InputError(f"cannot read {entry.path}: it is a broken link, or not an ordinary file")
             empty = False
@@ -56,9 +56,9 @@ def group(paths: Iterable[str], file: Callable[[str], File], *, still: bool) -> 
         if path.endswith("/"):
             groups.setdefault(path[:-1], [])
         else:
-            groups[path.rpartition("/")[0] if is_a(path, IMAGES) else path].append(path)
+            groups[path.rpartition("/")[0] if has_extension(path, IMAGES) else path].append(path)
     for where, files in list(groups.items()):
-        if files and is_a(files[0], IMAGES) and images.animated(file(min(files))):
+        if files and has_extension(files[0], IMAGES) and images.has_several_frames(file(min(files))):
             groups.update({path: [path] for path in groups.pop(where)})
     return sorted(groups.items())
 
@@ -67,8 +67,10 @@ def source_at(path: Path) -> Source:
     """The one clip at a path on disk."""
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a name that is too long)
         raise InputError(f"{path} does not exist")
-    where = absolute(path)
-    return Source(where, [File(file) for file in frames_in(where, scan(path))] if path.is_dir() else [File(where)])
+    where = absolute_posix_path(path)
+    return Source(
+        where, [File(file) for file in frames_in(where, list_files(path))] if path.is_dir() else [File(where)]
+    )
 
 
 def source_in(members: Mapping[str, archives.Member], path: Path) -> Source:
@@ -80,7 +82,7 @@ def source_in(members: Mapping[str, archives.Member], path: Path) -> Source:
 
 
 def frames_in(folder: str, paths: Iterable[str]) -> list[str]:
-    found = [path for path in paths if is_a(path, IMAGES)]
+    found = [path for path in paths if has_extension(path, IMAGES)]
     folders = {path.rpartition("/")[0] for path in found}
     if len(folders) != 1:
         holds = f"images in {len(folders)} folders" if folders else "no images"
@@ -95,7 +97,7 @@ def unpacked(where: str, paths: Sequence[str], members: Mapping[str, archives.Me
 
 
 @dataclass
-class Walk:
+class SourceFinder:
     """Gives the sources whose path is `wanted`, reading archives as it goes."""
 
     wanted: Callable[[str], object]
@@ -112,14 +114,14 @@ class Walk:
 
     def sources(self, paths: Iterable[str]) -> Iterator[Source]:
         for where, files in group(paths, File, still=self.still):
-            if files == [where] and is_a(where, ARCHIVES):
-                with archives.damage(where), Path(where).open("rb") as archive:
+            if files == [where] and has_extension(where, ARCHIVES):
+                with archives.report_damaged_archive(where), Path(where).open("rb") as archive:
                     yield from self.inside(where, archive, depth=1)
             elif self.takes(where, files):
                 yield Source(where, list(map(File, files)), self.needed(where))
 
     def takes(self, where: str, files: Sequence[str]) -> bool:
-        if files and not is_a(files[0], KNOWN):
+        if files and not has_extension(files[0], KNOWN):
             self.unread.append(where)
             return False
         wanted = bool(self.wanted(where))
@@ -130,10 +132,14 @@ class Walk:
     def inside(self, name: str, archive: IO[bytes], depth: int) -> Iterator[Source]:
         if depth > limits.ARCHIVE_DEPTH:
             raise InputError(f"{name} is over the limit of {limits.ARCHIVE_DEPTH} archives within each other")
-        with archives.opened(name, archive, partial(self.count, name)) as members:
+        with archives.open_archive(name, archive, partial(self.count, name)) as members:
             for where, files in group(members, lambda path: unpacked(path, [path], members).files[0], still=self.still):
-                if files == [where] and is_a(where, ARCHIVES):
-                    with archives.damage(where), archives.spool() as inner, members[where].open() as packed:
+                if files == [where] and has_extension(where, ARCHIVES):
+                    with (
+                        archives.report_damaged_archive(where),
+                        archives.spool() as inner,
+                        members[where].open() as packed,
+                    ):
                         shutil.copyfileobj(packed, inner)
                         inner.seek(0)
                         yield from self.inside(where, inner, depth + 1)

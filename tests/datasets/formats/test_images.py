@@ -7,7 +7,7 @@ from PIL import Image
 
 from benchbox import InputError
 from benchbox.datasets.folder import folder
-from benchbox.datasets.where import everything
+from benchbox.datasets.where import select_all
 
 STORED = {
     1: lambda image: image,
@@ -62,7 +62,7 @@ def test_a_file_of_many_frames_is_a_clip(make, kind, options, packed):
     clips = {f"ann/walk/{take}": make.walker(take) for take in (1, 2)}
     clips["ann/walk/1"][0] = False
     files = {f"{name}.{kind}": animation(make, masks, kind, **options) for name, masks in clips.items()}
-    dataset = folder(make.write({"a.zip": make.zipped(files)} if packed else files), everything)
+    dataset = folder(make.write({"a.zip": make.zipped(files)} if packed else files), select_all)
     assert [clip.name for clip in dataset.clips] == list(clips)
     assert all(np.array_equal(clip.load(), clips[clip.name]) for clip in dataset.clips)
 

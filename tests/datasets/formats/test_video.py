@@ -12,9 +12,9 @@ from benchbox import InputError
 from benchbox.core import files
 from benchbox.datasets import frames
 from benchbox.datasets.folder import folder
-from benchbox.datasets.where import everything
-from benchbox.tools.predicting import captions
-from benchbox.tools.predicting.timeline import Segment
+from benchbox.datasets.where import select_all
+from benchbox.prediction import captions
+from benchbox.prediction.timeline import Segment
 
 FORMS = {
     "h264.mp4": ("mp4", "libx264"),
@@ -79,7 +79,7 @@ def test_trimmed_videos_give_what_plays(make, masks, tmp_path):
     whole = make.encoded(masks, options={"x264-params": "keyint=10:scenecut=0:bframes=2"})
     edited = remuxed(whole, tmp_path / "a.mp4", shift=7)
     assert make.overlap(make.read(edited), masks[7:]) > 0.97
-    assert (frames.length(edited), frames.fps(edited)) == (33, 25)
+    assert (frames.frame_count(edited), frames.frame_rate(edited)) == (33, 25)
     assert make.overlap(make.read(remuxed(whole, tmp_path / "a.mts", skip=4)), masks[10:]) > 0.97
 
 
@@ -120,7 +120,7 @@ def test_labels_in_a_lossless_video(make, masks, pixels, values):
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems allow only valid names")
 def test_a_name_that_is_not_utf8(make, masks):
     root = make.write({os.fsdecode(b"ann/walk/caf\xe9.mp4"): make.encoded(masks)})
-    assert make.overlap(folder(root, everything).clips[0].load(), masks) > 0.97
+    assert make.overlap(folder(root, select_all).clips[0].load(), masks) > 0.97
 
 
 def test_a_playlist_is_not_followed(make, masks):
@@ -133,10 +133,10 @@ def test_a_playlist_is_not_followed(make, masks):
 def test_a_labelled_video_is_signed_and_whole_or_absent(make, masks, tmp_path, name):
     footage, target = make.filmed(masks)[:, :47, :63], tmp_path / name
     captions.write(footage, [Segment(0, 19, None), Segment(20, 39, "walk")], 29.97, target)
-    written, before = np.array(list(frames.colours(target))), target.read_bytes()
+    written, before = np.array(list(frames.iter_colour_frames(target))), target.read_bytes()
     errors = abs(written.astype(int) - footage)[:, :12, :30].mean(axis=(1, 2, 3))
     assert 4 * errors[:20].max() < errors[20:].min()
-    assert files.SIGNATURE.encode() in before and frames.fps(target) == pytest.approx(29.97, abs=0.01)
+    assert files.SIGNATURE.encode() in before and frames.frame_rate(target) == pytest.approx(29.97, abs=0.01)
 
     resource = pytest.importorskip("resource")
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)

@@ -9,8 +9,8 @@ LITTER = {"a/x/.DS_Store": b"", "a/x/Thumbs.db": b"", "a/x/._1.png": b"", "__MAC
 
 def contents(path):
     return {
-        "/".join(names.name_of(source.where).split("/")[-2:]): sorted(file.read() for file in source.files)
-        for source in walk.Walk(bool).sources(walk.scan(path))
+        "/".join(names.clip_name_of(source.where).split("/")[-2:]): sorted(file.read() for file in source.files)
+        for source in walk.SourceFinder(bool).sources(walk.list_files(path))
         if source.files
     }
 
@@ -56,7 +56,7 @@ def test_links_are_followed_but_not_in_circles(make, tmp_path):
     (root / "a" / "back").symlink_to(root)
     (tmp_path / "other").mkdir()
     (tmp_path / "other" / "link").symlink_to(root)
-    assert len(list(walk.Walk(bool).sources(walk.scan(tmp_path / "other")))) == 2
+    assert len(list(walk.SourceFinder(bool).sources(walk.list_files(tmp_path / "other")))) == 2
     (root / "a/x/3.png").symlink_to("gone")
     with pytest.raises(InputError, match=r"3\.png.*broken link"):
         contents(root)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import benchbox
-from benchbox.registry.parameters import parameters
+from benchbox.registry.parameters import parameters_of
 from benchbox_plugins.descriptors import (
     fourier,
     haar_pca,
@@ -91,7 +91,7 @@ def test_a_window_owes_nothing_to_the_rest_of_its_clip(name):
 @pytest.mark.parametrize("name", ["chamfer-rtransform", "haar-pca", "mhi-hu", "mhi-lbp", "poisson", "polar-histogram"])
 def test_pictures_are_curves_and_images(name, shape):
     descriptor = DESCRIPTORS[name]
-    defaults = {key: parameter.default for key, parameter in parameters(descriptor.function).items()}
+    defaults = {key: parameter.default for key, parameter in parameters_of(descriptor.function).items()}
     pictures = descriptor.steps(moving(SHAPES[shape], 4, 2), **defaults)
     panels = [panel for picture in pictures for panel in picture.panels.values()]
     assert len(panels) >= 2

@@ -8,7 +8,7 @@ from skimage.transform import radon
 
 import benchbox
 from benchbox import crop
-from benchbox.tools.checking.shapes import figure
+from benchbox.plugin_checks.shapes import figure
 from benchbox_plugins.descriptors import rtransform as module
 from benchbox_plugins.descriptors.edt_rtransform import DISTANCES, edt_rtransform, gradient, segment, space_time_shapes
 from benchbox_plugins.geometry.runs import runs_of

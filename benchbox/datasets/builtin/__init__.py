@@ -1,0 +1,1 @@
+"""The built-in datasets: a module for each, and their cards."""

@@ -1,0 +1,1 @@
+"""Looking at a dataset, at the steps of a descriptor, and at the errors and distances behind a result."""

@@ -1,0 +1,34 @@
+"""Synthetic masks to try plugins on."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from benchbox.core.arrays import Masks
+from benchbox.datasets.builtin.mannequin.actions import ACTIONS
+from benchbox.datasets.builtin.mannequin.body import Person, perform
+from benchbox.datasets.builtin.mannequin.camera import film
+
+
+def figure(action: str, frames: int = 12, height: int = 144) -> Masks:
+    rng = np.random.default_rng(0)
+    limbs = perform(Person.draw(rng), ACTIONS[action], rng)
+    return film(limbs, np.pi / 2 * ACTIONS[action].frontal, height, height * 5 // 4, rng)[12 : 12 + frames]
+
+
+def degenerate() -> Iterator[tuple[str, Masks]]:
+    """Shapes that break careless code, both still and moving."""
+    y, x = np.mgrid[-24:24, -24:24]
+    shapes = {
+        "one pixel": (x == 0) & (y == 0),
+        "an upright line": (x == 0) & (abs(y) < 15),
+        "a level line": (y == 0) & (abs(x) < 12),
+        "two blobs": np.hypot(abs(x) - 9, y) < 4,
+        "a ring": abs(np.hypot(x, y) - 10) < 2,
+        "a full frame": np.ones_like(x, bool),
+    }
+    for name, shape in shapes.items():
+        yield name, np.stack([shape] * 12)
+        yield f"{name}, moving", np.stack([np.roll(shape, step - 6, axis=1) for step in range(12)])
+    yield "a motionless person", figure("walk", 1).repeat(12, axis=0)
+    yield "a single frame", figure("walk", 1)

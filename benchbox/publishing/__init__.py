@@ -1,0 +1,1 @@
+"""The public functions that rank results and publish the tables: `rank`, `compare` and `site`."""

@@ -1,0 +1,118 @@
+import itertools
+import json
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+import benchbox
+from benchbox import InputError
+from benchbox.plugin_checks.shapes import figure
+
+SMALL = {"dataset": "mannequin:people=3:height=64"}
+CLIP = np.concatenate([figure(action, 24, height=64) for action in ("walk", "jack")])
+PLUGIN = """
+import benchbox
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+
+@benchbox.hookimpl
+def benchbox_descriptors():
+    return [benchbox.Descriptor.per_frame("box", lambda mask: [mask.mean() * 9, mask.shape[1] / mask.shape[0]])]
+
+@benchbox.hookimpl
+def benchbox_classifiers():
+    logistic, forest = lambda: LogisticRegression(max_iter=999), lambda: RandomForestClassifier(3)
+    return [benchbox.Classifier("logistic", logistic), benchbox.Classifier("forest", forest)]
+"""
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        {"descriptor": "oriented-energy"},
+        {"descriptor": "haar-pca:size=16"},
+        {"descriptor": "zernike", "windows": "cycle", "transform": "lda", "classifier": "svm"},
+        {"descriptor": "mhi-lbp", "transform": "pca:components=8", "classifier": "hmm:states=2"},
+        {"descriptor": "meh:level=3+poisson:weight=0.5,2", "tune": True},
+    ],
+    ids=lambda method: method["descriptor"],
+)
+def test_a_saved_model_answers_as_one_that_has_just_learned(method, tmp_path):
+    benchbox.fit(**method, **SMALL, out=tmp_path / "model")
+    segments = benchbox.predict(CLIP, model=tmp_path / "model")
+    assert segments == benchbox.predict(CLIP, **method, **SMALL)
+    assert all(0 <= segment.confidence < 1 for segment in segments)
+
+
+def test_the_command_labels_many_clips_and_rejects_what_is_unlike_the_dataset(cli, tmp_path):
+    cli("fit", "--dataset", "mannequin:people=4:height=64", "--descriptor", "meh", "--out", "model")
+    np.save(tmp_path / "jack.npy", figure("jack", 24, height=64))
+    np.save(tmp_path / "ring.npy", np.stack([abs(np.hypot(*np.mgrid[-32:32, -32:32]) - 20) < 3] * 24))
+    flags = ["predict", "jack.npy", "ring.npy", "--model", "model"]
+    said = json.loads(cli(*flags, "--reject", "0.02", "--json").stdout)
+    assert [(one["clip"], one["label"]) for one in said] == [("jack.npy", "jack"), ("ring.npy", "(none of these)")]
+    assert "none of these" not in cli(*flags).stdout
+    assert "settled its descriptor" in cli(*flags, "--descriptor", "hu", status=2).stderr
+
+
+def test_a_model_of_shapes_labels_each_image_of_a_folder(cli, tmp_path):
+    def draw(path, kind, size, *, dark=False):
+        y, x = np.abs(np.mgrid[-size - 5 : size + 6, -size - 5 : size + 6])
+        mask = {"disc": np.hypot(y, x) < size, "bar": (y < size) & (x < size / 4)}[kind]
+        path.parent.mkdir(parents=True, exist_ok=True)
+        cv2.imwrite(str(path), (mask != dark) * np.uint8(255))
+
+    for kind, size in itertools.product(["disc", "bar"], [20, 25, 30]):
+        draw(tmp_path / "known" / kind / f"{size}.png", kind, size)
+    kinds = {"1.png": "disc", "2.png": "bar", "3.png": "disc", "4.png": "disc", "10.png": "bar", "odd.png": "disc"}
+    for number, (name, kind) in enumerate(kinds.items()):
+        draw(tmp_path / "new" / name, kind, 21 + number, dark=name == "10.png")
+    benchbox.fit("hu", dataset="folder:task=shape", data=tmp_path / "known", out=tmp_path / "model")
+    segments = benchbox.predict(tmp_path / "new", model=tmp_path / "model")
+    assert [(one.first, one.label) for one in segments] == list(enumerate(kinds.values()))
+    said = json.loads(cli("predict", "new", "--model", "model", "--json").stdout)
+    assert {Path(one["clip"]).name: one["label"] for one in said} == kinds
+    rows = [line.split() for line in cli("predict", "new", "--model", "model").stdout.splitlines()[1:]]
+    assert {Path(row[0]).name: row[-1] for row in rows} == kinds
+
+
+def test_confidence_is_near_the_share_that_is_right_and_is_chance_on_shuffled_labels():
+    data, rng = benchbox.load("mannequin:people=6:height=48"), np.random.default_rng(0)
+    table = data.clips
+    for labels, low, high in ((table.label, 0.6, 1), (rng.permutation(table.label), 0, 0.25)):
+        rows = zip(table["clip"], table.subject, labels, strict=True)
+        clips = [benchbox.Clip(*row, data.masks(row[0]).copy) for row in rows if row[1] != "p06"]
+        model = benchbox.fit("meh:level=4", dataset=benchbox.Dataset(clips, directional=False))
+        said = [benchbox.predict(data.masks(name), model=model) for name in table["clip"][table.subject == "p06"]]
+        assert low < np.mean([segment.confidence for segments in said for segment in segments]) < high
+
+
+def test_a_plugins_model_needs_its_plugin_unchanged_and_holds_no_object(tmp_path):
+    (plugin := tmp_path / "mine.py").write_text(PLUGIN)
+    flags = SMALL | {"descriptor": "box", "plugin": plugin, "out": tmp_path / "model"}
+    with pytest.raises(InputError, match=r"cannot save.*'forest'.*holds a DecisionTreeClassifier"):
+        benchbox.fit(**flags, classifier="forest")
+    with pytest.raises(InputError, match=r"cannot save.*in no plugin"):
+        benchbox.fit(**flags | {"descriptor": lambda mask: mask.shape})
+    assert not flags["out"].exists()
+    model = benchbox.fit(**flags, classifier="logistic")
+    assert benchbox.predict(CLIP, model=flags["out"], plugin=plugin) == benchbox.predict(CLIP, model=model)
+    with pytest.raises(InputError, match="'box' is in no plugin"):
+        benchbox.predict(CLIP, model=flags["out"])
+    plugin.write_text(PLUGIN.replace("* 9", "* 8"))
+    with pytest.raises(InputError, match="has changed since it was fitted"):
+        benchbox.predict(CLIP, model=flags["out"], plugin=plugin)
+
+
+def test_a_file_that_is_no_whole_model_is_refused_and_not_replaced(tmp_path):
+    benchbox.fit("hu", **SMALL, out=tmp_path / "model")
+    (tmp_path / "cut").write_bytes((tmp_path / "model").read_bytes()[:-99])
+    np.savez(tmp_path / "pickle.npz", header=np.array([{}]))
+    np.savez(tmp_path / "newer.npz", header=np.frombuffer(b'{"format": 99}', np.uint8))
+    for name, message in {"cut": "not a whole", "pickle.npz": "pickle", "newer.npz": "`format` is 99"}.items():
+        with pytest.raises(InputError, match=f"{name}.*{message}"):
+            benchbox.predict(CLIP, model=tmp_path / name)
+    with pytest.raises(InputError, match="did not write it"):
+        benchbox.fit("hu", **SMALL, out=tmp_path / "newer.npz")
