@@ -138,3 +138,9 @@ def range_tail(width: float, count: int, freedom: int) -> float:
     within = (ndtr(top) - ndtr(top - width * scales[:, None])) ** (count - 1)
     below = count * within @ np.exp(-(top**2) / 2) * step / np.sqrt(2 * np.pi)
     return float(np.clip(1 - below @ weights / 2, 0, 1))
+
+
+def pairwise_verdict(gap: Gap) -> str:
+    if gap.low is not None and gap.low > 0:
+        return "A is ahead"
+    return "B is ahead" if gap.high is not None and gap.high < 0 else "unclear"

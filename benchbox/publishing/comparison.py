@@ -14,6 +14,7 @@ from benchbox.leaderboard.comparable import benchmark_key, track_title, windows_
 from benchbox.leaderboard.development import with_development
 from benchbox.leaderboard.naming import names
 from benchbox.leaderboard.standing import Measure, Standing, main_measure, marks, score_sample, tallies
+from benchbox.leaderboard.statistics import pairwise_verdict
 from benchbox.registry.discovery import Registry
 from benchbox.registry.spec import format_spec
 from benchbox.rendering import cells, markdown
@@ -101,7 +102,7 @@ class Comparison:
             Column("B", [cells.percent(score_sample([self.b], measure).accuracy) for measure in self.measures]),
             Column("gap", list(map(cells.gap, standings))),
             Column("won-tied-lost", list(map(cells.won_tied_lost, standings))),
-            Column("verdict", [Cell(verdict(self.gap(measure))) for measure in self.measures]),
+            Column("verdict", [Cell(pairwise_verdict(self.gap(measure))) for measure in self.measures]),
         ]
         title = ", ".join([a.dataset.marked(a.dataset.name), *a.dataset.where, format_spec(a.protocol)])
         caption = f"A is {self.labels[0]}. B is {self.labels[1]}. "
@@ -150,9 +151,3 @@ class Comparison:
 
     def __repr__(self) -> str:
         return terminal.as_text(self)
-
-
-def verdict(gap: statistics.Gap) -> str:
-    if gap.low is not None and gap.low > 0:
-        return "A is ahead"
-    return "B is ahead" if gap.high is not None and gap.high < 0 else "unclear"

@@ -18,7 +18,7 @@ from benchbox.leaderboard.comparable import benchmark_key, groups, windows_key
 from benchbox.leaderboard.ranking import Entry
 from benchbox.leaderboard.robustness import RobustnessEntry, perturbation_of
 from benchbox.leaderboard.standing import Standing, main_measure, score_sample, standings, tallies
-from benchbox.publishing.comparison import verdict
+from benchbox.leaderboard.statistics import pairwise_verdict
 from benchbox.registry.spec import format_spec
 from benchbox.rendering import cells
 from benchbox.rendering.addresses import Addresses, entries_of
@@ -159,7 +159,9 @@ def gaps(a: Subject, b: Subject) -> str:
             gap = statistics.paired_gap(standing.sample, b.measures[name].sample)
             against = Standing(standing.sample, None, False, gap)
             points = cells.gap(against)
-            lines.append("|".join([points.text, points.counts, cells.won_tied_lost(against).text, verdict(gap)]))
+            lines.append(
+                "|".join([points.text, points.counts, cells.won_tied_lost(against).text, pairwise_verdict(gap)])
+            )
     return "\n".join(lines)
 
 
