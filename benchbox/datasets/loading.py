@@ -44,6 +44,11 @@ class LoadedDataset:
     """The SPEC of the usual one."""
 
     @property
+    def has_labels(self) -> bool:
+        """Whether every clip has a label. A clip without one has the empty label."""
+        return all(clip.label for clip in self.clips)
+
+    @property
     def blank(self) -> set[int]:
         """The positions of the clips without a silhouette."""
         return {position for position, masks in enumerate(self.masks) if not masks.usable}
@@ -55,13 +60,24 @@ def default_data_folder(name: str) -> Path:
 
 
 def load_dataset(
-    dataset: Any, data: str | Path | None = None, conditions: Sequence[str] = (), registry: Registry | None = None
+    dataset: Any,
+    data: str | Path | None = None,
+    conditions: Sequence[str] = (),
+    registry: Registry | None = None,
+    *,
+    require_labels: bool = True,
 ) -> LoadedDataset:
     """Load the dataset that a SPEC, a choice or an object stands for."""
     start = time.perf_counter()
     loader = dataset if isinstance(dataset, Choice) else resolve_single_choice(Loader, dataset, registry or Registry())
     selection = [where.parse(text) for text in conditions]
-    kept = where.selecting(selection)
+    meets_conditions = where.selecting(selection)
+
+    def kept(clip: Clip) -> bool:
+        if require_labels and clip.label == "":
+            raise InputError(f"{clip.name} has no label")
+        return meets_conditions(clip)
+
     whole = read(loader, data, kept)
     for condition in selection:
         condition.check([*whole.clips, *whole.absent])

@@ -99,4 +99,4 @@ def load(
 ) -> Loaded:
     """Open a dataset. The arguments are those of `benchbox.run`."""
     registry = load_registry(plugin)
-    return Loaded(loading.load_dataset(dataset, data, as_list(where), registry), registry)
+    return Loaded(loading.load_dataset(dataset, data, as_list(where), registry, require_labels=False), registry)
