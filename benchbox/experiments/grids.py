@@ -16,7 +16,7 @@ from benchbox.datasets.loading import LoadedDataset
 from benchbox.evaluation.distances import is_distance_based
 from benchbox.evaluation.methods import Method, Pipeline
 from benchbox.experiments.experiment import NONE, Experiment, is_none
-from benchbox.experiments.tracks import OWN, on_track
+from benchbox.experiments.tracks import OWN, apply_track, track_transforms_for_sets
 from benchbox.extraction import precomputed
 from benchbox.extraction.calling import FrameSegment, features_of
 from benchbox.extraction.clip_features import FeatureRecipe
@@ -31,7 +31,7 @@ Kind = TypeVar("Kind", bound=Component)
 
 def candidate_methods(experiment: Experiment, data: LoadedDataset, registry: Registry) -> list[tuple[Method, ...]]:
     """For each run, its one method or those that it tunes among."""
-    experiment = on_track(experiment, data.info.task)
+    experiment = apply_track(experiment, data.info.task)
     chains_of = bounded_product(chain_alternatives(experiment.filter), chain_alternatives(experiment.transform))
     variants = [replace(experiment, filter=filters, transform=transforms) for filters, transforms in chains_of]
     grids = [grid for variant in variants for grid in method_grids(variant, data, registry)]
@@ -93,7 +93,7 @@ def has_precomputed(given: Any, registry: Registry) -> bool:
 
 
 def track_has_filters(experiment: Experiment, data: LoadedDataset, registry: Registry) -> bool:
-    filters = chains(Filter, on_track(experiment, data.info.task).filter, registry)
+    filters = chains(Filter, apply_track(experiment, data.info.task).filter, registry)
     return any(keeping_direction(filters, data))
 
 
@@ -127,7 +127,10 @@ def pipelines(
         raise InputError(
             f"{descriptors[0]} never sees the masks, so it takes no --perturb, and no --filter or --track with one"
         )
-    transforms = chains(Transform, experiment.transform or defaults.transforms, registry)
+    transform_specs = experiment.transform or defaults.transforms
+    if experiment.track != OWN and descriptors[0].component.unordered:
+        transform_specs = track_transforms_for_sets(transform_specs)
+    transforms = chains(Transform, transform_specs, registry)
     classifiers = resolve_choices(Classifier, defaults.classifier if classifier is None else classifier, registry)
     return [
         Pipeline(FeatureRecipe(descriptor, chain, cut, int(experiment.seed)), *learners)

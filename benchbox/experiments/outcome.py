@@ -17,7 +17,7 @@ from benchbox.evaluation.neighbours import PipelineFeatures
 from benchbox.evaluation.voting import WindowPredictions, vote
 from benchbox.experiments import naming
 from benchbox.experiments.planning import Run
-from benchbox.experiments.tracks import OWN, TERMS
+from benchbox.experiments.tracks import recorded_track_name, track_was_tuned_on
 from benchbox.extraction.clip_features import FeatureRecipe
 from benchbox.extraction.extractor import ExtractedFeatures
 from benchbox.registry.spec import Choice
@@ -68,7 +68,7 @@ def build_result(data: LoadedDataset, run: Run, outcome: Outcome) -> Result:
         seed=pipelines[0].recipe.seed,
         tuned={split.name: naming.varied(run.methods[winner], run.methods) for split, winner in tuned} or None,
         developed_on_data=developed_on(run, data),
-        track=run.track,
+        track=recorded_track_name(run.track),
         rerank=run.reranker.named if run.reranker else None,
         scores=scores.scores(clips, predictions),
         breakdown=scores.breakdown(clips, predictions, by_view=protocol.by_view),
@@ -104,9 +104,9 @@ def developed_on(run: Run, data: LoadedDataset) -> bool:
     for pipeline in run.pipelines:
         recipe = pipeline.recipe
         choices += [*recipe.filters, recipe.windows, recipe.descriptor, *pipeline.transforms, pipeline.classifier]
-    if run.track != OWN and data.info.name in TERMS[data.info.task].developed_on:
-        return True
     scored = {data.clips[position].subject for split in run.splits for position in split.probe}
+    if track_was_tuned_on(run.track, data.info.task, data.info.name, scored):
+        return True
     return any(choice.component.was_developed_on(data.info.name, scored) for choice in choices)
 
 

@@ -16,7 +16,7 @@ from benchbox.evaluation import splitting
 from benchbox.experiments import reproduction
 from benchbox.experiments.consistency import differences, faulty, installed_protocol, mismatches, splits_of
 from benchbox.experiments.running import run_experiments
-from benchbox.experiments.tracks import OWN
+from benchbox.experiments.tracks import OWN, track_name
 from benchbox.registry.discovery import Registry
 from benchbox.registry.spec import format_spec
 from benchbox.results import result_file
@@ -53,7 +53,7 @@ def verify_each(
 
 
 def run_again(result: Result, data: str | Path | None, plugin: list[Any], jobs: int | None) -> Result:
-    experiment = replace(reproduction.experiment_from_result(result), data=data)
+    experiment = replace(reproduction.experiment_from_result(result), data=data, track=track_name(result))
     if not installed_protocol(result, Registry(plugin)):
         splits, count = splits_of(result, None), len(result.clips)
 
