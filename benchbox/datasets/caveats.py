@@ -5,6 +5,12 @@ from collections.abc import Iterable, Sequence
 from benchbox.core.clips import LONG_GAP, Clip
 from benchbox.core.errors import abbreviated_list
 from benchbox.datasets.decoding import DecodedClip
+from benchbox.datasets.read_settings import ReadSettings
+
+
+def review_masks(decoded: Sequence[DecodedClip], settings: ReadSettings) -> tuple[list[DecodedClip], list[str]]:
+    subtracted = background_subtraction_notes(sum(one.subtracted for one in decoded), settings.how.silhouettes)
+    return list(decoded), subtracted + long_gap_notes(decoded) + polarity_notes(decoded)
 
 
 def incomplete_copy_notes(**counts: tuple[int, int]) -> list[str]:

@@ -1,6 +1,7 @@
 """Finding clips that are copies of each other, also if mirrored, shifted, padded or trimmed."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -17,6 +18,13 @@ SCRAMBLED = np.frombuffer(bytes(8) + hashlib.shake_128().digest(8 * 255), np.uin
 """An arbitrary number for each count of pixels, and 0 for none."""
 BASE = np.uint64(0x9E3779B97F4A7C15)
 INVERSE = np.uint64(pow(int(BASE), -1, 2**64))
+ROBOFLOW_NAME = re.compile(r"([^/\\]+)\.rf\.[0-9A-Za-z]+")
+
+
+def roboflow_original(name: str) -> str | None:
+    """The name of the image that Roboflow made `NAME.rf.HASH` from, or None for any other name or path."""
+    match = ROBOFLOW_NAME.search(name)
+    return match[1] if match else None
 
 
 def poses(masks: Masks) -> bytes:

@@ -17,6 +17,7 @@ from benchbox.datasets.formats.sources import Source
 from benchbox.datasets.formats.subtraction import Segmentation
 from benchbox.datasets.frames import MASKS, Segmenter
 from benchbox.datasets.layouts import Layout
+from benchbox.datasets.read_settings import ReadSettings, Shade
 from benchbox.datasets.where import ClipSelector
 from benchbox.runtime import parallel
 
@@ -75,13 +76,27 @@ def unselected_clip(clip: Clip, source: Source) -> DecodedClip:
     return with_gaps(one, numbering.gaps(images.ordered(source)[1])) if len(source.files) > 1 else one
 
 
-def decode_clip(clip: Clip, source: Source, how: Segmentation = MASKS, background: Array | None = None) -> DecodedClip:
+def decode_clip(
+    clip: Clip, source: Source, how: ReadSettings | Segmentation = MASKS, background: Array | None = None
+) -> DecodedClip:
     with readers.open_reader(source) as reader:
         segmenter = Segmenter(reader, how, background)
         collector = MaskCollector(source.where, segmenter)
         for block in segmenter.blocks():
             collector.add(block)
         return collector.decoded(clip)
+
+
+def decode_shapes(clip: Clip, source: Source, settings: ReadSettings) -> list[DecodedClip]:
+    from benchbox.datasets import still_images
+
+    return [still_images.decode_still(clip, source, settings.foreground)]
+
+
+def decode_benchmark_shape(clip: Clip, source: Source, foreground: Shade) -> DecodedClip:
+    from benchbox.datasets import still_images
+
+    return still_images.decode_still(clip, source, foreground)
 
 
 def require_complete_bodies(found: Sequence[DecodedClip]) -> None:

@@ -1,19 +1,22 @@
 """One clip's masks, streamed from a video, a folder of images or an array in bounded memory."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from benchbox.core.arrays import Array, Masks
 from benchbox.core.errors import InputError
-from benchbox.datasets.formats import names, readers, subtraction, walk
+from benchbox.datasets.formats import arrays, names, readers, subtraction, walk
 from benchbox.datasets.formats.masks import Threshold, boldest, conclusive, threshold
 from benchbox.datasets.formats.readers import FrameReader
 from benchbox.datasets.formats.sources import Source
 from benchbox.datasets.formats.subtraction import Segmentation
+from benchbox.datasets.read_settings import DEFAULT_SETTINGS, ReadSettings
 
 AUTO = Segmentation()
 MASKS = Segmentation("masks")
@@ -24,11 +27,28 @@ SCENE = 31
 SCENE_BYTES = 2**28
 
 
-def iter_masks(path: Path, how: Segmentation = AUTO) -> Iterator[Masks]:
+def iter_masks(path: Path, how: ReadSettings | Segmentation = DEFAULT_SETTINGS) -> Iterator[Masks]:
     """Each frame's `(H, W)` mask, blank ones too."""
     with readers.open_reader(walk.source_at(path)) as reader:
         for block in Segmenter(reader, how).blocks():
             yield from block
+
+
+def masks_from_array(array: ArrayLike, settings: ReadSettings = DEFAULT_SETTINGS, name: str = "the array") -> Masks:
+    """The `(T, H, W)` masks of a clip in memory, or the `(1, H, W)` mask of one image, by the rules for files."""
+    frames = np.asarray(array)
+    if frames.ndim == 2 or (frames.ndim == 3 and frames.shape[2] in (3, 4)):
+        frames = frames[np.newaxis]
+    frames = arrays.arranged(name, frames)
+    return np.concatenate(list(Segmenter(arrays.Stack(name, lambda: frames), settings).blocks()))
+
+
+@contextmanager
+def open_segmenter(
+    source: Source, settings: ReadSettings, background: Source | Array | None = None
+) -> Iterator["Segmenter"]:
+    with readers.open_reader(source) as reader:
+        yield Segmenter(reader, settings, background)
 
 
 def iter_colour_frames(path: Path) -> Iterator[Array]:
@@ -55,8 +75,11 @@ def frame_count(path: Path) -> int:
 class Segmenter:
     """Turns a reader's frames into masks: as they are if they hold masks, and else by subtracting the background."""
 
-    def __init__(self, reader: FrameReader, how: Segmentation, background: Source | Array | None = None) -> None:
+    def __init__(
+        self, reader: FrameReader, how: ReadSettings | Segmentation, background: Source | Array | None = None
+    ) -> None:
         """`background` is the empty scene, in place of `how.background` or the clip's own median."""
+        how = how.segmentation if isinstance(how, ReadSettings) else how
         self.reader, self.how, self.background = reader, how, background
         if background is None and how.background:
             self.background = walk.source_at(how.background)

@@ -1,7 +1,7 @@
 """A shape's mask, from one image."""
 
 from dataclasses import replace
-from typing import Literal, TypeAlias
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -13,8 +13,13 @@ from benchbox.datasets import store
 from benchbox.datasets.decoding import DecodedClip
 from benchbox.datasets.formats import images, masks, names
 from benchbox.datasets.formats.sources import File, Source
+from benchbox.datasets.read_settings import Foreground as Foreground
+from benchbox.datasets.read_settings import ReadSettings
 
-Foreground: TypeAlias = Literal["auto", "light", "dark"]
+
+def read_shapes(path: Path, settings: ReadSettings) -> dict[int | None, Masks]:
+    """An image file's `(H, W)` masks by object ID. The only key is None, unless `object=each` was given."""
+    return {None: read_still_mask(File(str(path)).loaded(), settings.foreground)[0][0]}
 
 
 def decode_still(clip: Clip, source: Source, foreground: Foreground) -> DecodedClip:

@@ -16,6 +16,7 @@ from benchbox.core.arrays import Masks, box
 from benchbox.core.clips import Clip, Dataset, no_frames
 from benchbox.core.errors import InputError
 from benchbox.datasets import copies
+from benchbox.datasets.read_settings import Shade
 from benchbox.datasets.where import ClipSelector, select_all
 from benchbox.runtime import cache
 from benchbox.runtime.provenance import harness_digest
@@ -65,17 +66,27 @@ def store_masks(frames: ArrayLike) -> StoredClip:
     if masks.ndim != 3:
         raise InputError(f"masks must have the shape (T, H, W), not {masks.shape}")
     masks = masks.astype(bool, copy=False)
+    return store_cropped_masks(masks, (0, 0), (masks.shape[1], masks.shape[2]))
+
+
+def store_cropped_masks(masks: Masks, top_left: tuple[int, int], frame_size: tuple[int, int]) -> StoredClip:
+    """Store `(T, h, w)` masks that were cut out of larger frames at `top_left`, as if the frames were whole."""
     rows, columns = box(masks)
     inside = np.ascontiguousarray(masks[:, rows, columns])
-    bounds = rows.start, rows.stop, columns.start, columns.stop
+    top, left = map(int, top_left) if inside.size else (0, 0)
+    bounds = top + rows.start, top + rows.stop, left + columns.start, left + columns.stop
     usable = inside.any(axis=(1, 2))
-    length, height, width = masks.shape
+    length, height, width = len(masks), *map(int, frame_size)
     bits = np.packbits(inside).tobytes()
-    digest = hashlib.sha256(repr((masks.shape, bounds)).encode() + bits).hexdigest()[:32]
+    digest = hashlib.sha256(repr(((length, height, width), bounds)).encode() + bits).hexdigest()[:32]
     path = cache.entry_path("masks", digest)
     cache.write(path, zlib_ng.compress(bits, 1))
     poses = copies.poses(inside if usable.all() else inside[usable]) if usable.any() else b""
     return StoredClip(digest, poses, (length, height, width), bounds, length - int(usable.sum()), str(path))
+
+
+def usual_foreground(masks: Iterable[StoredClip]) -> Shade | None:
+    return None
 
 
 def ensure_stored(clip: Clip) -> StoredClip:

@@ -1,20 +1,18 @@
 """Frames in an array: from .npy, .npz and .mat files, and from pickles."""
 
-import errno
 import io
 import struct
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from benchbox.core.arrays import Array
 from benchbox.core.errors import InputError, abbreviated_list
-from benchbox.datasets.formats import limits, names, numbering, pickles, time_axis
-from benchbox.datasets.formats.sources import File
+from benchbox.datasets.formats import hdf5, limits, names, numbering, pickles, time_axis
+from benchbox.datasets.formats.sources import File, report_damaged_file
 
 BLOCK_PIXELS = 2**20
 COMPRESSED = 15
@@ -51,6 +49,8 @@ def stack(file: File) -> Stack:
         frames = arranged(where, pickles.read(where, file.read()))
     elif names.has_extension(where, (".mat",)):
         frames = from_variables(where, read_mat_variables(file), matlab=True)
+    elif names.has_extension(where, names.HDF5):
+        frames = from_variables(where, hdf5.read_hdf5_variables(file), matlab=hdf5.is_matlab_v73(file))
     elif names.has_extension(where, (".npz",)):
         frames = from_variables(where, npz(file), matlab=False)
     else:
@@ -124,14 +124,14 @@ def as_frames(where: str, block: Array) -> Array:
 
 
 def npy(file: File) -> Array:
-    with reading(file.where, "a whole .npy file of numbers"):
+    with report_damaged_file(file.where, "a whole .npy file of numbers"):
         if file.content is None:
             return np.lib.format.open_memmap(file.where, mode="r")
         return np.lib.format.read_array(io.BytesIO(file.content), allow_pickle=False)
 
 
 def npz(file: File) -> dict[str, Any]:
-    with reading(file.where, "a whole .npz file of numbers"), file.open() as stream:
+    with report_damaged_file(file.where, "a whole .npz file of numbers"), file.open() as stream:
         limits.check_array(file.where, sum(member.file_size for member in zipfile.ZipFile(stream).infolist()))
         stream.seek(0)
         return dict(np.load(stream, allow_pickle=False))
@@ -141,10 +141,10 @@ def read_mat_variables(file: File, wanted: Sequence[str] | None = None) -> dict[
     """The variables of a MATLAB file, or those of them that are wanted."""
     from scipy.io import loadmat
 
-    with reading(file.where, "a .mat file"), file.open() as stream:
+    if hdf5.is_matlab_v73(file):
+        return hdf5.read_hdf5_variables(file, wanted)
+    with report_damaged_file(file.where, "a .mat file"), file.open() as stream:
         header = stream.read(128)
-        if header.startswith(b"MATLAB 7.3") or header[124:] == b"\0\2IM":
-            raise InputError(f"{file.where} is a MATLAB v7.3 file; save it again with save -v7")
         unpacked, order = 0, "<" if header.endswith(b"IM") else ">"
         while header.endswith((b"IM", b"MI")) and (tag := stream.read(8)):
             kind, size = struct.unpack(f"{order}II", tag)
@@ -157,18 +157,6 @@ def read_mat_variables(file: File, wanted: Sequence[str] | None = None) -> dict[
         stream.seek(0)
         variables = loadmat(stream, variable_names=wanted)
     return {name: value for name, value in variables.items() if not name.startswith("__")}
-
-
-@contextmanager
-def reading(where: str, expected: str) -> Iterator[None]:
-    try:
-        yield
-    except (InputError, MemoryError):
-        raise
-    except Exception as error:
-        if isinstance(error, OSError) and error.errno == errno.ENOMEM:
-            raise MemoryError from None
-        raise InputError(f"{where} is truncated, damaged or not {expected} ({error})") from None
 
 
 def block_length(height: int, width: int) -> int:

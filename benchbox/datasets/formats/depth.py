@@ -7,7 +7,7 @@ import numpy as np
 from benchbox.core.arrays import Array, Masks
 from benchbox.core.errors import InputError
 from benchbox.datasets.formats import arrays, limits, names
-from benchbox.datasets.formats.sources import File
+from benchbox.datasets.formats.sources import File, report_damaged_file
 
 HEADER = struct.Struct("<3I")
 """Frames, columns and rows. The depths follow as 32-bit integers, row by row."""
@@ -28,7 +28,10 @@ def silhouettes(file: File) -> Masks:
 
 
 def from_bin(file: File) -> Array:
-    with arrays.reading(file.where, "depth maps after a header of frames, columns and rows"), file.open() as stream:
+    with (
+        report_damaged_file(file.where, "depth maps after a header of frames, columns and rows"),
+        file.open() as stream,
+    ):
         frames, columns, rows = HEADER.unpack(stream.read(HEADER.size))
         limits.check_array(file.where, 4 * frames * rows * columns)
         return np.frombuffer(stream.read(), "<i4").reshape(frames, rows, columns)

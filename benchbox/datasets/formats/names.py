@@ -8,8 +8,10 @@ ANIMATIONS = (".png", ".apng", ".tif", ".tiff", ".webp", ".gif")
 """Images that may hold a whole clip."""
 IMAGES = (*ANIMATIONS, ".jpg", ".jpeg", ".bmp", ".pbm", ".pgm", ".ppm")
 VIDEOS = (".avi", ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts", ".m2ts", ".ts", ".ogv")
-ARRAYS = (".npy", ".npz", ".pkl", ".mat")
+HDF5 = (".h5", ".hdf5")
+ARRAYS = (".npy", ".npz", ".pkl", ".mat", *HDF5)
 TABLES = (".csv", ".tsv")
+ANNOTATIONS = (".json", ".txt", ".tps", ".yaml", ".yml", ".xy", ".dat")
 ARCHIVES = (".zip", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".tar")
 DEPTH_MAPS = ("_sdepth.bin",)
 """MSR Action3D's own format. Other .bin files could hold anything."""

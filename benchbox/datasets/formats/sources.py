@@ -1,7 +1,9 @@
 """The files that one clip is read from, on disk or out of an archive."""
 
+import errno
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import BinaryIO, NamedTuple
 
@@ -40,3 +42,16 @@ class Source:
     files: Sequence[File]
     needed: bool = True
     """Whether its masks are. If not, its files may be no more than names."""
+
+
+@contextmanager
+def report_damaged_file(where: str, expected: str) -> Iterator[None]:
+    """Turn whatever a library raises while it parses a file into an error that names the file."""
+    try:
+        yield
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno == errno.ENOMEM:
+            raise MemoryError from None
+        raise InputError(f"{where} is truncated, damaged or not {expected} ({error})") from None
