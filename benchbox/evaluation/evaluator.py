@@ -6,8 +6,11 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from benchbox.core import terminal
-from benchbox.core.clips import ClipInfo
+from benchbox.core.clips import ClipInfo, Task
+from benchbox.core.components import Reranker
 from benchbox.core.errors import InputError
 from benchbox.core.grouping import group_by
 from benchbox.core.splits import Split
@@ -18,8 +21,9 @@ from benchbox.evaluation.methods import Pipeline, takes_sequences_or_sets
 from benchbox.evaluation.neighbours import PipelineFeatures, classify_by_distance
 from benchbox.evaluation.retrieval import Retriever
 from benchbox.evaluation.transforming import FittedTransform, apply_transforms, fit_transforms
-from benchbox.evaluation.voting import WindowPredictions
+from benchbox.evaluation.voting import SplitEvaluation, WindowPredictions, vote
 from benchbox.extraction.feature_table import FeatureTable
+from benchbox.registry.spec import Choice
 from benchbox.runtime.parallel import INLINE, Workers
 
 
@@ -104,3 +108,20 @@ def fit_and_predict(part: PipelineFeatures, targets: Targets, split: Split) -> W
     pipeline = part.pipeline
     classifier = fit_classifier(pipeline.classifier, part.gallery.of(split.gallery), targets, pipeline.recipe.seed)
     return classifier(part.probes.of(split.probe))
+
+
+def evaluate_method(
+    parts: Sequence[PipelineFeatures],
+    clips: Sequence[ClipInfo],
+    splits: Sequence[Split],
+    workers: Workers,
+    *,
+    task: Task,
+    retrieval: bool = False,
+    reranker: Choice[Reranker] | None = None,
+    keep_scores: bool = False,
+    keep_distances: bool = False,
+) -> list[SplitEvaluation]:
+    retriever = Retriever(np.array([clip.recording for clip in clips]), reranker) if retrieval else None
+    pairs = zip(splits, evaluate(parts, clips, splits, workers, retriever), strict=True)
+    return [SplitEvaluation(vote(clips, split, windows), windows.widths, windows) for split, windows in pairs]

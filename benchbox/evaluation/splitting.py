@@ -97,3 +97,13 @@ def fingerprint(splits: Iterable[Split]) -> str:
     return cache.digest_key(
         sorted(cache.digest_key(*map(sorted, (split.fit, split.gallery, split.probe))) for split in splits)
     )[:16]
+
+
+def check_splits(protocol: Protocol, splits: Sequence[Split], clips: Clips, blank: Collection[int]) -> None:
+    check_classes(splits, clips, blank)
+
+
+def split_notes(
+    protocol: Protocol, splits: Sequence[Split], clips: Clips, blank: Collection[int], task: Task
+) -> list[str]:
+    return [*class_notes(splits, clips, blank), *(protocol.notes(clips, splits, task) if protocol.notes else ())]

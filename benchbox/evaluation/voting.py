@@ -102,3 +102,14 @@ def rank_classes_by_vote(verdicts: WindowPredictions) -> Array:
     if verdicts.scores is None:
         return np.asarray(votes.argmax(axis=1, keepdims=True))
     return np.asarray(np.lexsort((-np.add.reduceat(verdicts.scores, starts, dtype=float), -votes)))
+
+
+def winning_classes(window_predictions: WindowPredictions) -> Array:
+    return rank_classes_by_vote(window_predictions)[:, 0]
+
+
+@dataclass(frozen=True)
+class SplitEvaluation:
+    predictions: list[Prediction]
+    feature_counts: tuple[int, ...]
+    window_predictions: WindowPredictions

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from benchbox.core.clips import ClipInfo
-from benchbox.results.schema import Prediction, Retrieval
+from benchbox.results.schema import Prediction, Result, Retrieval
 
 RECALLS = np.arange(11) / 10
 MAX_HITS = 40
@@ -44,3 +44,13 @@ def scores(clips: Sequence[ClipInfo], predictions: Sequence[Prediction]) -> Retr
     # Rounded, so that another machine's sums give the same numbers.
     average, curve = round(float(np.mean(averages)), 9), np.mean(curves, axis=0).round(6).tolist()
     return Retrieval(float(found / members), average, hits, curve)
+
+
+def count_relevant_in(result: Result) -> dict[str, int]:
+    return count_relevant(result.clips)
+
+
+def ranked_own_subject(result: Result) -> bool:
+    """Whether the queries of a stored result ranked other recordings of their own subject, as early releases did."""
+    subjects = [subject for subject, _ in {(clip.subject, clip.recording) for clip in result.clips} if subject]
+    return result.splits.retrieval and not result.splits.excludes_own_subject and len(set(subjects)) < len(subjects)

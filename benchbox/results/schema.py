@@ -42,6 +42,18 @@ class SplitsInfo(Struct, frozen=True, omit_defaults=True):
     shares_recordings: bool = False
     """Whether the protocol declares that it learns from the probes' recordings."""
     retrieval: bool = False
+    excludes_own_subject: bool = False
+    """In retrieval, whether some subject has several recordings, and its queries ranked none of them."""
+
+
+class RankingSummary(Struct, frozen=True, array_like=True):
+    """What the scores of retrieval need to know of one query, in a result too large to list every rank."""
+
+    bulls_eye_hits: int
+    """How many relevant clips are within the ranks that the bull's-eye score counts."""
+    average_precision: float
+    precision: list[float]
+    """The interpolated precision at a recall of 0, 0.1, ... 1."""
 
 
 class Prediction(Struct, frozen=True, omit_defaults=True):
@@ -58,6 +70,10 @@ class Prediction(Struct, frozen=True, omit_defaults=True):
     the first few."""
     relevant: list[int] = []
     """In retrieval, the places of the other clips of its class, counted from 1 and without itself."""
+    summary: RankingSummary | None = None
+    """Present if `relevant` is cut short."""
+    gallery_ranks: list[int] = []
+    """In gait with a single gallery, the ranks of the gallery clips of the probe's person, counted from 1."""
 
 
 class Tally(Struct, frozen=True, omit_defaults=True):
@@ -85,10 +101,25 @@ class Retrieval(Struct, frozen=True):
     """The mean interpolated precision at a recall of 0, 0.1, ... 1."""
 
 
+class GalleryRanking(Struct, frozen=True):
+    """The scores that OpenGait gives when all probes rank one gallery, as on Gait3D. All but `probes` are fractions."""
+
+    probes: int
+    """How many probes are scored. A probe whose person is not in the gallery is left out."""
+    within_clips: dict[str, float]
+    """For k of 1, 5 and 10, the share of probes with a clip of their person among the k nearest gallery clips."""
+    within_people: dict[str, float]
+    """For the same k, the share of probes whose person is among the k nearest people."""
+    mean_average_precision: float
+    mean_inverse_negative_penalty: float
+    """mINP: the mean precision at the rank of the last clip of the probe's person."""
+
+
 class Scores(Struct, frozen=True, omit_defaults=True):
     window: Score
     clip: Score
     retrieval: Retrieval | None = None
+    gallery_ranking: GalleryRanking | None = None
 
 
 class Skipped(Struct, frozen=True):
@@ -179,16 +210,13 @@ class Result(Struct, frozen=True, kw_only=True):
     verification: BiometricVerification | None = None
     track: str = "own"
     rerank: ComponentRecord | None = None
+    outside_data: list[str] = []
+    """What its descriptors were trained on besides this dataset, such as ImageNet."""
 
     def __repr__(self) -> str:
         score = self.scores.clip
         what = f"{self.descriptor.name} with {self.classifier.name} on {self.dataset.marked(self.dataset.name)}"
         return f"<Result: {what}, {self.protocol.name}: {score.correct} of {score.total} {self.noun}s>"
-
-    def _repr_html_(self) -> str:
-        from benchbox.results.collection import Results
-
-        return Results([self])._repr_html_()
 
     @property
     def parts(self) -> list[PipelineRecord]:
@@ -204,7 +232,7 @@ class Result(Struct, frozen=True, kw_only=True):
 
     @property
     def noun(self) -> str:
-        return "shape" if self.still else "clip"
+        return "image" if self.still else "clip"
 
     @property
     def unit_names(self) -> tuple[str, str]:
