@@ -9,12 +9,10 @@ import numpy as np
 import pytest
 
 from benchbox import InputError
-from benchbox.core import files
-from benchbox.datasets import frames
 from benchbox.datasets.folder import folder
+from benchbox.datasets.formats.sources import File
+from benchbox.datasets.formats.video import VideoReader
 from benchbox.datasets.where import select_all
-from benchbox.prediction import captions
-from benchbox.prediction.timeline import Segment
 
 FORMS = {
     "h264.mp4": ("mp4", "libx264"),
@@ -52,8 +50,8 @@ def remuxed(content, path, skip=0, shift=0, **options):
 
 @pytest.mark.parametrize("name", FORMS)
 def test_whole_videos_give_every_frame_and_cut_off_ones_are_refused(make, masks, name):
-    found = read(make, name, make.encoded(masks, *FORMS[name]))
-    assert found.shape == masks.shape and make.overlap(found, masks) > 0.97
+    decoded = read(make, name, make.encoded(masks, *FORMS[name]))
+    assert decoded.shape == masks.shape and make.overlap(decoded, masks) > 0.97
     whole = make.encoded(make.filmed(masks), *FORMS[name])
     for share in (0.3, 0.55, 0.8, 0.95):
         with pytest.raises(InputError, match=f"{name}.*cut off"):
@@ -79,7 +77,8 @@ def test_trimmed_videos_give_what_plays(make, masks, tmp_path):
     whole = make.encoded(masks, options={"x264-params": "keyint=10:scenecut=0:bframes=2"})
     edited = remuxed(whole, tmp_path / "a.mp4", shift=7)
     assert make.overlap(make.read(edited), masks[7:]) > 0.97
-    assert (frames.frame_count(edited), frames.frame_rate(edited)) == (33, 25)
+    reader = VideoReader(File(str(edited)))
+    assert (reader.length, reader.fps) == (33, 25)
     assert make.overlap(make.read(remuxed(whole, tmp_path / "a.mts", skip=4)), masks[10:]) > 0.97
 
 
@@ -129,27 +128,38 @@ def test_a_playlist_is_not_followed(make, masks):
         make.read(root / "b.avi")
 
 
-@pytest.mark.parametrize("name", ["é.avi", "a.mp4"])
-def test_a_labelled_video_is_signed_and_whole_or_absent(make, masks, tmp_path, name):
-    footage, target = make.filmed(masks)[:, :47, :63], tmp_path / name
-    captions.write(footage, [Segment(0, 19, None), Segment(20, 39, "walk")], 29.97, target)
-    written, before = np.array(list(frames.iter_colour_frames(target))), target.read_bytes()
-    errors = abs(written.astype(int) - footage)[:, :12, :30].mean(axis=(1, 2, 3))
-    assert 4 * errors[:20].max() < errors[20:].min()
-    assert files.SIGNATURE.encode() in before and frames.frame_rate(target) == pytest.approx(29.97, abs=0.01)
-
-    resource = pytest.importorskip("resource")
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (2000, limits[1]))
-    try:
-        with pytest.raises(InputError, match=f"cannot write .*{name}"):
-            captions.write(footage, [Segment(0, 39, "run")], 25, target)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert target.read_bytes() == before and not list(tmp_path.glob(".partial*"))
+def test_recovery_points_are_not_taken_for_whole_frames(make):
+    footage = make.filmed(make.walker(frames=80))
+    content = make.encoded(footage, options={"x264-params": "intra-refresh=1:keyint=8:bframes=0:scenecut=0"})
+    reader = VideoReader(File("a.mp4", content))
+    assert reader.key_frame_count >= 5
+    decoded_in_order = np.concatenate(list(reader.blocks()))
+    sample = reader.sample(5)
+    assert len(sample) == 5 and all((frame == decoded_in_order).all(axis=(1, 2, 3)).any() for frame in sample)
 
 
+@pytest.mark.parametrize("codec", ["libvpx", "libvpx-vp9"])
+def test_the_alpha_of_a_webm_is_its_mask(make, masks, tmp_path, codec):
+    scene = make.filmed(np.zeros_like(masks[:8]))
+    with av.open(str(tmp_path / "a.webm"), "w") as video:
+        stream = video.add_stream(codec, 25, options={"auto-alt-ref": "0"})
+        encoder = stream.codec_context
+        encoder.height, encoder.width, encoder.pix_fmt = *masks.shape[1:], "yuva420p"
+        for colours, mask in zip(scene, masks, strict=False):
+            video.mux(stream.encode(av.VideoFrame.from_ndarray(np.dstack([colours, mask * np.uint8(255)]), "rgba")))
+        video.mux(stream.encode())
+    assert make.overlap(make.read(tmp_path / "a.webm"), masks[:8]) > 0.95
+
+
+@pytest.mark.parametrize("name", ["h264.mp4", "h264.mkv", "h264.mts", "mpeg4.avi"])
+def test_frames_have_their_own_times(make, masks, name):
+    times = [*range(20), *range(60, 120, 3)]
+    reader = VideoReader(File(name, make.encoded(masks, *FORMS[name], times=times)))
+    assert reader.frame_times() == pytest.approx(np.array([*times, 120]) / 25)
+
+
+@pytest.mark.slow
 def test_images_need_no_pyav(make, masks):
-    code = "import sys, benchbox.datasets.loading as it; it.load('folder', sys.argv[1]); print(*sys.modules)"
+    code = "import sys, benchbox; benchbox.load('folder', data=sys.argv[1]); print(*sys.modules)"
     root = make.write(make.pngs("ann/walk/1", masks))
     assert "av" not in subprocess.check_output([sys.executable, "-c", code, root], text=True).split()
