@@ -27,3 +27,7 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Classifier = Annotated[str | None, spec_option("By default the descriptor's own, else nn.")]
 Windows = Annotated[str | None, spec_option("How a clip is cut: sliding, cycle or clip.")]
 ResultPath = Annotated[Path, typer.Argument(metavar="RESULT.json", help="A saved result.")]
+Force = Annotated[
+    bool,
+    typer.Option("--force", help="Replace an output file even if benchbox did not write it, or it was changed since."),
+]

@@ -17,7 +17,7 @@ Returned = TypeVar("Returned")
 PATH = (str, PathLike)
 ONE = {
     **dict.fromkeys(["jobs", "window"], ((Integral,), "a whole number")),
-    **dict.fromkeys(["tune", "cache", "rerun", "sequences", "summary"], ((bool,), "True or False")),
+    **dict.fromkeys(["tune", "cache", "rerun", "sequences", "summary", "force"], ((bool,), "True or False")),
     **dict.fromkeys(["data", "out", "suite", "path", "folder"], (PATH, "a path")),
 }
 SEVERAL = {

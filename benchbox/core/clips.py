@@ -1,8 +1,8 @@
 """What a dataset's loader returns."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
-from typing import Literal, TypeAlias
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from msgspec import Struct
@@ -61,6 +61,8 @@ class Dataset:
     """Clips that the published dataset should have and this copy lacks. They are reported, never loaded."""
     notes: Sequence[str] = ()
     """Sentences for every report on this data, such as how it is partial. They are published, so hold no paths."""
+    read_parameters: Mapping[str, Any] = field(default_factory=dict)
+    """The parameters that decided how pixels became masks, such as `foreground`. A model reads new files with them."""
 
 
 class ClipInfo(Struct, frozen=True, array_like=True):

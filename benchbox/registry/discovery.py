@@ -1,8 +1,6 @@
-"""Finding plugins, and keeping each one's faults to itself."""
+"""Finding the installed plugins and plugin files, and looking their components up by name."""
 
-import re
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from functools import partial
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
@@ -11,140 +9,186 @@ from typing import Any, TypeVar
 import pluggy
 
 from benchbox.core import hooks, terminal
-from benchbox.core.components import Component
+from benchbox.core.components import Component, ComponentRecord, Descriptor
 from benchbox.core.errors import InputError, in_one_line, unknown_name_error
 from benchbox.core.grouping import as_list, group_by
-from benchbox.runtime.plugin_files import Served, origin
-from benchbox.runtime.provenance import PACKAGES
+from benchbox.core.tasks import TASKS
+from benchbox.registry.parameters import parameters_of
+from benchbox.runtime import provenance
+from benchbox.runtime.plugin_files import Served
 
 Kind = TypeVar("Kind", bound=Component)
 
 
 class Registry:
-    """The components of the installed plugins and of some plugin files.
+    """The components of the built-in plugins, of other installed plugins, and of some plugin files.
 
-    A plugin may be slow to import, so an installed one waits until a name may be its own, or all are listed.
+    To start quickly, a built-in plugin is imported only when the name of its entry point is looked up. A name that no
+    entry point has imports all of them. Every other plugin is imported at once, so that no clash of names is missed.
     """
 
-    def __init__(self, files: Iterable[str | Path] = ()) -> None:
-        self.loaded: dict[Component, str] = {}
+    def __init__(self, plugin_files: Iterable[str | Path] = ()) -> None:
+        self.imported_sources: dict[Component, str] = {}
+        """The module or file of each component that has been imported so far."""
         self.broken: dict[str, str] = {}
-        """The error of each plugin that could not be loaded."""
-        packages = group_by(entry_points(group="benchbox"), package_of)
-        roots = {package: origin(package) for package in packages}
-        self.waiting = {point: names_shown(point, roots[name]) for name in packages for point in packages[name]}
-        served = Served()
-        for file in {Path(file).resolve(): Path(file) for file in files}.values():
+        """The error of each plugin that could not be imported."""
+        installed = entry_points(group="benchbox")
+        self.unimported_built_ins = [entry_point for entry_point in installed if is_built_in_entry_point(entry_point)]
+        other_plugins = {point.value: point for point in installed if not is_built_in_entry_point(point)}
+        files = {Path(file).resolve(): Path(file) for file in plugin_files}.values()
+        if other_plugins or files:
+            self.import_built_ins()
+        for entry_point in other_plugins.values():
+            self.import_entry_point(entry_point)
+        importer = Served()
+        for file in files:
             if not file.is_file():
                 raise InputError(f"no plugin file {file}")
-            self.load(is_built_in)
-            served.install()
-            for component in self.add(str(file), partial(served.load, file)):
-                self.find(type(component), component.name)
+            importer.install()
+            self.add_plugin(str(file), partial(importer.load, file))
+        file_names = set(map(str, files))
+        if clashes := [clash for clash in self.clashes() if file_names & {self.imported_sources[c] for c in clash}]:
+            raise InputError("\n".join(map(self.describe_clash, clashes)))
 
     @property
     def sources(self) -> dict[Component, str]:
-        """The module or file of each component that is built in, or has been loaded."""
-        self.load(is_built_in)
-        return self.loaded
+        """The module or file of every component."""
+        self.import_built_ins()
+        return self.imported_sources
 
-    def load(self, wanted: Callable[[EntryPoint], bool] = lambda _: True) -> None:
-        """Import the waiting plugins that are wanted. Another's brings the built-in ones, so that a clash is seen."""
-        points = list(filter(wanted, self.waiting))
-        if not all(map(is_built_in, points)):
-            self.load(is_built_in)
-        for point in points:
-            if point in self.waiting:
-                del self.waiting[point]
-                try:
-                    self.add(point.value, point.load)
-                except InputError as error:
-                    self.broken[point.value] = str(error).removeprefix(f"plugin {point.value}: ")
+    def find(self, kind: type[Kind], name: str) -> Kind:
+        """Return the one component of a kind that has a name, or raise `InputError`."""
+        components = self.find_all(kind, name)
+        if not components:
+            broken_plugins = "".join(f"\nplugin {source} is broken: {error}" for source, error in self.broken.items())
+            raise InputError(f"{unknown_name_error(kind.kind, name, self.components_by_name(kind))}{broken_plugins}")
+        if len(components) > 1:
+            raise InputError(self.describe_clash(components))
+        return components[0]
 
-    def add(self, source: str, load: Callable[[], object]) -> list[Component]:
-        """Register a plugin. One that raises is noted as broken; one that misuses the hooks is an error."""
+    def find_all(self, kind: type[Kind], name: str) -> list[Kind]:
+        """Return the components of a kind that have a name. There are several if plugins clash."""
+
+        def imported_matches() -> list[Kind]:
+            return [
+                component
+                for component in self.imported_sources
+                if isinstance(component, kind) and component.name == name
+            ]
+
+        self.import_built_ins(name)
+        if kind is Component or not imported_matches():  # Components of different kinds may share a name.
+            self.import_built_ins()
+        return imported_matches()
+
+    def find_recorded(self, kind: type[Kind], record: ComponentRecord) -> Kind | None:
+        """Return the installed component that a result recorded, or None if it is not installed.
+
+        Use this, and not the name alone, to give a result a component's tags, citation or defaults. A user's own
+        function may have the name of an installed component.
+        """
+        for component in self.find_all(kind, record.name):
+            variants = [component.for_task(task) for task in TASKS] if isinstance(component, Descriptor) else []
+            if any(could_have_written(variant, record) for variant in variants or [component]):
+                return component
+        return None
+
+    def components_by_name(self, kind: type[Kind]) -> dict[str, list[Kind]]:
+        """Return all the components of a kind, in the order of their names."""
+        components = [component for component in self.sources if isinstance(component, kind)]
+        return dict(sorted(group_by(components, lambda component: component.name).items()))
+
+    called = in_sight = find_all
+    named = components_by_name
+
+    def clashes(self) -> list[list[Component]]:
+        """Return each group of components that have the same kind and name."""
+        groups = group_by(self.imported_sources, lambda component: (component.kind, component.name))
+        return [components for components in groups.values() if len(components) > 1]
+
+    def describe_clash(self, components: list[Kind]) -> str:
+        """Return a message about components that have the same kind and name."""
+        sources = " and ".join(self.imported_sources[component] for component in components)
+        return f"the {components[0].kind} {components[0].name!r} is registered by both {sources}; rename one"
+
+    def import_built_ins(self, entry_point_name: str | None = None) -> None:
+        """Import the built-in plugins whose entry points have a name or, by default, all of them."""
+        for entry_point in self.unimported_built_ins:
+            if entry_point_name in (None, entry_point.name) and entry_point in self.unimported_built_ins:
+                self.unimported_built_ins = [
+                    other for other in self.unimported_built_ins if other.value != entry_point.value
+                ]
+                self.import_entry_point(entry_point)
+
+    def import_entry_point(self, entry_point: EntryPoint) -> None:
+        """Import an installed plugin. Whatever is wrong with it, it is only listed as broken."""
         try:
-            components = components_of(load())
+            self.add_plugin(entry_point.value, entry_point.load)
+        except InputError as error:
+            self.broken[entry_point.value] = str(error).removeprefix(f"plugin {entry_point.value}: ")
+
+    def add_plugin(self, source: str, import_plugin: Callable[[], object]) -> None:
+        """Register a plugin's components. If it raises, it is listed as broken. Misusing the hooks is an error."""
+        try:
+            components = call_hooks(import_plugin())
         except (InputError, pluggy.PluginValidationError) as error:
             raise InputError(f"plugin {source}: {error}") from None
         except (Exception, SystemExit) as error:
             self.broken[source] = in_one_line(error)
-            return []
-        self.loaded.update(dict.fromkeys(components, source))
-        return components
-
-    def named(self, kind: type[Kind]) -> dict[str, list[Kind]]:
-        """All the components of a kind, which imports every plugin."""
-        self.load()
-        found = group_by((one for one in self.loaded if isinstance(one, kind)), lambda one: one.name)
-        return dict(sorted(found.items()))
-
-    def in_sight(self, kind: type[Kind], name: str) -> list[Kind]:
-        """The components of a name, among the plugins that are loaded or that show it without being imported."""
-        self.load(lambda point: name in self.waiting[point])
-        return [one for one in self.loaded if isinstance(one, kind) and one.name == name]
-
-    def called(self, kind: type[Kind], name: str) -> list[Kind]:
-        """The components of a name. Only if none is in sight are the other plugins imported."""
-        if not self.in_sight(kind, name):
-            self.load(is_built_in)
-        return self.in_sight(kind, name) or self.named(kind).get(name, [])
-
-    def find(self, kind: type[Kind], name: str) -> Kind:
-        found = self.called(kind, name)
-        if not found:
-            broken = "".join(f"\nplugin {source} is broken: {why}" for source, why in self.broken.items())
-            raise InputError(f"{unknown_name_error(kind.kind, name, self.named(kind))}{broken}")
-        if len(found) > 1:
-            both = " and ".join(self.sources[component] for component in found)
-            raise InputError(f"the {kind.kind} {name!r} is registered by both {both}; rename one")
-        return found[0]
+        else:
+            self.imported_sources.update(dict.fromkeys(components, source))
 
 
-def package_of(point: EntryPoint) -> str:
-    return re.split("[.:]", point.value)[0].strip()
+def load_registry(plugin_files: Any) -> Registry:
+    """Create the registry with one or several plugin files, and print every broken plugin and clash of names."""
+    registry = Registry(as_list(plugin_files))
+    for source, error in registry.broken.items():
+        terminal.print_note(f"plugin {source} is broken: {error}")
+    for clash in registry.clashes():
+        terminal.print_note(registry.describe_clash(clash))
+    return registry
 
 
-def is_built_in(point: EntryPoint) -> bool:
-    return package_of(point) in PACKAGES
+def is_built_in_entry_point(entry_point: EntryPoint) -> bool:
+    """Whether an entry point names a module of benchbox's own distribution."""
+    return entry_point.value.partition(".")[0] in provenance.PACKAGES
 
 
-def names_shown(point: EntryPoint, root: Path | None) -> set[str]:
-    """The entry point's name, and the strings that its module has as a call's first argument or after `name =`."""
-    text = ""
-    if root:
-        path = root.joinpath(*point.module.split(".")[1:])
-        with suppress(OSError):
-            text = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_text(errors="replace")
-    return {point.name, *re.findall(r"""(?:\(|name ?=|NAME ?=)\s*["']([^"'\n]+)["']""", text)}
+def could_have_written(component: Component, record: ComponentRecord) -> bool:
+    """Whether a record of the same name may come from this component, or from another version of it."""
+    parameters = parameters_of(component.function)
+    recorded_names = record.params.keys() - {"weight"}  # A fusion adds the weight to each of its parts.
+    if not provenance.is_built_in(component.function):
+        return bool(record.code) and (
+            hasattr(component.function, "settings") or recorded_names == parameters.keys() - {"weight"}
+        )
+    if not record.code:
+        return True
+    # A built-in component has a digest only if a file or folder was given as a parameter.
+    return recorded_names <= parameters.keys() and any(
+        parameters[name].is_path and record.params[name] is not None for name in recorded_names
+    )
 
 
-def components_of(plugin: object) -> list[Component]:
+def call_hooks(plugin: object) -> list[Component]:
+    """Return the components that a plugin's hooks give, or raise `InputError` if it misuses the hooks."""
     manager = pluggy.PluginManager("benchbox")
     manager.add_hookspecs(hooks)
     manager.register(plugin)
-    callers = manager.get_hookcallers(plugin)
-    if not callers:
+    hook_callers = manager.get_hookcallers(plugin)
+    if not hook_callers:
         raise InputError("it has no function marked @benchbox.hookimpl")
     components: list[Component] = []
-    for caller in callers:
-        if caller.name not in hooks.HOOKS:
-            raise unknown_name_error("hook", caller.name, hooks.HOOKS)
-        kind = hooks.HOOKS[caller.name]
-        [given] = caller() or [None]
-        made: list[Any] = list(given) if isinstance(given, Iterable) else [None]
-        if not all(isinstance(component, kind) for component in made):
-            raise InputError(f"{caller.name} must return a list of benchbox.{kind.__name__}")
-        components += made
+    for hook_caller in hook_callers:
+        if hook_caller.name not in hooks.HOOKS:
+            raise unknown_name_error("hook", hook_caller.name, hooks.HOOKS)
+        kind = hooks.HOOKS[hook_caller.name]
+        [returned] = hook_caller() or [None]
+        items: list[Any] = list(returned) if isinstance(returned, Iterable) else [None]
+        if not all(isinstance(item, kind) for item in items):
+            raise InputError(f"{hook_caller.name} must return a list of benchbox.{kind.__name__}")
+        components += items
     for component in components:
         if not component.name or ":" in component.name or not component.name.isprintable():
             raise InputError(f"{component.name!r} cannot name a {component.kind}: use printable text without a colon")
     return components
-
-
-def load_registry(plugin: Any) -> Registry:
-    """The registry with some plugin files, once the user has heard of any plugin that is broken."""
-    registry = Registry(as_list(plugin))
-    for source, error in registry.broken.items():
-        terminal.print_note(f"plugin {source} is broken: {error}")
-    return registry

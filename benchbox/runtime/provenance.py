@@ -51,7 +51,7 @@ def harness_digest() -> str:
     return digest(with_unix_lines(file.read_bytes()) for file in harness_files())
 
 
-def installed() -> list[tuple[str, int]]:
+def installed_distributions() -> list[tuple[str, int]]:
     """Every installed library's name and version, as its metadata folder spells them, and when it was installed."""
     return [(path.name, path.stat().st_mtime_ns) for folder in sys.path for path in sorted(Path(folder).glob("*-info"))]
 
@@ -173,6 +173,15 @@ def library_versions() -> dict[str, str]:
     for library, module in LIBRARIES.items():
         found[library] = getattr(sys.modules.get(module), "__version__", None) or installed_version(library)
     return found
+
+
+def declared_versions(distributions: Iterable[str]) -> dict[str, str]:
+    """Return the installed versions of libraries, without importing them. Those not installed are left out."""
+    versions = {}
+    for distribution in distributions:
+        with suppress(metadata.PackageNotFoundError):
+            versions[distribution] = installed_version(distribution)
+    return versions
 
 
 def optional_versions() -> dict[str, str]:
