@@ -474,6 +474,9 @@ class Reranker(Component):
         The name that selects it in a SPEC.
     function : callable
         ``function(distances)`` maps the square matrix of distances among all the clips to a new one.
+    sparse : bool, default False
+        Whether ``function(graph)`` instead takes a ``NeighbourGraph`` and returns a function that reranks a block of
+        queries, so that memory does not grow with the number of pairs.
 
     Examples
     --------
@@ -481,6 +484,9 @@ class Reranker(Component):
     """
 
     kind = "reranker"
+
+    _: KW_ONLY
+    sparse: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -556,7 +562,7 @@ class Protocol(Component):
     shares_recordings : bool, default False
         Whether a split may train on the recordings of its test clips.
     retrieval : bool, default False
-        Whether the test clips are in the gallery, and each ranks the gallery's other subjects and recordings.
+        Whether the test clips are in the gallery, and each ranks all of it except its own subject and recording.
     """
 
     kind = "protocol"

@@ -59,8 +59,12 @@ class Choice(Generic[Kind]):
         values = {name: None if isinstance(value, Path) else value for name, value in self.params.items()}
         return provenance.code_digest(self.component.function, values, self.files_digest)
 
-    @cached_property
+    @property
     def named(self) -> ComponentRecord:
+        return self.record
+
+    @cached_property
+    def record(self) -> ComponentRecord:
         """The choice as a result records it."""
         function = self.component.function
         params = getattr(function, "settings", None) or self.params
@@ -119,7 +123,7 @@ def expand(component: Any, grid: Mapping[str, Sequence[str]], defaults: Mapping[
         Choice(component, dict(zip(values, option, strict=True))) for option in bounded_product(*values.values())
     ]
     # Naming a choice now digests its code before any run has filled the plugin's own memos.
-    return list({repr(choice.named): choice for choice in choices}.values())
+    return list({repr(choice.record): choice for choice in choices}.values())
 
 
 def bounded_product(*axes: Sequence[Any]) -> list[tuple[Any, ...]]:
