@@ -120,3 +120,32 @@ YU_2010 = """
   year = {2010},
   doi = {10.1155/2010/975291},
 }"""
+
+DALAL_2005 = """
+@inproceedings{dalal2005histograms,
+  author = {Dalal, N. and Triggs, B.},
+  title = {Histograms of oriented gradients for human detection},
+  booktitle = {IEEE Conference on Computer Vision and Pattern Recognition},
+  volume = {1},
+  pages = {886--893},
+  year = {2005},
+}"""
+
+KUHL_1982 = """
+@article{kuhl1982elliptic,
+  author = {Kuhl, F. P. and Giardina, C. R.},
+  title = {Elliptic {F}ourier features of a closed contour},
+  journal = {Computer Graphics and Image Processing},
+  volume = {18},
+  number = {3},
+  pages = {236--258},
+  year = {1982},
+}"""
+
+WIGHTMAN_2019 = """
+@misc{wightman2019timm,
+  author = {Wightman, R.},
+  title = {{PyTorch} Image Models},
+  howpublished = {github.com/huggingface/pytorch-image-models},
+  year = {2019},
+}"""
