@@ -11,22 +11,24 @@ from benchbox.core import terminal
 
 def command(
     results: ResultPaths,
-    rerun: Annotated[bool, typer.Option("--rerun", help="Also run each again, uncached, and compare.")] = False,
+    rerun: Annotated[
+        bool, typer.Option("--rerun", help="Also run each experiment again, without the cache, and compare.")
+    ] = False,
     data: options.Data = None,
     plugin: options.Plugin = None,
     jobs: options.Jobs = None,
 ) -> None:
-    """Check results against their predictions and protocol.
+    """Check that the scores in result files follow from their predictions and their protocol.
 
-    The exit status is 1 on a mismatch. No code is loaded but the installed plugins and those given with --plugin.
+    The exit status is 1 on a mismatch. No code is loaded except the installed plugins and those given with --plugin.
     """
-    from benchbox.experiments.verification import verify_each
+    from benchbox.experiments.verify import verify_each_file
 
-    sound = []
-    for path, mismatches in verify_each(results, rerun=rerun, data=data, plugin=plugin, jobs=jobs):
+    passed = []
+    for path, mismatches in verify_each_file(results, rerun=rerun, data=data, plugin=plugin, jobs=jobs):
         lines = [f"{'MISMATCH' if mismatches else 'ok'} {path}", *mismatches]
         print("\n  ".join(terminal.escape_control_characters(line).replace("\n", " ") for line in lines), flush=True)
-        sound.append(not mismatches)
-    print(f"{sum(sound)} of {len(sound)} verified" + (", by running again" if rerun else ""))
-    if not all(sound):
+        passed.append(not mismatches)
+    print(f"{sum(passed)} of {len(passed)} verified" + (", by running again" if rerun else ""))
+    if not all(passed):
         raise typer.Exit(1)

@@ -1,4 +1,4 @@
-"""An experiment, as a user states it."""
+"""An experiment: what the user asked for, before any SPEC is resolved."""
 
 import itertools
 from collections.abc import Sequence
@@ -7,13 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from benchbox.core.grouping import as_list
+from benchbox.registry.spec import bounded_product
 
 NONE = "none"
+"""The SPEC that selects no filter, transform, perturbation or reranker."""
+ALL = "all"
+"""The SPEC that selects every installed descriptor that can do the task."""
+SINGLE_VALUED_FLAGS = ("dataset", "data", "tune", "seed", "track")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Experiment:
-    """The flags of `benchbox run` that decide its numbers, as SPECs or objects. Empty means the default."""
+    """The flags of `benchbox run` that decide its numbers, as SPECs or objects. An empty flag means the default."""
 
     descriptor: Sequence[Any]
     classifier: Sequence[Any] = ()
@@ -31,18 +36,42 @@ class Experiment:
     rerank: Sequence[Any] = ()
 
     @classmethod
-    def of(cls, **flags: Any) -> "Experiment":
-        """From the arguments of a public function, where a repeated flag may also be one thing or None."""
-        single = ("dataset", "data", "tune", "seed", "track")
-        stated: dict[str, Any] = {name: value if name in single else as_list(value) for name, value in flags.items()}
-        return cls(**stated)
+    def from_arguments(cls, **flags: Any) -> "Experiment":
+        """Make an experiment from a public function's arguments, where a repeatable flag may be one value or None."""
+        fields: dict[str, Any] = {
+            name: value if name in SINGLE_VALUED_FLAGS else as_list(value) for name, value in flags.items()
+        }
+        return cls(**fields)
+
+    of = from_arguments
 
     @classmethod
-    def each(cls, *, seed: Any = 0, track: Any = "own", **flags: Any) -> "list[Experiment]":
-        """One for each of several seeds and tracks."""
-        pairs = itertools.product(as_list(track) or ["own"], as_list(seed) or [0])
-        return [cls.of(**flags, track=track, seed=seed) for track, seed in dict.fromkeys(pairs)]
+    def for_each_seed_and_track(cls, *, seed: Any = 0, track: Any = "own", **flags: Any) -> "list[Experiment]":
+        """Make one experiment for each combination of the given seeds and tracks."""
+        combinations = dict.fromkeys(itertools.product(as_list(track) or ["own"], as_list(seed) or [0]))
+        return [cls.from_arguments(**flags, track=track, seed=seed) for track, seed in combinations]
 
 
-def is_none(given: Any) -> bool:
-    return given is None or (isinstance(given, str) and given == NONE)
+def is_none(spec: Any) -> bool:
+    """Whether a SPEC or an object selects nothing."""
+    return spec is None or (isinstance(spec, str) and spec == NONE)
+
+
+def is_all(spec: Any) -> bool:
+    """Whether a SPEC or an object selects all descriptors."""
+    return isinstance(spec, str) and spec == ALL
+
+
+def chain_alternatives(specs: Sequence[Any]) -> list[tuple[Any, ...]]:
+    """The chains of filters or transforms that a flag asks for.
+
+    `A|B` offers alternatives at one place of the chain. `none` beside a chain also offers the empty chain.
+    """
+    steps = [spec for spec in specs if not is_none(spec)]
+    if not steps:
+        return [tuple(specs)]
+    options_by_step = [list(map(str.strip, step.split("|"))) if isinstance(step, str) else [step] for step in steps]
+    chains = bounded_product(*options_by_step)
+    if len(steps) < len(specs):
+        return [(NONE,), *chains]
+    return chains

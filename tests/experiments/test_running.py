@@ -52,9 +52,9 @@ def test_gait_defaults_follow_the_shape_of_the_features(boxes, shape):
 def test_a_run_that_cannot_fit_the_disk_is_refused_at_the_start(boxes, monkeypatch):
     calls = []
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=2 * 2**20))
-    with pytest.raises(InputError, match=r"need about 12 MiB.* has 2 MiB free"):
-        benchbox.run(lambda masks: calls.append(1) or [0.0] * 2**18, dataset=boxes(), cache=False)
-    assert len(calls) == 2 * (3 + 1)  # The sample alone.
+    with pytest.raises(InputError, match=r"need about 40 MiB.* has 2 MiB free"):
+        benchbox.run(lambda masks: calls.append(1) or [0.0] * 2**18, dataset=boxes(people=10), cache=False)
+    assert len(calls) < 20  # Only sample clips were described, and the dataset has 40 windows.
 
 
 def test_a_failed_write_keeps_the_earlier_result(boxes, shape, tmp_path, monkeypatch):

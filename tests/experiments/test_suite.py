@@ -120,7 +120,7 @@ def test_precomputed_features_skip_the_tracks_that_filter(suite, capsys):
     results = run_suite(suite(SMALL + 'track = ["own", "plain"]'), descriptor=[clips, "hu"], jobs=1)
     ran = sorted((result.descriptor.name, result.track) for result in results)
     assert ran == [("hu", "own"), ("hu", "plain"), ("precomputed", "own")]
-    assert "plain track filters the masks" in capsys.readouterr().err
+    assert "Skipped on the plain track" in capsys.readouterr().err
     with pytest.raises(benchbox.InputError, match="never sees the masks"):
         run_suite(suite(SMALL + 'track = "plain"'), descriptor=clips)
 
