@@ -1,4 +1,4 @@
-"""A user's estimator as a maker of new ones."""
+"""Using a user's estimator object as a template for new estimators."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 
 @dataclass(frozen=True)
 class EstimatorFactory:
-    """Calling it makes an unfitted copy."""
+    """Calling it returns an unfitted copy of an estimator."""
 
     estimator: Any
 
@@ -16,5 +16,6 @@ class EstimatorFactory:
         return clone(self.estimator, safe=False)
 
     @property
-    def settings(self) -> dict[str, Any]:
+    def estimator_params(self) -> dict[str, Any]:
+        """The estimator's parameters, if it has scikit-learn's `get_params`."""
         return dict(self.estimator.get_params()) if hasattr(self.estimator, "get_params") else {}

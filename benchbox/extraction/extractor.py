@@ -80,8 +80,7 @@ class Extractor:
             return self.features_in_memory[self.sample_position]
         start_time = time.perf_counter()
         if self.recipe.descriptor.component.scope == "dataset":
-            self.features_in_memory = precomputed.features_by_clip(self.recipe, self.data)
-            self.notes.append(precomputed.PRECOMPUTED_NOTE)
+            self.features_in_memory, self.notes = precomputed.load_features(self.recipe, self.data)
         elif self.plugin_choices():
             self.test_plugin_and_open_cache()
         elif self.use_cache:

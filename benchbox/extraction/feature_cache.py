@@ -53,7 +53,7 @@ def open_feature_cache(recipe: FeatureRecipe, sample_features: Sequence[ClipFeat
     if not all(choice.component.cache for choice in cacheable_choices):
         return None
     code_digests = [choice.code_digest for choice in [*cacheable_choices, recipe.windows]]
-    if None in code_digests:
+    if None in code_digests or provenance.any_edited_since_start(provenance.harness_files()):
         return None
     descriptor, windows = recipe.descriptor.component, recipe.windows.component
     return FeatureCache(

@@ -9,46 +9,51 @@ from benchbox.core.arrays import Array, Form
 from benchbox.extraction.rows import Rows
 
 JOINED_STEPS = 24
-"""What sequences of differing lengths are resampled to. It is fixed, so that it does not depend on the probes."""
+"""Sequences of differing lengths are resampled to this many steps. It is fixed, so the test clips cannot affect it."""
 
 
 @dataclass(frozen=True, eq=False)
 class FeatureTable:
-    """The features of clips: a row per window, and the position of each row's clip. A clip's rows lie together."""
+    """The features of clips, with a row for each window. The rows of a clip are consecutive."""
 
     rows: Rows
     owners: Array
+    """For each row, the position of its clip in the dataset."""
     form: Form
 
-    def of(self, clips: Iterable[int]) -> "FeatureTable":
-        kept = rows_of_clips(self.owners, clips)
-        return FeatureTable(self.rows[kept], self.owners[kept], self.form)
+    def select_clips(self, clip_positions: Iterable[int]) -> "FeatureTable":
+        """Return the rows of some clips, in the table's order."""
+        selected_rows = rows_of_clips(self.owners, clip_positions)
+        return FeatureTable(self.rows[selected_rows], self.owners[selected_rows], self.form)
 
-    def joined(self, length: int) -> "FeatureTable":
-        """With sequences resampled to this many steps wherever they are read as vectors."""
+    def with_sequence_length(self, length: int) -> "FeatureTable":
+        """Return the table with sequences resampled to this many steps whenever they are read as vectors."""
         return replace(self, rows=replace(self.rows, length=length)) if self.form == "sequence" else self
 
+    of, joined = select_clips, with_sequence_length
+
     def as_lists(self) -> "FeatureTable":
-        """For what takes sequences or sets. Vectors become one sequence a clip, of its windows in order."""
+        """Return the table for a learner of sequences or sets. A clip's vectors become one sequence of its windows."""
         if self.form != "vector":
             return self
-        firsts = first_rows(self.owners)
-        windows = np.diff(firsts, append=len(self.owners))
-        rows = replace(self.rows, starts=self.rows.starts[firsts], steps=windows, length=JOINED_STEPS)
-        return FeatureTable(rows, self.owners[firsts], "sequence")
+        clip_starts = first_rows(self.owners)
+        window_counts = np.diff(clip_starts, append=len(self.owners))
+        rows = replace(self.rows, starts=self.rows.starts[clip_starts], steps=window_counts, length=JOINED_STEPS)
+        return FeatureTable(rows, self.owners[clip_starts], "sequence")
 
 
 def first_rows(owners: Array) -> Array:
-    """The first row of each clip."""
+    """Return the index of each clip's first row, given the clip of every row."""
     return np.flatnonzero(np.diff(owners, prepend=-1))
 
 
-def rows_of_clips(owners: Array, clips: Iterable[int]) -> Array:
-    """The rows that belong to some clips."""
-    wanted = np.bincount(np.fromiter(clips, int), minlength=owners.max(initial=0) + 1) > 0
-    return np.flatnonzero(wanted[owners])
+def rows_of_clips(owners: Array, clip_positions: Iterable[int]) -> Array:
+    """Return the indices of the rows that belong to some clips, given the clip of every row."""
+    is_selected = np.bincount(np.fromiter(clip_positions, int), minlength=owners.max(initial=0) + 1) > 0
+    return np.flatnonzero(is_selected[owners])
 
 
 def common_sequence_length(tables: Iterable[FeatureTable]) -> int:
+    """Return the number of steps that all the tables' sequences have or, if it varies, that they are resampled to."""
     lengths = {int(steps) for table in tables for steps in np.unique(table.rows.steps)}
     return lengths.pop() if len(lengths) == 1 else JOINED_STEPS

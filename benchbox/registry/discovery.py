@@ -10,12 +10,13 @@ import pluggy
 
 from benchbox.core import hooks, terminal
 from benchbox.core.components import Component, ComponentRecord, Descriptor
-from benchbox.core.errors import InputError, in_one_line, unknown_name_error
+from benchbox.core.errors import InputError, summarise_plugin_error, unknown_name_error
 from benchbox.core.grouping import as_list, group_by
+from benchbox.core.prototype import EstimatorFactory
 from benchbox.core.tasks import TASKS
 from benchbox.registry.parameters import parameters_of
 from benchbox.runtime import provenance
-from benchbox.runtime.plugin_files import Served
+from benchbox.runtime.plugin_files import PluginImporter
 
 Kind = TypeVar("Kind", bound=Component)
 
@@ -40,12 +41,12 @@ class Registry:
             self.import_built_ins()
         for entry_point in other_plugins.values():
             self.import_entry_point(entry_point)
-        importer = Served()
+        importer = PluginImporter()
         for file in files:
             if not file.is_file():
                 raise InputError(f"no plugin file {file}")
             importer.install()
-            self.add_plugin(str(file), partial(importer.load, file))
+            self.add_plugin(str(file), partial(importer.import_plugin_file, file))
         file_names = set(map(str, files))
         if clashes := [clash for clash in self.clashes() if file_names & {self.imported_sources[c] for c in clash}]:
             raise InputError("\n".join(map(self.describe_clash, clashes)))
@@ -134,7 +135,7 @@ class Registry:
         except (InputError, pluggy.PluginValidationError) as error:
             raise InputError(f"plugin {source}: {error}") from None
         except (Exception, SystemExit) as error:
-            self.broken[source] = in_one_line(error)
+            self.broken[source] = summarise_plugin_error(error)
         else:
             self.imported_sources.update(dict.fromkeys(components, source))
 
@@ -160,7 +161,7 @@ def could_have_written(component: Component, record: ComponentRecord) -> bool:
     recorded_names = record.params.keys() - {"weight"}  # A fusion adds the weight to each of its parts.
     if not provenance.is_built_in(component.function):
         return bool(record.code) and (
-            hasattr(component.function, "settings") or recorded_names == parameters.keys() - {"weight"}
+            isinstance(component.function, EstimatorFactory) or recorded_names == parameters.keys() - {"weight"}
         )
     if not record.code:
         return True

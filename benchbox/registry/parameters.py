@@ -1,4 +1,4 @@
-"""A function's keyword-only arguments as parameters: their annotations parse and check values."""
+"""A function's keyword-only arguments as parameters, whose type annotations parse and check the values in a SPEC."""
 
 import inspect
 import math
@@ -18,11 +18,24 @@ import numpy as np
 from benchbox.core.errors import InputError, unknown_name_error
 
 REQUIRED = inspect.Parameter.empty
-TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False, "1": True, "0": False}
+"""The default of a parameter that has none."""
+BOOLEANS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+TYPE_DESCRIPTIONS = {
+    int: "a whole number",
+    float: "a finite number",
+    bool: "true or false",
+    str: "text",
+    Path: "a file",
+    Any: "any value",
+    type(None): "none",
+}
+BOUND_SYMBOLS = {"ge": ">=", "gt": ">", "le": "<=", "lt": "<", "multiple_of": "divisible by"}
 
 
 @dataclass(frozen=True)
 class Parameter:
+    """One keyword-only argument of a component's function."""
+
     name: str
     annotation: Any
     default: Any
@@ -30,15 +43,24 @@ class Parameter:
 
     @property
     def is_path(self) -> bool:
+        """Whether its value may be a file or a folder."""
         return Path in (self.annotation, *get_args(self.annotation))
 
+    @property
+    def expected(self) -> str:
+        """Its type and bounds in words, for help and messages."""
+        return describe_type(self.annotation)
+
     def parse(self, text: str) -> Any:
+        """Convert the text of a SPEC to a value of the parameter's type, or raise `InputError`."""
         if self.is_path and Path(text).expanduser().exists():
             return Path(text).expanduser()
         if self.default is not REQUIRED and text == format_value(publishable(self.default)):
-            return self.default  # Whatever its type, so that a recorded SPEC can be run again.
+            return self.default  # The default may have any type, and a recorded SPEC must still run.
         if text.lower() == "none" and (type(None) in get_args(self.annotation) or self.default is None):
             return None
+        if self.is_path and str in get_args(self.annotation):
+            return text
         if self.is_path:
             raise InputError(f"{self.name}={text}: no such file")
         if isinstance(self.annotation, str):
@@ -48,57 +70,51 @@ class Parameter:
             if text not in options:
                 raise unknown_name_error(self.name, text, options)
             return options[text]
-        for reading in readings(text):
+        for value in readings(text):
             with suppress(msgspec.ValidationError, TypeError):
-                return msgspec.convert(reading, self.annotation)
+                return msgspec.convert(value, self.annotation)
         raise InputError(f"{self.name}={text}: expected {self.expected}")
-
-    @property
-    def expected(self) -> str:
-        return in_words(self.annotation)
 
 
 def readings(text: str) -> Iterator[Any]:
-    """What a text may stand for, the most specific first."""
+    """Yield the values that a text may stand for: an integer, a float, a boolean, and last the text itself."""
     with suppress(ValueError):
         yield int(text)
     with suppress(ValueError):
         if math.isfinite(number := float(text)):
             yield number
-    if text.lower() in TRUTH:
-        yield TRUTH[text.lower()]
+    if text.lower() in BOOLEANS:
+        yield BOOLEANS[text.lower()]
     yield text
 
 
-def in_words(annotation: Any) -> str:
+def describe_type(annotation: Any) -> str:
+    """Put a type annotation and its bounds into words, such as "a whole number >= 1"."""
     arguments = get_args(annotation)
     if get_origin(annotation) is Annotated:
-        signs = {"ge": ">=", "gt": ">", "le": "<=", "lt": "<", "multiple_of": "divisible by"}
-        bounds = [(sign, getattr(meta, name, None)) for meta in arguments[1:] for name, sign in signs.items()]
-        limits = " and ".join(f"{sign} {bound}" for sign, bound in bounds if bound is not None)
-        return f"{in_words(arguments[0])} {limits}".strip()
+        bounds = [
+            f"{symbol} {bound}"
+            for constraints in arguments[1:]
+            for name, symbol in BOUND_SYMBOLS.items()
+            if (bound := getattr(constraints, name, None)) is not None
+        ]
+        return f"{describe_type(arguments[0])} {' and '.join(bounds)}".strip()
+    if get_origin(annotation) is Literal:
+        return " or ".join(map(format_value, arguments))
     if arguments:
-        return " or ".join(map(format_value if get_origin(annotation) is Literal else in_words, arguments))
-    words = {
-        int: "a whole number",
-        float: "a finite number",
-        Any: "any value",
-        bool: "true or false",
-        str: "text",
-        Path: "a file",
-    }
-    return "none" if annotation is type(None) else words.get(annotation, str(annotation))
+        return " or ".join(map(describe_type, arguments))
+    return TYPE_DESCRIPTIONS.get(annotation, str(annotation))
 
 
 def format_value(value: Any) -> str:
-    """A value as it is typed in a SPEC."""
+    """Return a value as it is typed in a SPEC."""
     if isinstance(value, list):
         return ",".join(map(format_value, value))
     return str(value).lower() if isinstance(value, bool | None) else str(value)
 
 
 def publishable(value: Any) -> Any:
-    """A parameter as plain JSON, without this machine's folders or addresses."""
+    """Convert a parameter's value to plain JSON that reveals none of this machine's folders or memory addresses."""
     if isinstance(value, PurePath) or (isinstance(value, str) and PurePath(value).is_absolute()):
         path = PurePath(value)
         return path.name if path.is_absolute() or ".." in path.parts else path.as_posix()
@@ -106,28 +122,36 @@ def publishable(value: Any) -> Any:
         return publishable(value.item())
     if isinstance(value, Enum):
         return publishable(value.value)
-    if isinstance(value, str | int | None) or (isinstance(value, float) and math.isfinite(value)):
+    if isinstance(value, float):
+        return value if math.isfinite(value) else str(value)
+    if isinstance(value, str | int | None):
         return value
     if isinstance(value, tuple | list):
         return f"({' '.join(format_value(publishable(item)) for item in value)})"
-    return str(value) if isinstance(value, float) else getattr(value, "__name__", type(value).__name__)
+    return getattr(value, "__name__", type(value).__name__)
 
 
 def parameters_of(function: Callable[..., Any]) -> dict[str, Parameter]:
+    """Return a function's keyword-only arguments by name. A docstring line `name: text` is that parameter's help."""
     try:
         signature = inspect.signature(function)
-    except ValueError:  # A function written in C.
+    except ValueError:  # A function that is written in C may have no signature.
         return {}
-    helps = dict(re.findall(r"^\s*(\w+): (.+(?:\n +\S.*)*)", inspect.getdoc(function) or "", re.MULTILINE))
+    help_texts = dict(re.findall(r"^\s*(\w+): (.+(?:\n +\S.*)*)", inspect.getdoc(function) or "", re.MULTILINE))
     return {
-        name: Parameter(name, type_of(argument, function), argument.default, " ".join(helps.get(name, "").split()))
+        name: Parameter(
+            name, argument_type(argument, function), argument.default, " ".join(help_texts.get(name, "").split())
+        )
         for name, argument in signature.parameters.items()
         if argument.kind is argument.KEYWORD_ONLY
     }
 
 
-def type_of(argument: inspect.Parameter, function: Callable[..., Any]) -> Any:
-    """The annotation, or else the default's type. One written as text stays text if its names cannot be found."""
+def argument_type(argument: inspect.Parameter, function: Callable[..., Any]) -> Any:
+    """Return an argument's annotation or, without one, the type of its default.
+
+    An annotation that is written as text stays text if it uses names that the function's module does not import.
+    """
     if isinstance(argument.annotation, str):
         module = sys.modules.get(getattr(function, "func", function).__module__)
         with suppress(NameError, AttributeError):

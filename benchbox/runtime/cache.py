@@ -1,4 +1,4 @@
-"""The cache folder: checksummed entries, and a bound on their size."""
+"""The cache folder: entries with checksums, a limit on their total size, and scratch folders."""
 
 import hashlib
 import os
@@ -9,7 +9,7 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import platformdirs
@@ -20,110 +20,134 @@ from benchbox.core import files
 from benchbox.core.errors import InputError
 
 SECTIONS = {"features": "features", "masks": "decoded clips", "datasets": "dataset indexes"}
+"""The subfolders that hold entries, and what `benchbox cache` calls them."""
 DEFAULT_GIB = 10.0
-DAY = 24 * 3600
+SECONDS_PER_DAY = 24 * 3600
+CHECKSUM_BYTES = 4
+
+
+class EntryInfo(NamedTuple):
+    """One file in the cache. Entries sort from the least recently used."""
+
+    last_used: float
+    size: int
+    section: str
+    name: str
+
+    @property
+    def path(self) -> Path:
+        return folder() / self.section / self.name
 
 
 def folder() -> Path:
+    """Return the cache folder."""
     return Path(os.environ.get("BENCHBOX_CACHE") or platformdirs.user_cache_dir("benchbox-shapes")).absolute()
 
 
 def limit() -> int:
-    """The bytes that the cache is trimmed to."""
-    text = os.environ.get("BENCHBOX_CACHE_GIB", DEFAULT_GIB)
+    """Return the number of bytes that the cache is trimmed to."""
+    gibibytes = os.environ.get("BENCHBOX_CACHE_GIB", DEFAULT_GIB)
     try:
-        return int(float(text) * 2**30)
+        return int(float(gibibytes) * 2**30)
     except (ValueError, OverflowError):
-        raise InputError(f"BENCHBOX_CACHE_GIB is {text!r}; give a number of GiB") from None
+        raise InputError(f"BENCHBOX_CACHE_GIB is {gibibytes!r}; give a number of GiB") from None
 
 
-def digest_key(*parts: Any) -> str:
-    """A digest of plain values, whatever the order of their dictionaries."""
-    return hashlib.sha256(msgspec.json.encode(parts, order="sorted")).hexdigest()[:32]
+def digest_key(*values: Any) -> str:
+    """Return a digest of values that JSON can hold. The order of a dictionary's keys does not matter."""
+    return hashlib.sha256(msgspec.json.encode(values, order="sorted")).hexdigest()[:32]
 
 
-def entry_path(shelf: str, name: str) -> Path:
-    return folder() / shelf / f"{name}.entry"
+def entry_path(section: str, key: str) -> Path:
+    """Return the file of an entry in one of the `SECTIONS`."""
+    return folder() / section / f"{key}.entry"
 
 
 def write(path: Path, content: bytes) -> None:
+    """Write an entry atomically, with a checksum."""
     try:
-        files.write_atomically(path, checksum(path, content) + content)
+        files.write_atomically(path, entry_checksum(path, content) + content)
     except InputError:
         if bytes(read(path) or b"") != content:  # Windows cannot replace an entry that another run is reading.
             raise
 
 
-def drop(paths: Iterable[Path]) -> None:
-    """Delete entries, but not those that are read-only, or open on Windows."""
-    for path in paths:
-        with suppress(OSError):
-            path.unlink()
-
-
 def read(path: Path) -> memoryview | None:
-    """An entry's content, or None if it is absent or damaged."""
+    """Return an entry's content, or None if it is missing or damaged."""
     try:
         with path.open("rb", buffering=0) as file:
-            data = memoryview(file.readall())
+            stored_bytes = memoryview(file.readall())
     except OSError:
         return None
+    with suppress(OSError):  # A read-only cache can still be read.
+        os.utime(path)  # Mark the entry as recently used.
+    checksum, content = stored_bytes[:CHECKSUM_BYTES], stored_bytes[CHECKSUM_BYTES:]
+    return content if checksum == entry_checksum(path, content) else None
+
+
+def entry_checksum(path: Path, content: bytes | memoryview) -> bytes:
+    """Return the CRC-32 of an entry's name and content."""
+    return zlib_ng.crc32(content, zlib_ng.crc32(path.name.encode())).to_bytes(CHECKSUM_BYTES)
+
+
+def list_entries(sections: Iterable[str] = SECTIONS) -> list[EntryInfo]:
+    """List the entries of some sections. Other files in their folders are never counted or deleted."""
+    entries = []
+    for section in sections:
+        with suppress(OSError), os.scandir(folder() / section) as listing:
+            for file in listing:
+                if file.name.endswith(".entry") or file.name.startswith(".partial-"):
+                    with suppress(FileNotFoundError):  # Another run may be trimming the cache.
+                        entries.append(EntryInfo(file.stat().st_mtime, file.stat().st_size, section, file.name))
+    return entries
+
+
+def delete_entry(entry: EntryInfo) -> None:
+    """Delete an entry, unless it is read-only or, on Windows, open."""
     with suppress(OSError):
-        os.utime(path)  # Marks it as used; a read-only cache still serves.
-    return data[4:] if data[:4] == checksum(path, data[4:]) else None
-
-
-def checksum(path: Path, content: bytes | memoryview) -> bytes:
-    return zlib_ng.crc32(content, zlib_ng.crc32(path.name.encode())).to_bytes(4)
-
-
-def entries(shelf: str) -> list[tuple[float, int, str]]:
-    """The last use, size and name of each entry. Other files in the folder are not ours to count or delete."""
-    found = []
-    with suppress(OSError), os.scandir(folder() / shelf) as listing:
-        for file in listing:
-            if file.name.endswith(".entry") or file.name.startswith(".partial-"):
-                with suppress(FileNotFoundError):  # Another run may be trimming.
-                    found.append((file.stat().st_mtime, file.stat().st_size, file.name))
-    return found
+        entry.path.unlink()
 
 
 @contextmanager
-def trimmed() -> Iterator[None]:
-    """Trim afterwards if entries came meanwhile. Looking at every one would delay a run that adds none."""
+def trim_afterwards() -> Iterator[None]:
+    """Trim the cache after the block if entries were added. Listing them all would delay a run that adds none."""
 
-    def changes() -> list[int]:
-        return [path.stat().st_mtime_ns for shelf in SECTIONS if (path := folder() / shelf).is_dir()]
+    def modification_times() -> list[int]:
+        return [path.stat().st_mtime_ns for section in SECTIONS if (path := folder() / section).is_dir()]
 
-    before = changes()
+    times_before = modification_times()
     yield
-    if changes() != before:
-        trim()
+    if modification_times() != times_before:
+        trim_to_limit()
 
 
-def trim() -> None:
-    """Delete the least recently used entries beyond the limit, sparing a day's masks, which a run may be reading."""
-    found = [(used, size, shelf, name) for shelf in SECTIONS for used, size, name in entries(shelf)]
-    excess = sum(size for _, size, _, _ in found) - limit()
-    for used, size, shelf, name in sorted(found) if excess > 0 else ():
-        if excess > 0 and (shelf != "masks" or used < time.time() - DAY):
-            drop([folder() / shelf / name])
-            excess -= size
+def trim_to_limit() -> None:
+    """Delete the least recently used entries. Masks that were used within a day are kept, as a run may need them."""
+    entries = list_entries()
+    excess_bytes = sum(entry.size for entry in entries) - limit()
+    if excess_bytes <= 0:
+        return
+    for entry in sorted(entries):
+        if excess_bytes > 0 and (entry.section != "masks" or entry.last_used < time.time() - SECONDS_PER_DAY):
+            delete_entry(entry)
+            excess_bytes -= entry.size
 
 
 def clear() -> None:
-    drop(folder() / shelf / name for shelf in SECTIONS for _, _, name in entries(shelf))
-    for kernels in folder().glob("kernels/benchbox-*"):
-        shutil.rmtree(kernels, ignore_errors=True)
-    sweep()
-    if left := sum(len(entries(shelf)) for shelf in SECTIONS):
-        raise InputError(f"cannot delete {left:,} entries of {folder()}: they are read-only or in use")
+    """Delete all entries, compiled kernels and abandoned scratch folders."""
+    for entry in list_entries():
+        delete_entry(entry)
+    for kernel_folder in folder().glob("kernels/benchbox-*"):
+        shutil.rmtree(kernel_folder, ignore_errors=True)
+    delete_abandoned_scratch_folders()
+    if remaining := list_entries():
+        raise InputError(f"cannot delete {len(remaining):,} entries of {folder()}: they are read-only or in use")
 
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
-    """A temporary folder. If the process is killed, the next one deletes it."""
-    sweep()
+    """Give a temporary folder in the cache. If the process is killed, the next run deletes the folder."""
+    delete_abandoned_scratch_folders()
     path = folder() / "scratch" / f"{digest_key(platform.node())}-{os.getpid()}-{uuid.uuid4().hex}"
     try:
         path.mkdir(parents=True)
@@ -135,8 +159,9 @@ def scratch_folder() -> Iterator[Path]:
         shutil.rmtree(path, ignore_errors=True)
 
 
-def sweep() -> None:
-    """Delete the scratch folders of this machine's killed runs."""
+def delete_abandoned_scratch_folders() -> None:
+    """Delete the scratch folders of this machine's processes that no longer run."""
     for path in (folder() / "scratch").glob(f"{digest_key(platform.node())}-*"):
-        if not psutil.pid_exists(int(path.name.split("-")[1])):
+        process_id = int(path.name.split("-")[1])
+        if not psutil.pid_exists(process_id):
             shutil.rmtree(path, ignore_errors=True)

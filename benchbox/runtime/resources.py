@@ -5,32 +5,41 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
-import loky
 import psutil
 
-JOBS: ContextVar[int | None] = ContextVar("jobs", default=None)
+CORE_LIMIT: ContextVar[int | None] = ContextVar("core_limit", default=None)
 CGROUP = Path("/sys/fs/cgroup")
-MEMORY_FILES = [("memory.max", "memory.stat", "anon"), ("memory/memory.limit_in_bytes", "memory/memory.stat", "rss")]
-"""For each version of cgroups: the limit, the statistics, and their line for memory that cannot be reclaimed."""
+CGROUP_MEMORY_FILES = [
+    ("memory.max", "memory.stat", "anon"),
+    ("memory/memory.limit_in_bytes", "memory/memory.stat", "rss"),
+]
+"""For each version of cgroups: the limit's file, the statistics' file, and its key for memory that cannot be freed."""
 
 
 def usable_cores() -> int:
-    return JOBS.get() or int(loky.cpu_count())
+    """Return the number of cores that `--jobs` allows or, by default, that this process may use."""
+    if limit := CORE_LIMIT.get():
+        return limit
+    import joblib
+
+    return int(joblib.cpu_count())
 
 
 @contextmanager
 def limit_cores(jobs: int | None) -> Iterator[None]:
-    token = JOBS.set(jobs)
+    """Make `usable_cores` return `jobs` inside the block. None means all cores."""
+    token = CORE_LIMIT.set(jobs)
     try:
         yield
     finally:
-        JOBS.reset(token)
+        CORE_LIMIT.reset(token)
 
 
 def free_memory() -> int:
-    free = psutil.virtual_memory().available
-    for limit, statistics, held in MEMORY_FILES:
+    """Return the number of bytes that this process may still allocate."""
+    free_bytes = psutil.virtual_memory().available
+    for limit_file, statistics_file, used_key in CGROUP_MEMORY_FILES:
         with suppress(OSError, ValueError):  # There is no such cgroup, or its limit is "max".
-            used = dict(line.split() for line in (CGROUP / statistics).read_text().splitlines())[held]
-            free = min(free, int((CGROUP / limit).read_text()) - int(used))
-    return free
+            statistics = dict(line.split() for line in (CGROUP / statistics_file).read_text().splitlines())
+            free_bytes = min(free_bytes, int((CGROUP / limit_file).read_text()) - int(statistics[used_key]))
+    return free_bytes
