@@ -14,7 +14,7 @@ from benchbox.core.grouping import as_list, group_by
 from benchbox.datasets.loading import load_dataset
 from benchbox.evaluation.estimators import require_fits_in_memory
 from benchbox.experiments.experiment import Experiment
-from benchbox.experiments.grids import single_recipe
+from benchbox.experiments.running import choose_single_recipe
 from benchbox.extraction.extractor import Extractor, require_disk_space
 from benchbox.extraction.feature_table import common_sequence_length
 from benchbox.extraction.precomputed import Precomputed
@@ -67,10 +67,10 @@ def features(
     import pandas as pd
 
     registry = load_registry(plugin)
-    experiment = Experiment.of(descriptor=descriptor, windows=windows, filter=filter, seed=seed)
+    experiment = Experiment.from_arguments(descriptor=descriptor, windows=windows, filter=filter, seed=seed)
     with open_executor(jobs, scheduler, cached=cache) as place:
         loaded = load_dataset(dataset, data, as_list(where), registry)
-        recipe = single_recipe(experiment, loaded, registry)
+        recipe = choose_single_recipe(experiment, loaded, registry)
         extractor = Extractor(recipe, loaded, range(len(loaded.clips)), place.workers, cached=cache)
         require_disk_space(place.folder, extractor.bytes_needed())
         found = extractor.extract(place.folder)

@@ -2,7 +2,7 @@
 
 Three things are added to joblib, each for a promise of the manual:
 
-- Items are handed over in rounds. joblib would compute results faster than they are used, so memory would not be bounded.
+- Items are handed over in rounds. joblib does not wait for its results to be used, so memory could run out.
 - A single worker is a background thread. joblib would use the main thread, where compiled code does not see Ctrl-C.
 - Worker processes end with their map. joblib would reuse them, with modules that the user has reloaded since.
 """
@@ -43,6 +43,8 @@ MIN_SECONDS_FOR_PROCESSES = 1.5
 """With less work than this left, starting processes would cost more than it saves."""
 MAX_STREAM_PROCESSES = 8
 """The one reader of a stream cannot keep more processes busy, and each takes memory."""
+PROCESS_POOL_LOCK = threading.Lock()
+"""joblib has one pool of processes, so only one map can use it at a time."""
 UNPICKLING_LOCK = threading.Lock()
 
 
@@ -128,7 +130,7 @@ def stream(function: Callable[[Item], Output], items: Iterable[Item]) -> Iterato
 def map_in_rounds(
     backend: Backend, worker_count: int, function: Callable[[Item], Output], items: Sequence[Item]
 ) -> Iterator[Output]:
-    """Yield the outputs in order. The next round of batches starts only when the last round's outputs have been used."""
+    """Yield the outputs in order. A round of batches starts only when the last round's outputs have been used."""
     start, batch_size = 0, 1
     while start < len(items):
         stop = min(start + worker_count * BATCHES_PER_WORKER * batch_size, len(items))
@@ -191,8 +193,8 @@ def is_worth_processes(durations: Sequence[float], remaining_count: int) -> bool
 
 
 def may_start_processes() -> bool:
-    """Whether this process may have children. A worker of the user's own `multiprocessing` pool may not."""
-    return not multiprocessing.current_process().daemon
+    """Whether the pool is free, and this process may have children. A `multiprocessing` worker may not."""
+    return not PROCESS_POOL_LOCK.locked() and not multiprocessing.current_process().daemon
 
 
 def run_batch(function: Callable[[Item], Output], batch: Sequence[Item]) -> BatchResult:
@@ -252,16 +254,14 @@ def joblib_processes(count: int, batch_size: int | str = 1) -> Iterator[Backend]
     from joblib.externals.loky import get_reusable_executor
 
     options = {"max_nbytes": None, "initializer": initialise_worker_process, "initargs": (os.getpid(),)}
-    try:
-        with (
-            joblib.parallel_config("loky", inner_max_num_threads=1),
-            joblib_backend(count, batch_size=batch_size, **options) as backend,
-        ):
-            yield backend
-    except BrokenExecutor as error:
-        raise WorkerDiedError(f"a worker process died: {error}") from None
-    finally:
-        get_reusable_executor(reuse=True).shutdown(kill_workers=True)
+    with PROCESS_POOL_LOCK, joblib.parallel_config("loky", inner_max_num_threads=1):
+        try:
+            with joblib_backend(count, batch_size=batch_size, **options) as backend:
+                yield backend
+        except BrokenExecutor as error:
+            raise WorkerDiedError(f"a worker process died: {error}") from None
+        finally:
+            get_reusable_executor(reuse=True).shutdown(kill_workers=True)
 
 
 def map_in_new_process(pickled_function: bytes, items: Sequence[Any]) -> list[Any]:
