@@ -19,8 +19,10 @@ DATA = Path(os.environ.get("BENCHBOX_DATA", "datasets")).absolute()
 
 
 def lacking(what):
-    """Skip the test, but not in CI, where nobody would notice."""
-    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs {what}")
+    """Skip the test. With BENCHBOX_TEST_ALL set, as in `.ci/run`, fail instead, so that no test is skipped unseen."""
+    if os.environ.get("BENCHBOX_TEST_ALL"):
+        pytest.fail(f"needs {what}")
+    pytest.skip(f"needs {what}")
 
 
 @pytest.fixture(scope="session")

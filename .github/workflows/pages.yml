@@ -1,4 +1,5 @@
-# Publishes the leaderboards. In the repository's settings, Pages must have "GitHub Actions" as its source.
+# Publishes the leaderboards and the manual.
+# In the repository's settings, Pages must have "GitHub Actions" as its source.
 name: Pages
 
 on:
@@ -16,13 +17,14 @@ jobs:
   build:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v7
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
-      - run: pip install .
-      - run: benchbox site leaderboards --out _site
-      - uses: actions/upload-pages-artifact@v3
+      - run: pip install ".[docs]"
+      - run: benchbox site leaderboards --out _site --manual manual
+      - run: sphinx-build -W docs _site/manual
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: _site
 
@@ -37,4 +39,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
