@@ -20,7 +20,7 @@ from .core.splits import Split
 from .core.terminal import progress
 from .experiments.running import RunsFailedError
 from .experiments.suite import run_suite
-from .experiments.verification import verify
+from .experiments.verify import verify
 from .extraction.precomputed import Precomputed
 from .extraction.rows import Rows
 from .inspection.dataset_access import load
