@@ -11,8 +11,10 @@ from benchbox.registry.spec import format_spec
 
 
 def command(
-    out: Annotated[Path, typer.Option(metavar="MODEL", help="The file to save it in.")],
-    descriptor: Annotated[str, options.spec_option("The descriptor to label with.")] = "oriented-energy",
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="Save the model in this file.")],
+    descriptor: Annotated[
+        str, options.spec_option("Describe the clips or shapes with this descriptor.")
+    ] = "oriented-energy",
     dataset: options.Dataset = "mannequin",
     data: options.Data = None,
     where: options.Where = None,
@@ -20,14 +22,15 @@ def command(
     transform: options.Transforms = None,
     filter: options.Filters = None,
     windows: options.Windows = None,
-    tune: Annotated[bool, typer.Option("--tune", help="Choose among a grid, on folds of the dataset.")] = False,
-    seed: Annotated[int, typer.Option(metavar="N", help="Seeds learners.")] = 0,
+    tune: Annotated[bool, typer.Option("--tune", help="Choose among a grid of parameters, on five folds.")] = False,
+    seed: Annotated[int, typer.Option(metavar="N", help="Seed all that is random with this number.")] = 0,
     plugin: options.Plugin = None,
     jobs: options.Jobs = None,
     no_cache: options.NoCache = False,
+    force: options.Force = False,
 ) -> None:
     """Learn from all of a dataset, and save a model for `benchbox predict`."""
-    from benchbox.experiments import naming
+    from benchbox.experiments.records import method_records
     from benchbox.prediction import fit
 
     with terminal.redirect_stdout_to_stderr():
@@ -46,8 +49,9 @@ def command(
             jobs=jobs,
             cache=not no_cache,
             out=out,
+            force=force,
         )
     print(terminal.escape_control_characters(repr(model).strip("<>")))
-    for part in naming.method_records([tuple(part.pipeline for part in model.parts)]):
+    for part in method_records([tuple(part.pipeline for part in model.parts)]):
         print(terminal.escape_control_characters(" ".join(map(format_spec, part.components))))
     terminal.print_note(f"saved {out}")

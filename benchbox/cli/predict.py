@@ -7,24 +7,38 @@ import msgspec
 import typer
 
 from benchbox.cli import options
-from benchbox.core import files, terminal
-from benchbox.core.errors import InputError
+from benchbox.core import terminal
+from benchbox.core.grouping import group_by
 
 if TYPE_CHECKING:
+    from benchbox.prediction.outputs import LabelledSegment
     from benchbox.prediction.timeline import Segment
-
-FPS = 25.0
-"""For a video made of images."""
 
 
 def command(
-    clips: Annotated[list[Path], typer.Argument(metavar="CLIP...", help="Videos, folders of masks or stacks.")],
-    model: Annotated[Path | None, typer.Option(metavar="FILE", help="From `benchbox fit`; else it learns now.")] = None,
+    clips: Annotated[
+        list[Path],
+        typer.Argument(metavar="CLIP...", help="The videos, images, folders of images or arrays to label."),
+    ],
+    model: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Use this model from `benchbox fit`. Without it, a model is fitted first."),
+    ] = None,
     reject: Annotated[
-        float, typer.Option(metavar="SHARE", help="Say 'none of these' where this share of known windows would get it.")
+        float,
+        typer.Option(
+            metavar="SHARE",
+            help="Answer '(none of these)' where the score is so low that only this share of held-out windows, "
+            "such as 0.05, scored lower.",
+        ),
     ] = 0,
-    descriptor: Annotated[str | None, options.spec_option("By default oriented-energy.")] = None,
-    dataset: Annotated[str | None, typer.Option(metavar="NAME", help="By default the synthetic mannequin.")] = None,
+    descriptor: Annotated[
+        str | None, options.spec_option("Without --model, fit this descriptor. The default is oriented-energy.")
+    ] = None,
+    dataset: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Without --model, learn from this dataset. The default is synthetic."),
+    ] = None,
     data: options.Data = None,
     where: options.Where = None,
     classifier: options.Classifier = None,
@@ -32,100 +46,100 @@ def command(
     filter: options.Filters = None,
     windows: options.Windows = None,
     silhouettes: Annotated[
-        Literal["auto", "masks", "median", "mixture"], typer.Option(help="How frames become masks.")
-    ] = "auto",
-    background: Annotated[Path | None, typer.Option(metavar="PATH", help="The empty scene, as video or image.")] = None,
-    out: Annotated[
-        Path | None, typer.Option("--out", "--video", metavar="FILE", help="Write a labelled .avi or .mp4.")
+        Literal["auto", "masks", "median", "mixture"] | None,
+        typer.Option(help="Say how frames become masks. By default they are read as the training data was."),
     ] = None,
-    seed: Annotated[int | None, typer.Option(metavar="N", help="Seeds learners; by default 0.")] = None,
+    background: Annotated[
+        Path | None, typer.Option(metavar="PATH", help="Subtract this video or image of the empty scene.")
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            "--out", "--video", metavar="FILE", help="Save the labels as .csv, or draw them on an .avi or .mp4."
+        ),
+    ] = None,
+    force: options.Force = False,
+    seed: Annotated[
+        int | None, typer.Option(metavar="N", help="Without --model, seed the fit. The default is 0.")
+    ] = None,
     plugin: options.Plugin = None,
     jobs: options.Jobs = None,
     no_cache: options.NoCache = False,
     json: options.Json = False,
 ) -> None:
-    """Label clips over time, with a saved model or after learning from a dataset."""
-    from benchbox.datasets import frames
-    from benchbox.datasets.formats.subtraction import Segmentation
-    from benchbox.prediction import captions, load_or_fit_model, reading
-    from benchbox.prediction.labelling import Labeller
-    from benchbox.runtime.executor import open_executor
+    """Label clips over time, or label shapes, with a saved model or after learning from a dataset."""
+    from benchbox.prediction import predict_clips
 
-    if out:
-        if len(clips) > 1:
-            raise InputError("--out writes one video, so give one clip")
-        captions.check_target(out, *clips, background)
-        if out.exists() and data and out.resolve().is_relative_to(data.resolve()):
-            raise InputError(f"{out} is a file of the dataset; give the labelled video another name")
-        files.check_replaceable(out)
-    for clip in clips:
-        reading.check_readable(clip)
-    learning: dict[str, Any] = {
+    fit_arguments: dict[str, Any] = {
         "descriptor": descriptor,
         "dataset": dataset,
         "data": data,
         "where": where,
+        "filter": filter,
+        "windows": windows,
+        "transform": transform,
+        "classifier": classifier,
         "seed": seed,
     }
-    learning |= {"filter": filter, "windows": windows, "transform": transform, "classifier": classifier}
     if no_cache and not model:
-        learning["cache"] = False
-    with terminal.redirect_stdout_to_stderr(), open_executor(jobs) as place:
-        label = Labeller(load_or_fit_model(model, plugin, jobs, learning), place, reject)
-        still, how = label.model.still, Segmentation(silhouettes, background)
-        if still and out:
-            raise InputError("--out draws a timeline on a video, and this model labels still shapes")
-        if still:
-            clips = [file for clip in clips for file in reading.files_at(clip)]
-        timelines = [
-            label(terminal.progress(reading.masks(clip, how, still=still), frames.frame_count(clip), "labelling"))
-            for clip in clips
-        ]
-    if still and not json:
-        print_shapes(clips, timelines)
-    for clip, segments in zip(clips, timelines, strict=True):
-        if not (json or still):
-            print_timeline(segments, frames.frame_rate(clip), title=str(clip) if len(clips) > 1 else "")
-        if not (still or any(segment.label for segment in segments)):
-            terminal.print_note(f"Nobody was found in {clip}. For a person who stays in place, give --background.")
+        fit_arguments["cache"] = False
+    with terminal.redirect_stdout_to_stderr():
+        fitted_model, predictions = predict_clips(
+            clips,
+            model,
+            fit_arguments,
+            reject=reject,
+            silhouettes=silhouettes,
+            background=background,
+            out=out,
+            force=force,
+            plugin=plugin,
+            jobs=jobs,
+        )
     if json:
-        names = [str(clip).encode(errors="backslashreplace").decode() for clip in clips]
-        pairs = zip(names, timelines, strict=True)
-        typer.echo(msgspec.json.encode([{"clip": n} | msgspec.to_builtins(one) for n, own in pairs for one in own]))
+        typer.echo(msgspec.json.encode([prediction.as_dict() for prediction in predictions]))
+    elif fitted_model.still:
+        print_shapes(predictions)
+    if not fitted_model.still:
+        for clip, clip_predictions in group_by(predictions, lambda prediction: prediction.clip).items():
+            segments = [segment for _, segment in clip_predictions]
+            if not json:
+                print_timeline(segments, title=clip if len(clips) > 1 else "")
+            if not any(segment.label for segment in segments):
+                terminal.print_note(
+                    f"Nobody was found in full view in {clip}. For a person who stays in place, give --background."
+                )
     if out:
-        captions.write(frames.iter_colour_frames(clips[0]), timelines[0], frames.frame_rate(clips[0]) or FPS, out)
         terminal.print_note(f"saved {out}")
 
 
-def print_timeline(segments: "list[Segment]", fps: float | None, title: str) -> None:
-    def line(first: object, last: object, seconds: str, confidence: str, label: str) -> None:
-        times = f" {seconds:>17}" if fps else ""
+def print_timeline(segments: "list[Segment]", title: str) -> None:
+    has_times = any(segment.start_seconds is not None for segment in segments)
+
+    def print_row(first: object, last: object, seconds: str, confidence: str, label: str) -> None:
+        times = f" {seconds:>17}" if has_times else ""
         print(f"{first:>7} {last:>7}{times} {confidence:>10}  {terminal.escape_control_characters(label)}")
 
     if title:
         print(terminal.escape_control_characters(title))
-    line("first", "last", "seconds", "confidence", "label")
+    print_row("first", "last", "seconds", "confidence", "label")
     for segment in segments:
-        seconds = f"{segment.first / fps:.2f} - {(segment.last + 1) / fps:.2f}" if fps else ""
-        line(segment.first, segment.last, seconds, confidence_of(segment), segment.label or "(nobody)")
+        seconds = f"{segment.start_seconds:.2f} - {segment.end_seconds:.2f}" if has_times else ""
+        label = segment.label or "(nobody in full view)"
+        print_row(segment.first, segment.last, seconds, format_confidence(segment), label)
 
 
-def print_shapes(files: list[Path], timelines: "list[list[Segment]]") -> None:
+def print_shapes(predictions: "list[LabelledSegment]") -> None:
+    files_with_several_frames = {file for file, segment in predictions if segment.first}
     rows = [("image", "confidence", "label")]
-    for file, segments in zip(files, timelines, strict=True):
-        for segment in segments:
-            name = str(file) if len(segments) == 1 else f"{file}, frame {segment.first}"
-            rows.append(
-                (
-                    terminal.escape_control_characters(name),
-                    confidence_of(segment),
-                    terminal.escape_control_characters(segment.label or "(blank)"),
-                )
-            )
-    width = max(len(name) for name, _, _ in rows)
+    for file, segment in predictions:
+        name = f"{file}, frame {segment.first}" if file in files_with_several_frames else file
+        label = terminal.escape_control_characters(segment.label or "(blank)")
+        rows.append((terminal.escape_control_characters(name), format_confidence(segment), label))
+    name_width = max(len(name) for name, _, _ in rows)
     for name, confidence, label in rows:
-        print(f"{name:{width}} {confidence:>10}  {label}")
+        print(f"{name:{name_width}} {confidence:>10}  {label}")
 
 
-def confidence_of(segment: "Segment") -> str:
+def format_confidence(segment: "Segment") -> str:
     return "" if segment.confidence is None else f"{segment.confidence:.0%}"

@@ -127,10 +127,6 @@ def load_features(recipe: FeatureRecipe, data: LoadedDataset) -> tuple[dict[int,
     return features, notes
 
 
-def features_by_clip(recipe: FeatureRecipe, data: LoadedDataset) -> dict[int, ClipFeatures]:
-    return load_features(recipe, data)[0]
-
-
 def require_matching_names(by_clip: Mapping[str, Any], needed: Sequence[str], data: LoadedDataset) -> None:
     missing = [name for name in needed if name not in by_clip]
     unknown = sorted(map(str, by_clip.keys() - data.all_names))

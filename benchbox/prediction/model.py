@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -12,22 +13,22 @@ from benchbox.core.components import Protocol
 from benchbox.core.errors import InputError, PluginError
 from benchbox.core.splits import Split
 from benchbox.core.tasks import TASKS
+from benchbox.datasets import store
 from benchbox.datasets.loading import LoadedDataset
 from benchbox.evaluation import splitting, tuning
-from benchbox.evaluation.classifying import FittedClassifier, fit_classifier
 from benchbox.evaluation.distances import is_distance_based
-from benchbox.evaluation.estimators import Targets, require_fits_in_memory
-from benchbox.evaluation.evaluator import classifier_input, evaluate
+from benchbox.evaluation.estimators import FittedClassifier, Targets, fit_classifier, require_fits_in_memory
+from benchbox.evaluation.evaluator import classifier_input, evaluate_method
 from benchbox.evaluation.methods import Method, Pipeline
 from benchbox.evaluation.neighbours import PipelineFeatures, classify_by_distance
 from benchbox.evaluation.transforming import FittedTransform, fit_transforms
 from benchbox.evaluation.voting import WindowPredictions
-from benchbox.experiments.batch import Batch
-from benchbox.experiments.planning import Run
+from benchbox.experiments.running import describe_best_method
 from benchbox.extraction.clip_features import ClipFeatures
 from benchbox.extraction.feature_table import FeatureTable
 from benchbox.extraction.rows import write_rows
-from benchbox.prediction.calibration import Calibration, calibrate
+from benchbox.prediction import frame_edges
+from benchbox.prediction.calibration import Calibration, NoveltyDetector, calibrate, fit_novelty_detector
 from benchbox.registry.spec import Choice
 from benchbox.results.schema import DatasetInfo
 from benchbox.runtime.executor import Executor
@@ -38,7 +39,7 @@ FOLDS = Choice(Protocol("folds", tuning.folds), {})
 
 @dataclass(frozen=True, eq=False)
 class Gallery:
-    """A table of features in memory."""
+    """The training features that a distance-based classifier searches. The fields' names are stored in models."""
 
     values: Array
     steps: Array
@@ -47,51 +48,70 @@ class Gallery:
     length: int
 
     @classmethod
-    def of(cls, table: FeatureTable) -> "Gallery":
-        return cls(
-            require_fits_in_memory(table.rows).read_steps(),
-            table.rows.steps,
-            table.owners,
-            table.form,
-            table.rows.length,
-        )
+    def from_table(cls, table: FeatureTable) -> "Gallery":
+        values = require_fits_in_memory(table.rows).read_steps()
+        return cls(values, table.rows.steps, table.owners, table.form, table.rows.length)
 
-    def table(self, folder: Path) -> FeatureTable:
+    def write_table(self, folder: Path) -> FeatureTable:
         rows = write_rows(folder, np.split(self.values, self.steps.cumsum()[:-1]))
-        return FeatureTable(rows, self.owners, self.form).joined(self.length)
+        return FeatureTable(rows, self.owners, self.form).with_sequence_length(self.length)
 
 
 @dataclass(frozen=True, eq=False)
-class FittedPart:
+class FittedPipeline:
+    """One descriptor of a model, with all that was fitted on its features. A fusion has several."""
+
     pipeline: Pipeline
     form: Form
-    width: int
-    length: int
-    """Of the descriptor's features, like `form` and `width`: the steps that a sequence is joined at."""
-    chain: list[FittedTransform]
+    feature_count: int
+    sequence_length: int
+    """The number of steps that a sequence is resampled to, where it is read as one vector."""
+    transforms: list[FittedTransform]
     gallery: Gallery | None
-    """For a classifier that searches."""
+    """It is None unless the classifier is distance-based."""
+    novelty_detector: NoveltyDetector | None
 
-    def probes(self, described: Sequence[ClipFeatures], folder: Path) -> FeatureTable:
-        """What the classifier is given, for some pieces of a clip."""
-        if any(piece.values.shape[1] != self.width for piece in described):
+    def transform_features(self, features: Sequence[ClipFeatures], folder: Path) -> FeatureTable:
+        """Turn the features of some excerpts of a clip into the classifier's input."""
+        if any(excerpt.values.shape[1] != self.feature_count for excerpt in features):
             raise PluginError(f"{self.pipeline.recipe.descriptor}: the features' length differs from the model's")
-        rows = write_rows(folder, (window for piece in described for window in piece.windows()))
-        owners = np.repeat(np.arange(len(described)), [len(piece.steps) for piece in described])
-        table = FeatureTable(rows, owners, self.form).joined(self.length)
-        return classifier_input(self.pipeline, self.chain, table, folder, INLINE)
+        rows = write_rows(folder, (window for excerpt in features for window in excerpt.windows()))
+        owners = np.repeat(np.arange(len(features)), [len(excerpt.steps) for excerpt in features])
+        table = FeatureTable(rows, owners, self.form).with_sequence_length(self.sequence_length)
+        return classifier_input(self.pipeline, self.transforms, table, folder, INLINE)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
+    """A fitted model. `benchbox.fit` makes one, and `benchbox.predict` uses it.
+
+    Attributes
+    ----------
+    dataset : DatasetInfo
+        The name, task and fingerprint of the dataset that it learned from.
+    labels : numpy.ndarray
+        The label of each training clip.
+    read_parameters : dict
+        How the training files were turned into masks, such as `foreground`. New files are read in the same way.
+
+    Examples
+    --------
+    >>> import benchbox
+    >>> model = benchbox.fit("hu", dataset="mannequin:people=3")
+    >>> model.dataset.task
+    'action'
+    """
+
     dataset: DatasetInfo
-    parts: list[FittedPart]
+    parts: list[FittedPipeline]
     labels: Array
-    """Of the training clips."""
     classifier: FittedClassifier | None
-    """None if it searches the parts' galleries."""
+    """It is None if the classifier is distance-based, and so searches the galleries of the parts."""
     calibration: Calibration | None
-    """None if the dataset had too few clips to hold any out."""
+    """It is None if the dataset had too few clips to hold any out."""
+    read_parameters: dict[str, Any]
+    tolerated_edges: list[frame_edges.Edge]
+    """The edges of the frame that often cut the training silhouettes, and so may cut new ones."""
 
     def __repr__(self) -> str:
         names = "+".join(part.pipeline.recipe.descriptor.component.name for part in self.parts)
@@ -99,11 +119,13 @@ class Model:
 
     @property
     def still(self) -> bool:
+        """Whether it labels single images, and not clips."""
         return TASKS[self.dataset.task].still
 
-    def verdicts(
+    def classify(
         self, galleries: Sequence[FeatureTable], probes: Sequence[FeatureTable], workers: Workers
     ) -> WindowPredictions:
+        """Classify transformed features, which come as one table for each part."""
         if self.classifier:
             return self.classifier(probes[0])
         split = Split("", (), tuple(range(len(self.labels))), tuple(np.unique(probes[0].owners)))
@@ -111,34 +133,43 @@ class Model:
         return classify_by_distance(parts, self.labels, [split], workers)[0]
 
 
-def learn(methods: tuple[Method, ...], data: LoadedDataset, bench: Executor) -> Model:
-    """Fit the method that does best on folds of the dataset, which also calibrate it."""
+def fit_model(methods: tuple[Method, ...], data: LoadedDataset, executor: Executor) -> Model:
+    """Fit the method that does best on folds of the dataset. The same folds calibrate its confidence."""
     if any(pipeline.recipe.descriptor.component.scope == "dataset" for pipeline in methods[0]):
         raise InputError("precomputed features cannot label a new clip")
-    everything = tuple(range(len(data.clips)))
-    split, targets = Split("all", everything, everything, ()), Targets.of(data.clips)
+    all_clips = tuple(range(len(data.clips)))
+    split, targets = Split("all", all_clips, all_clips, ()), Targets.of(data.clips)
     splitting.check_classes([split], data.clips, data.blank)
     folds: tuple[Split, ...] = ()
     with suppress(InputError):
         folds = tuning.inner_splits(FOLDS.component, data.clips, split, data.info.task)
     if len(methods) > 1 and not folds:
         raise InputError("--tune: the dataset has too few clips to hold any out")
-    run = Run(methods, None, FOLDS, [split], [folds] if len(methods) > 1 else [], [])
-    batch = Batch(data, [run], bench)
-    batch.check()
-    features = [batch.features(pipeline, pipeline.recipe) for pipeline in methods[batch.winners(run)[0]]]
+    features = describe_best_method(methods, folds, data, executor)
+
     calibration = None
     with suppress(InputError):  # A fold may lack what a learner needs, such as a second class.
         splitting.check_classes(folds, data.clips, data.blank)
         if folds:
-            calibration = calibrate(evaluate(features, data.clips, folds, bench.workers), targets.labels)
+            held_out = evaluate_method(
+                features, data.clips, folds, executor.workers, task=data.info.task, keep_scores=True
+            )
+            calibration = calibrate([fold.window_predictions for fold in held_out], targets.labels)
+
     parts, classifier = [], None
     for part in features:
         pipeline, table = part.pipeline, part.gallery
-        chain = fit_transforms(pipeline, table, targets, bench.folder, bench.workers)
-        gallery = classifier_input(pipeline, chain, table, bench.folder, bench.workers)
-        if not is_distance_based(pipeline):
-            classifier = fit_classifier(pipeline.classifier, gallery, targets, pipeline.recipe.seed)
-        kept = None if classifier else Gallery.of(gallery)
-        parts.append(FittedPart(pipeline, table.form, table.rows.width, table.rows.length, chain, kept))
-    return Model(data.info, parts, targets.labels, classifier, calibration)
+        transforms = fit_transforms(pipeline, table, targets, executor.folder, executor.workers)
+        transformed = classifier_input(pipeline, transforms, table, executor.folder, executor.workers)
+        gallery = None
+        if is_distance_based(pipeline):
+            gallery = Gallery.from_table(transformed)
+        else:
+            classifier = fit_classifier(pipeline.classifier, transformed, targets, pipeline.recipe.seed)
+        detector = fit_novelty_detector(table, folds) if calibration else None
+        parts.append(
+            FittedPipeline(pipeline, table.form, table.rows.width, table.rows.length, transforms, gallery, detector)
+        )
+    read_parameters = {**data.info.params, "usual_foreground": store.usual_foreground(data.masks)}
+    tolerated_edges = frame_edges.edges_that_often_cut(data.masks)
+    return Model(data.info, parts, targets.labels, classifier, calibration, read_parameters, tolerated_edges)

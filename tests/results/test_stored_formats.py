@@ -25,6 +25,7 @@ def test_every_field_of_format_1_is_kept():
 
 
 @pytest.mark.parametrize("path", sorted(STORED.glob("*.model")), ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_a_model_opens_and_still_knows_its_classes(path):
     for action in ("jack", "walk"):
         assert [segment.label for segment in benchbox.predict(figure(action, 24, height=64), model=path)] == [action]
