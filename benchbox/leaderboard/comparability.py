@@ -45,14 +45,14 @@ def windows_key(result: Result) -> str:
 def dataset_numbers(results: Sequence[Result]) -> list[int]:
     """Number the results by dataset, whatever their protocol, selection of clips and loading parameters.
 
-    A built-in dataset is known by its name. Other loaders, such as `folder`, read many datasets under one name, so
+    A real built-in dataset is known by its name. Other loaders, such as `folder`, give many datasets one name, so
     their results are of one dataset only if they share a clip.
     """
     built_in_names = dataset_cards().keys()
     identifiers: list[list[Hashable]] = []
     for result in results:
         name = result.dataset.name
-        if name in built_in_names:
+        if name in built_in_names and not result.dataset.synthetic:
             identifiers.append([result.dataset.fingerprint, name])
         else:
             identifiers.append([result.dataset.fingerprint, *((name, clip.digest) for clip in result.clips)])

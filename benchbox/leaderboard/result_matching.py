@@ -134,7 +134,8 @@ def indices_matching_name(
     indices = [index for index, result in enumerate(results) if name_selects(text, result)]
     indices = [index for index in indices if other_parameters_are_defaults(text, results[index], registry)] or indices
     indices = [index for index in indices if has_default_pipeline(results[index], registry)] or indices
-    return [index for index in indices if text in (names[index].label, str(names[index]))] or indices
+    with_this_label = [index for index, name in enumerate(names) if text in (name.label, str(name))]
+    return [index for index in indices if index in with_this_label] or indices or with_this_label
 
 
 def names_given_by_suite(results: Sequence[Result], suite: Suite, registry: Registry) -> list[str]:

@@ -213,6 +213,13 @@ def studentized_range_survival(value: float, group_count: int, degrees_of_freedo
     return float(np.clip(1 - range_is_smaller @ weights, 0, 1))
 
 
+def is_within_margin(gap: Gap | PooledGap, margin: float | None) -> bool:
+    """Whether a gap's whole interval lies between minus and plus the equivalence margin."""
+    if margin is None or gap.low is None or gap.high is None:
+        return False
+    return -margin < gap.low and gap.high < margin
+
+
 def verdict_from_interval(gap: Gap | PooledGap, *, is_significant: bool, margin: float | None) -> Verdict:
     """Choose the word for a gap. `is_significant` tells whether it passed the test for multiple comparisons."""
     if gap.low is None or gap.high is None:
@@ -220,7 +227,7 @@ def verdict_from_interval(gap: Gap | PooledGap, *, is_significant: bool, margin:
     excludes_zero = gap.low > 0 or gap.high < 0
     if excludes_zero and is_significant:
         return "ahead" if gap.gap > 0 else "behind"
-    if margin is not None and -margin < gap.low and gap.high < margin:
+    if is_within_margin(gap, margin):
         return "equivalent"
     if excludes_zero:
         return "likely ahead" if gap.gap > 0 else "likely behind"
@@ -237,6 +244,17 @@ def is_significant_pair(gap: Gap) -> bool:
 def pairwise_verdict(gap: Gap, margin: float | None = None) -> Verdict:
     """Return the verdict on the first of two methods, when nothing else is compared. `margin` is a fraction."""
     return verdict_from_interval(gap, is_significant=is_significant_pair(gap), margin=margin)
+
+
+def pooled_verdict(gaps: Sequence[Gap], margin: float | None = None, adjusted_p_value: float | None = None) -> Verdict:
+    """Return the verdict on the first of two methods, from their gap on each dataset.
+
+    Give `adjusted_p_value` if this is one of several comparisons. One dataset alone must pass the test for a pair.
+    """
+    is_significant = adjusted_p_value is None or adjusted_p_value <= ALPHA
+    if len(gaps) == 1:
+        is_significant = is_significant and is_significant_pair(gaps[0])
+    return verdict_from_interval(pool_gaps(gaps), is_significant=is_significant, margin=margin)
 
 
 def verdict_for_equal_scores(verdicts: Sequence[Verdict]) -> Verdict:

@@ -86,14 +86,14 @@ def chance_note(ranking: Ranking) -> str:
     return note
 
 
-def notes_on_results(labelled_results: Sequence[tuple[str, Result]]) -> Iterator[str]:
+def notes_on_results(labelled_results: Sequence[tuple[str, Result]], *, has_tags: bool = True) -> Iterator[str]:
     """Give each note of some results once, after the labels of those that have it, unless all have it.
 
-    Notes that only repeat the tags (dev) and (pretrained) are left out.
+    If the table `has_tags`, the notes that only repeat (dev) and (pretrained) are left out.
     """
     labels_by_note = defaultdict(list)
     for label, result in labelled_results:
-        for note in result_notes(replace(result, developed_on_data=False, outside_data=[])):
+        for note in result_notes(replace(result, developed_on_data=False, outside_data=[]) if has_tags else result):
             labels_by_note[ADVICE_TO_RUNNER.sub("", note)].append(label)
     for note, labels in labels_by_note.items():
         if len(labels) >= len(labelled_results):

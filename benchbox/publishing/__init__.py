@@ -1,1 +1,1 @@
-"""The public functions that rank results and publish the tables: `rank`, `compare` and `site`."""
+"""The public functions that rank results and publish the tables: `rank`, `compare`, `benchmark` and `site`."""
