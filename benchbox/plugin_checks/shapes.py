@@ -11,13 +11,14 @@ from benchbox.datasets.builtin.mannequin.camera import film
 
 
 def figure(action: str, frames: int = 12, height: int = 144) -> Masks:
+    """The masks of the synthetic mannequin as it performs an action, in frames of the given height."""
     rng = np.random.default_rng(0)
     limbs = perform(Person.draw(rng), ACTIONS[action], rng)
     return film(limbs, np.pi / 2 * ACTIONS[action].frontal, height, height * 5 // 4, rng)[12 : 12 + frames]
 
 
-def degenerate() -> Iterator[tuple[str, Masks]]:
-    """Shapes that break careless code, both still and moving."""
+def degenerate_clips() -> Iterator[tuple[str, Masks]]:
+    """Named clips of shapes that often break a descriptor, both still and moving."""
     y, x = np.mgrid[-24:24, -24:24]
     shapes = {
         "one pixel": (x == 0) & (y == 0),

@@ -14,34 +14,48 @@ from benchbox.results.schema import Result
 if TYPE_CHECKING:
     import pandas as pd
 
-SETTINGS = ["where", "filters", "transforms", "perturb", "rerank", "track", "seed"]
-SCORES = ["bulls_eye", "clip_accuracy", "window_accuracy"]
+SUMMARY_SETTINGS = ["where", "filters", "transforms", "perturb", "rerank", "track", "seed"]
+"""The columns that a summary shows if they differ between its rows."""
+SUMMARY_SCORES = ["bulls_eye", "clip_accuracy", "window_accuracy"]
 
 
 class Results(list[Result]):
-    """One result per run."""
+    """A list of results, one for each run, that prints as a table.
+
+    Examples
+    --------
+    >>> results = benchbox.run(["hu", "zernike"], dataset="mannequin:people=3")
+    >>> results.to_frame()["descriptor"].tolist()
+    ['hu', 'zernike']
+    """
 
     def to_frame(self) -> "pd.DataFrame":
-        """A row per run: what it was, and its scores."""
+        """Return all the settings and scores as a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row for each run. Scores are fractions. A parameter's column is named like ``classifier.k``.
+        """
         import pandas as pd
 
-        return pd.DataFrame(map(row, self))
+        return pd.DataFrame(map(result_as_row, self))
 
     def summary(self) -> "pd.DataFrame":
+        """Return the main scores, with only the settings that tell the runs apart.
+
+        Returns
+        -------
+        pandas.DataFrame
+            One row for each run, with some of the columns of `to_frame`.
+        """
         frame = self.to_frame()
         frame["dataset"] = [result.dataset.marked(result.dataset.name) for result in self]
-        varying = [name for name in frame if "." in str(name) and frame[name].astype(str).nunique() > 1]
-        chains = [name for name in SETTINGS if frame[name].nunique() > 1]
+        varying_settings = [name for name in SUMMARY_SETTINGS if frame[name].nunique() > 1]
+        varying_parameters = [name for name in frame if "." in str(name) and frame[name].astype(str).nunique() > 1]
+        scores = [name for name in SUMMARY_SCORES if name in frame]
         return frame[
-            [
-                "dataset",
-                "descriptor",
-                "classifier",
-                "protocol",
-                *chains,
-                *varying,
-                *(name for name in SCORES if name in frame),
-            ]
+            ["dataset", "descriptor", "classifier", "protocol", *varying_settings, *varying_parameters, *scores]
         ]
 
     def __repr__(self) -> str:
@@ -53,43 +67,60 @@ class Results(list[Result]):
 
 @validate_arguments
 def read(paths: str | Path | Sequence[str | Path]) -> Results:
-    """The results in some files, and in or below some folders."""
+    """Read saved results. This runs no code that a file names.
+
+    Parameters
+    ----------
+    paths : str, Path or a list of them
+        Result files, or folders that are searched for them, with their subfolders.
+
+    Returns
+    -------
+    Results
+        One result for each file.
+
+    Examples
+    --------
+    >>> results = benchbox.read("leaderboards/weizmann/results")
+    """
     return Results(map(result_file.read, result_file.find_result_files(map(Path, as_list(paths)))))
 
 
 def pipeline_steps(result: Result, kind: Literal["filters", "transforms"]) -> list[ComponentRecord]:
-    """A result's filters or transforms. One that not all parts of a fusion have is named like `hu.standardize`."""
+    """A result's filters or transforms. A step that only some parts of a fusion have is named like `hu.standardize`."""
     chains: list[list[ComponentRecord]] = [getattr(part, kind) for part in result.parts]
-    shared = [step for step in chains[0] if all(step in chain for chain in chains)]
-    return shared + [
+    shared_steps = [step for step in chains[0] if all(step in chain for chain in chains)]
+    return shared_steps + [
         ComponentRecord(f"{part.descriptor.name}.{step.name}", step.params, step.code)
         for part, chain in zip(result.parts, chains, strict=True)
         for step in chain
-        if step not in shared
+        if step not in shared_steps
     ]
 
 
-def row(result: Result) -> dict[str, Any]:
-    components = {name: getattr(result, name) for name in ("descriptor", "classifier", "windows", "protocol")}
-    scores = {"clip": result.scores.clip, "window": result.scores.window}
-    return {
+def result_as_row(result: Result) -> dict[str, Any]:
+    """A result's settings and scores, by the names of the columns of `Results.to_frame`."""
+    components = {kind: getattr(result, kind) for kind in ("descriptor", "classifier", "windows", "protocol")}
+    row: dict[str, Any] = {
         "dataset": result.dataset.name,
         "synthetic": result.dataset.synthetic,
         "where": " ".join(result.dataset.where),
-        **{name: component.name for name, component in components.items()},
+        **{kind: component.name for kind, component in components.items()},
         "filters": " ".join(map(format_spec, pipeline_steps(result, "filters"))),
         "transforms": " ".join(map(format_spec, pipeline_steps(result, "transforms"))),
         "perturb": format_spec(result.perturb) if result.perturb else "",
         "rerank": format_spec(result.rerank) if result.rerank else "",
-        **{
-            f"{level}_{name}": getattr(score, name)
-            for level, score in scores.items()
-            for name in score.__struct_fields__
-        },
-        **({"bulls_eye": result.scores.retrieval.bulls_eye} if result.scores.retrieval else {}),
+    }
+    for level, score in {"clip": result.scores.clip, "window": result.scores.window}.items():
+        row |= {f"{level}_{field}": getattr(score, field) for field in score.__struct_fields__}
+    if result.scores.retrieval:
+        row["bulls_eye"] = result.scores.retrieval.bulls_eye
+    row |= {
         "track": result.track,
         "feature_size": result.features.size,
         "seconds_per_frame": result.timings.per_frame,
         "seed": result.seed,
-        **{f"{name}.{key}": value for name, component in components.items() for key, value in component.params.items()},
     }
+    for kind, component in components.items():
+        row |= {f"{kind}.{parameter}": value for parameter, value in component.params.items()}
+    return row

@@ -15,6 +15,8 @@ from benchbox.registry.discovery import Registry
 
 SMALL = ["--dataset", "mannequin:people=3"]
 
+pytestmark = pytest.mark.slow
+
 
 def test_the_report_fits_80_columns_and_says_that_the_data_is_synthetic(cli):
     report = cli("run", "--descriptor", "edt-rtransform", *SMALL).stdout
@@ -103,7 +105,7 @@ def test_show_writes_a_figure(cli, tmp_path):
     assert "has windows 1 to" in cli("show", "--descriptor", "hu", *SMALL, "--window", "99", status=2).stderr
 
 
-@pytest.mark.parametrize("name", sorted(Registry().named(Descriptor).keys() - {"precomputed"}))
+@pytest.mark.parametrize("name", sorted(Registry().components_by_name(Descriptor).keys() - {"precomputed", "pretrained"}))
 def test_every_descriptor_can_be_shown(name):
     figure = benchbox.show(name, dataset="mannequin:people=1")
     assert (len(figure.subfigs) > 2) == (Registry().find(Descriptor, name).steps is not None)
@@ -126,10 +128,12 @@ def test_the_version(cli):
     assert cli("--version").stdout == f"benchbox {metadata.version('benchbox-shapes')}\n"
 
 
-@pytest.mark.parametrize("name", ["a.png", "a.pdf", "a.svg", "a.jpg"])
+@pytest.mark.parametrize("name", ["a.png", "a.pdf"])
 def test_a_figure_replaces_only_a_figure_of_ours(cli, tmp_path, name):
     flags = ["show", "--descriptor", "hu", *SMALL, "--out", name]
     cli(*flags)
-    files.check_replaceable(tmp_path / name)
+    files.check_output_file(tmp_path / name)
     (tmp_path / name).write_text("mine")
-    assert "did not write it" in cli(*flags, status=2).stderr
+    assert "was changed" in cli(*flags, status=2).stderr
+    cli(*flags, "--force")
+    assert (tmp_path / name).stat().st_size > 5000

@@ -83,12 +83,14 @@ def test_a_bad_suite_is_named_with_its_field(suite, text, message):
         run_suite(suite(text))
 
 
+@pytest.mark.slow
 def test_a_descriptor_beside_a_suite_replaces_its_methods(suite, cli):
     path = suite(SMALL + '[[experiment]]\ndescriptor = "hu"\n[[experiment]]\ndescriptor = "hu"\ntransform = "pca"')
     [result] = json.loads(cli("run", path, "--descriptor", "meh", "--jobs", 1, "--json").stdout)
     assert (result["descriptor"]["name"], result["transforms"], result["dataset"]["params"]["people"]) == ("meh", [], 2)
 
 
+@pytest.mark.slow
 def test_other_flags_beside_a_suite_are_refused(suite, cli):
     path = suite(SMALL + 'descriptor = "hu"')
     assert "--seed cannot be given beside a suite" in cli("run", path, "--seed", 0, status=2).stderr
@@ -96,6 +98,7 @@ def test_other_flags_beside_a_suite_are_refused(suite, cli):
         run_suite(path, classifier="svm")
 
 
+@pytest.mark.slow
 def test_a_run_of_several_ends_with_the_table_and_no_heavy_import(suite, cli, tmp_path):
     path = suite(SMALL + 'title = "Levels"\ndescriptor = "meh:level=2,3"')
     command = [sys.executable, "-X", "importtime", "-m", "benchbox", "run", path, "--jobs", "1"]
@@ -129,3 +132,24 @@ def test_a_fusion_needs_a_weight_above_zero(suite):
     with pytest.raises(benchbox.InputError, match="every weight of the fusion is 0"):
         run_suite(suite(SMALL + 'descriptor = "hu:weight=0+meh:weight=0"'))
     assert len(run_suite(suite(SMALL + 'descriptor = "hu:weight=0,1+meh:weight=0"'), jobs=1)) == 1
+
+
+def test_a_list_of_datasets_runs_each(suite):
+    datasets = 'dataset = ["mannequin:people=2:height=48", "mannequin:people=3:height=48"]\n'
+    results = run_suite(suite(datasets + 'descriptor = "meh:level=2"'), jobs=1)
+    assert [result.dataset.params["people"] for result in results] == [2, 3]
+    with pytest.raises(benchbox.InputError, match="one `data` path cannot hold several datasets"):
+        run_suite(suite('dataset = ["weizmann", "mpeg7"]\ndescriptor = "hu"'), data="somewhere")
+
+
+def test_one_track_of_a_suite_can_be_run_alone(suite):
+    path = suite(SMALL + 'track = ["own", "plain"]\ndescriptor = "meh:level=2"')
+    assert [result.track for result in run_suite(path, track="plain", jobs=1)] == ["plain"]
+    with pytest.raises(benchbox.InputError, match="no experiment to run on the track learned"):
+        run_suite(path, track="learned")
+
+
+def test_a_fusion_skips_a_track_whose_classifier_has_no_distance(suite, capsys):
+    results = run_suite(suite(SMALL + 'track = ["plain", "learned"]'), descriptor="hu+meh:level=2", jobs=1)
+    assert [result.track for result in results] == ["plain"]
+    assert "Skipped on the learned track" in capsys.readouterr().err

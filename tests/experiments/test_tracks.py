@@ -41,6 +41,7 @@ def test_a_descriptor_of_sets_shares_the_track_and_its_order_does_not_count(grow
     assert of_sets.scores.clip.accuracy == 0.5
 
 
+@pytest.mark.slow
 def test_results_of_the_earlier_tracks_rerun_and_have_tables_of_their_own(tmp_path):
     names = ["plain", "learned", "plain-v1", "learned-v1"]
     results = benchbox.run("geometry", **SMALL, track=names, out=tmp_path)

@@ -75,6 +75,7 @@ def test_a_forgery_is_caught_without_the_data(result, message):
     assert message in "\n".join(mismatches(FORGERIES[message](result), Registry()))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("classifier", ["nn:k=3", "svm", "quadtree-nn"])
 @pytest.mark.parametrize("protocol", ["same-view", "cross-view", "leave-clip-out", "leave-view-out"])
 def test_honest_results_pass(classifier, protocol):
@@ -92,6 +93,7 @@ def test_a_blank_probe_passes(boxes, shape):
     assert result.skipped.empty_clips == ["blank"] and mismatches(result, Registry()) == []
 
 
+@pytest.mark.slow
 def test_an_edited_prediction_is_caught_by_the_rerun(result, tmp_path, cli):
     result_file.save(result, tmp_path / "honest")
     forged = result_file.save(mended(result), tmp_path / "forged")
@@ -100,6 +102,7 @@ def test_an_edited_prediction_is_caught_by_the_rerun(result, tmp_path, cli):
     assert "ok honest" in printed and "other labels or ranks for 1 of" in printed and "1 of 2 verified" in printed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "flags",
     [
@@ -127,6 +130,7 @@ def test_own_splits_are_rerun_without_their_file(result, tmp_path):
     assert list(verify(tmp_path, rerun=True, jobs=1).values()) == [[]]
 
 
+@pytest.mark.slow
 def test_a_result_cannot_print_a_verdict_of_its_own(result, tmp_path, cli):
     result_file.save(replace(result, predictions=[replace(result.predictions[0], clip="\nok forged")]), tmp_path)
     assert "\nok" not in cli("verify", ".", status=1).stdout

@@ -1,9 +1,12 @@
+import pytest
+
 import benchbox
 from benchbox.leaderboard.naming import names
 
 SMALL = {"dataset": "mannequin:people=3:height=48", "jobs": 1}
 
 
+@pytest.mark.slow
 def test_rerankers_are_told_apart(real_data):
     real_data("kimia-99")
     results = benchbox.run("geometry", dataset="kimia-99", rerank=["none", "diffusion"], jobs=1)
