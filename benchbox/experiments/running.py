@@ -151,13 +151,13 @@ def expand_all_descriptors(
     named_specs = [spec for spec in experiment.descriptor if not is_all(spec)]
     if len(named_specs) == len(experiment.descriptor):
         return experiment, []
-    refusals = {
-        name: reason_to_leave_out(name, experiment, data, registry) for name in registry.components_by_name(Descriptor)
-    }
+    already_named = [spec for spec in named_specs if isinstance(spec, str)]
+    other_names = [name for name in registry.components_by_name(Descriptor) if name not in already_named]
+    refusals = {name: reason_to_leave_out(name, experiment, data, registry) for name in other_names}
     for source, error in registry.broken.items():
         terminal.print_note(f"Left out the plugin {source}, which is broken: {error}")
     added_names = [name for name, refusal in refusals.items() if refusal is None]
-    if not added_names:  # The fault is in another flag, then.
+    if not added_names and not named_specs:  # The fault is in another flag, then.
         reasons = list(refusals.values())
         raise InputError(max(reasons, key=reasons.count))
     for name, refusal in refusals.items():
@@ -323,7 +323,9 @@ def pair_gallery_with_probes(
     if gallery.table.rows.width != probes.table.rows.width:
         raise PluginError(f"{pipeline.recipe.descriptor}: the features' length changed under the perturbation")
     n_steps = common_sequence_length([gallery.table, probes.table])
-    return PipelineFeatures(pipeline, gallery.table.joined(n_steps), probes.table.joined(n_steps))
+    return PipelineFeatures(
+        pipeline, gallery.table.with_sequence_length(n_steps), probes.table.with_sequence_length(n_steps)
+    )
 
 
 # Evaluate

@@ -22,7 +22,7 @@ from benchbox.plugin_checks.shapes import degenerate_clips, figure
 from benchbox.registry.choosing import resolve_single_choice
 from benchbox.registry.discovery import Registry
 from benchbox.registry.spec import Choice
-from benchbox.runtime import pickling, processes
+from benchbox.runtime import parallel
 
 ACTIONS = ("walk", "jack", "bend", "run", "wave1", "skip")
 FILTER_SPEC_BY_CHANGE = {
@@ -43,8 +43,8 @@ class DescriptorChecker:
         self.clips = [(f"synthetic {action}", store.store_masks(figure(action))) for action in ACTIONS]
         # Pickled now, so that a new process gets the descriptor as it was before any call.
         self.pickled_before_first_call = b""
-        with suppress(pickling.UnsendableError):
-            self.pickled_before_first_call = pickling.pickle_with_plugins(partial(describe_clip, self.recipe))
+        with suppress(parallel.NotPicklableError):
+            self.pickled_before_first_call = parallel.pickle_with_plugins(partial(describe_clip, self.recipe))
 
     def checks(self) -> dict[str, Callable[[], object]]:
         """The checks by name. Each raises `PluginError` if the descriptor fails it."""
@@ -74,8 +74,8 @@ class DescriptorChecker:
     def describe_in_new_process(self, clips: Sequence[NamedClip]) -> list[ClipFeatures]:
         """Describe the clips where no earlier call has left anything behind, if the descriptor can be sent there."""
         try:
-            return list(processes.on_processes(self.pickled_before_first_call, clips, 1))
-        except pickling.UnsendableError:
+            return parallel.map_in_new_process(self.pickled_before_first_call, clips)
+        except parallel.NotPicklableError:
             return self.describe(clips)
 
     @cached_property

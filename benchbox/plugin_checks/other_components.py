@@ -89,7 +89,7 @@ def fit_and_apply_learner(choice: Choice[Any], registry: Registry, seed: int) ->
     with cache.scratch_folder() as folder:
         form: Form = "sequence" if takes_sequences else "vector"
         table = FeatureTable(write_rows(folder, windows), np.arange(len(CLIPS)), form)
-        gallery, probes = table.of(TRAINING_CLIPS), table.of(TEST_CLIPS)
+        gallery, probes = table.select_clips(TRAINING_CLIPS), table.select_clips(TEST_CLIPS)
         if isinstance(choice.component, Transform):
             pipeline = Pipeline(recipe, (choice,), resolve_single_choice(Classifier, "nn", registry))
             fitted_transforms = fit_transforms(pipeline, gallery, Targets.of(CLIPS), folder)

@@ -105,7 +105,9 @@ def test_show_writes_a_figure(cli, tmp_path):
     assert "has windows 1 to" in cli("show", "--descriptor", "hu", *SMALL, "--window", "99", status=2).stderr
 
 
-@pytest.mark.parametrize("name", sorted(Registry().components_by_name(Descriptor).keys() - {"precomputed", "pretrained"}))
+@pytest.mark.parametrize(
+    "name", sorted(Registry().components_by_name(Descriptor).keys() - {"precomputed", "pretrained"})
+)
 def test_every_descriptor_can_be_shown(name):
     figure = benchbox.show(name, dataset="mannequin:people=1")
     assert (len(figure.subfigs) > 2) == (Registry().find(Descriptor, name).steps is not None)

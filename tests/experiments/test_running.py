@@ -45,7 +45,12 @@ def test_different_runs_never_share_a_file(boxes, tmp_path):
     descriptors = [lambda mask: [1], lambda mask: [2], power, partial(power, exponent=2)]
     for seed in (0, 1):
         benchbox.run(
-            descriptors, dataset=boxes(), classifier=[KNeighborsClassifier(k) for k in (1, 2)], seed=seed, out=tmp_path, jobs=1
+            descriptors,
+            dataset=boxes(),
+            classifier=[KNeighborsClassifier(k) for k in (1, 2)],
+            seed=seed,
+            out=tmp_path,
+            jobs=1,
         )
     assert len(list(tmp_path.iterdir())) == 16
 
