@@ -1,166 +1,215 @@
-"""Clips or shapes whose paths say what they are: as SUBJECT/LABEL/CLIP, CLASS/IMAGE or a user's pattern."""
+"""Clips or shapes whose paths give their labels: as SUBJECT/LABEL/CLIP, as CLASS/IMAGE, or by a user's pattern."""
 
+import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from benchbox.core.clips import Clip, Dataset
 from benchbox.core.errors import InputError, abbreviated_list
-from benchbox.datasets import caveats, decoding, layouts, still_images
+from benchbox.datasets import caveats, decoding, frames, layouts
 from benchbox.datasets.builtin import muhavi
+from benchbox.datasets.data_files import DataFiles
 from benchbox.datasets.decoding import DecodedClip
-from benchbox.datasets.formats import names, readers, walk
+from benchbox.datasets.folder_options import FolderOptions
+from benchbox.datasets.formats import names, walk
 from benchbox.datasets.formats.sources import Source
-from benchbox.datasets.formats.subtraction import Segmentation
-from benchbox.datasets.frames import Segmenter
-from benchbox.datasets.patterns import Pattern
+from benchbox.datasets.loading import check_shape_count
+from benchbox.datasets.patterns import PathPattern
 from benchbox.datasets.read_settings import ReadSettings
+from benchbox.datasets.unread_formats import describe_contents, unread_format_message
 from benchbox.datasets.where import ClipSelector
 
-PART_OF_A_SPLIT = re.compile(
-    r"(train(ing)?|test(ing)?|validation|gallery|probes?|query)[-_ ]?(set|data)?", re.IGNORECASE
+SPLIT_FOLDER_NAME = re.compile(
+    r"(train(ing)?|test(ing)?|valid(ation)?|gallery|probes?|query)[-_ ]?(set|data)?", re.IGNORECASE
 )
 
 
 @dataclass(frozen=True)
-class Tree:
-    pattern: Pattern
+class TreeLayout:
+    """How the folders of a user's data are expected to be arranged."""
+
+    pattern: PathPattern
     title: str
-    expected: str
+    expectation: str
+    """The end of an error message, which says what was expected."""
     still: bool = False
 
     @property
-    def noun(self) -> str:
+    def item_noun(self) -> str:
         return "shapes" if self.still else "clips"
 
-    def clip(self, root: str, where: str) -> Clip | None:
-        if self == CLIPS:
+    def clip_at(self, root: str, path: str) -> Clip | None:
+        """Return the clip, without masks, at a path below the root, or None if the path does not fit."""
+        if self is SUBJECT_LABEL_CLIP:
             for layout in (layouts.MUHAVI_COMPOSITE, layouts.MUHAVI):
-                if facts := layout.facts(where):
-                    return muhavi.described(**facts)
-        return self.pattern.clip(where.removeprefix(root)) if where.startswith(root) else None
+                if metadata := layout.metadata_in_path(path):
+                    return muhavi.muhavi_clip(**metadata)
+        return self.pattern.clip_at(path.removeprefix(root)) if path.startswith(root) else None
 
 
-CLIPS = Tree(
-    Pattern("{subject}/{label}/*"),
+SUBJECT_LABEL_CLIP = TreeLayout(
+    PathPattern("{subject}/{label}/*"),
     "SUBJECT/LABEL/CLIP",
     "expected SUBJECT/LABEL/CLIP, where CLIP is a folder of images, a video or an array, "
     "or a CSV file with the columns path, subject and label, or names that folder:pattern describes",
 )
-SHAPES = Tree(
-    Pattern("{label}/*"),
+CLASS_IMAGE = TreeLayout(
+    PathPattern("{label}/*"),
     "CLASS/IMAGE",
     "expected CLASS/IMAGE, or a CSV file with the columns path and label, or names that folder:pattern describes",
     still=True,
 )
 
 
-def arranged(pattern: str | None, *, still: bool) -> Tree:
+def layout_for_pattern(pattern: str | None, *, still: bool) -> TreeLayout:
+    """Return the layout that the pattern describes, or without one the default layout."""
     if pattern is None:
-        return SHAPES if still else CLIPS
-    ends_at = "an image" if still else "a folder of images, a video or an array"
-    return Tree(
-        Pattern(pattern), pattern, f"expected {pattern}, which ends at {ends_at}; */ stands for any folder", still
-    )
+        return CLASS_IMAGE if still else SUBJECT_LABEL_CLIP
+    last_level = "an image" if still else "a folder of images, a video or an array"
+    expectation = f"expected {pattern}, which ends at {last_level}; */ stands for any folder"
+    return TreeLayout(PathPattern(pattern), pattern, expectation, still)
 
 
-def read(
-    path: Path, paths: Sequence[str], pattern: str | None, reading: ReadSettings, selected: ClipSelector
-) -> Dataset:
-    tree, how = arranged(pattern, still=reading.still), reading.how
-    # An archive's own name counts as a folder, as it may be its subject's.
-    root = names.absolute_posix_path(path if path.is_dir() else path.parent).rstrip("/") + "/"
-    walked = walk.SourceFinder(lambda where: tree.clip(root, where), still=tree.still)
-    empty = []
+def read_labelled_tree(path: Path, files: DataFiles, options: FolderOptions, selected: ClipSelector) -> Dataset | None:
+    """Decode the clips whose paths fit the layout. Return None if the files are not arranged by labels at all."""
+    layout, root = layout_for_pattern(options.pattern, still=options.settings.still), files.root
 
-    def jobs() -> Iterator[tuple[Clip, Source, bool]]:
-        for source in walked.sources(paths):
-            clip = tree.clip(root, source.where)
+    def clip_at(source_path: str) -> Clip | None:
+        return layout.clip_at(root, source_path)
+
+    finder = walk.SourceFinder(clip_at, still=layout.still)
+    decoded, empty_clips = decode_sources(finder.sources(files.paths), clip_at, options.settings, selected)
+    if not decoded and (options.pattern or not finder.passed):
+        raise nothing_found_error(path, layout, finder)
+    # A lone subfolder beside a larger number of images, such as one for results, is not a class.
+    is_mostly_flat = len(finder.passed) > len(decoded) and len({item.clip.label for item in decoded}) < 2
+    if not decoded or (is_mostly_flat and layout is CLASS_IMAGE):
+        return None
+
+    if layout is SUBJECT_LABEL_CLIP:  # MuHAVi's clips, which alone have a recording here, may lie at any depth.
+        require_one_depth(layout, [item.where.removeprefix(root) for item in decoded if not item.clip.recording])
+    else:
+        require_one_depth(layout, [item.where.removeprefix(root) for item in decoded])
+    unread_notes = unmatched_source_notes(layout, root, finder.passed) + unread_file_notes(layout, finder, decoded)
+    decoded, notes = caveats.review_masks(decoding.drop_duplicate_names(decoded), options.settings)
+    clips = [item.clip for item in decoded]
+    refuse_split_folders(path, layout, clips)
+    return Dataset(clips, absent=caveats.missing_clips(empty_clips, clips), notes=notes + unread_notes)
+
+
+def read_unlabelled_files(files: DataFiles, settings: ReadSettings, selected: ClipSelector) -> Dataset:
+    """Decode every clip or shape, wherever it lies. Each is named by its path, and has the empty label."""
+
+    def clip_at(source_path: str) -> Clip:
+        below_root = source_path.removeprefix(files.root) if source_path.startswith(files.root) else None
+        name = names.clip_name_of(below_root or posixpath.basename(source_path))
+        return Clip(name, name if settings.still else "", "")
+
+    is_one_clip = not settings.still and {posixpath.dirname(path) + "/" for path in files.paths} == {files.root}
+    advice = "If each image is a shape of its own, use folder:task=shape."
+    finder = walk.SourceFinder(bool, still=settings.still)
+    try:
+        decoded, _ = decode_sources(finder.sources(files.paths), clip_at, settings, selected)
+    except InputError as error:
+        if is_one_clip and len(files.with_extension(*names.IMAGES)) > 1:
+            raise InputError(f"{str(error).rstrip('.')}. {advice}") from None
+        raise
+    decoded, notes = caveats.review_masks(decoding.drop_duplicate_names(decoded), settings)
+    if files.root.rstrip("/") in (item.where for item in decoded):
+        notes.append(f"The images in the folder were read as the frames of one clip. {advice}")
+    layout = layout_for_pattern(None, still=settings.still)
+    notes.append(f"The {layout.item_noun} have no labels, because they are not arranged as {layout.title}.")
+    return Dataset([item.clip for item in decoded], notes=notes + unread_file_notes(layout, finder, decoded))
+
+
+def decode_sources(
+    sources: Iterator[Source], clip_at: Callable[[str], Clip | None], settings: ReadSettings, selected: ClipSelector
+) -> tuple[list[DecodedClip], list[Clip]]:
+    """Return the decoded clips, and the clips whose folders are empty."""
+    empty_clips = []
+
+    def decoding_jobs() -> Iterator[tuple[Clip, Source, bool]]:
+        for count, source in enumerate(sources, 1):
+            clip = clip_at(source.where)
             assert clip is not None
+            if settings.still:
+                check_shape_count(count)
             if source.files:
                 yield clip, source, selected(clip)
             else:
-                empty.append(clip)
+                empty_clips.append(clip)
 
-    def decode(job: tuple[Clip, Source, bool]) -> DecodedClip:
-        clip, source, needed = job
-        if tree.still:
-            return still_images.decode_still(clip, source, reading.foreground)
-        return decoded(clip, source, how) if needed else glanced(clip, source, how)
+    def decode(job: tuple[Clip, Source, bool]) -> list[DecodedClip]:
+        clip, source, is_selected = job
+        if settings.still:
+            return decoding.decode_shapes(clip, source, settings)
+        if is_selected:
+            return [decoding.decode_clip(clip, source, settings)]
+        # Reports count an unselected clip if it is footage, which a few of its frames show.
+        with frames.open_segmenter(source, settings) as segmenter:
+            return [replace(decoding.unselected_clip(clip, source), subtracted=segmenter.subtracts)]
 
-    full = list(decoding.map_with_progress(decode, jobs()))
-    if not full:
-        holding = layouts.holding(path, walked.passed + walked.unread)
-        raise InputError(f"found no {tree.noun} in {path}; {tree.expected}. {holding}")
-    check_depth(tree, [one.where.removeprefix(root) for one in full if tree != CLIPS or not one.clip.recording])
-    found = decoding.drop_duplicate_names(full)
-    clips = [one.clip for one in found]
-    check_not_split(path, tree, clips)
-    notes = caveats.background_subtraction_notes(
-        sum(one.subtracted for one in found), how.silhouettes
-    ) + caveats.long_gap_notes(found)
-    notes += caveats.polarity_notes(found) + passed_over(tree, root, walked.passed) + unread(tree, walked.unread, full)
-    return Dataset(clips, absent=caveats.missing_clips(empty, clips), notes=notes)
+    return list(chain.from_iterable(decoding.map_with_progress(decode, decoding_jobs()))), empty_clips
 
 
-def decoded(clip: Clip, source: Source, how: Segmentation) -> DecodedClip:
-    one = decoding.decode_clip(clip, source, how)
-    if how.background is None:
-        decoding.require_complete_bodies([one])
-    return one
+def nothing_found_error(path: Path, layout: TreeLayout, finder: walk.SourceFinder) -> InputError:
+    if not finder.passed and (message := unread_format_message(finder.unread)):
+        return InputError(message)
+    contents = describe_contents(path, finder.passed + finder.unread)
+    return InputError(f"found no {layout.item_noun} in {path}; {layout.expectation}. {contents}")
 
 
-def glanced(clip: Clip, source: Source, how: Segmentation) -> DecodedClip:
-    """A clip that is not selected. Reports still count it if it is footage, which a few of its frames tell."""
-    with readers.open_reader(source) as reader:
-        return replace(decoding.unselected_clip(clip, source), subtracted=Segmenter(reader, how).subtracts)
-
-
-def passed_over(tree: Tree, root: str, passed: Sequence[str]) -> list[str]:
-    if not passed:
+def unmatched_source_notes(layout: TreeLayout, root: str, unmatched_paths: Sequence[str]) -> list[str]:
+    if not unmatched_paths:
         return []
-    first = names.clip_name_of((passed[0] + "/").removeprefix(root)).rstrip("/") or "images at the top"
-    return [f"Left out, as outside {tree.title}: {len(passed)}, the first being {first}."]
+    first = names.clip_name_of((unmatched_paths[0] + "/").removeprefix(root)).rstrip("/") or "the images at the top"
+    return [f"Files or folders left out because they do not fit {layout.title}: {len(unmatched_paths):,} ({first})."]
 
 
-def unread(tree: Tree, files: Sequence[str], found: Sequence[DecodedClip]) -> list[str]:
-    """The note for files of unknown kinds that lie as deep as a clip, and for lists of clips that were not used."""
-    depth = min(one.where.count("/") for one in found)
-    strays = [
-        names.portable_path("/".join(file.split("/")[depth + 1 - len(tree.pattern.levels) :]) or Path(file).name)
-        for file in files
-        if file.count("/") >= depth or Path(file).stem.lower() == "clips"
+def unread_file_notes(layout: TreeLayout, finder: walk.SourceFinder, decoded: Sequence[DecodedClip]) -> list[str]:
+    """Return the note for files of unknown kinds that lie as deep as a clip, and for unused lists of clips."""
+    clip_depth = min(item.where.count("/") for item in decoded)
+    first_named_level = clip_depth + 1 - len(layout.pattern.levels)
+    unread_names = [
+        names.portable_path("/".join(path.split("/")[first_named_level:]) or Path(path).name)
+        for path in finder.unread
+        if path.count("/") >= clip_depth or Path(path).stem.lower() == "clips"
     ]
-    return (
-        [f"Files among the {tree.noun} that were not read: {len(strays):,} ({abbreviated_list(strays, 3)})."]
-        if strays
-        else []
-    )
+    if not unread_names:
+        return []
+    examples = abbreviated_list(unread_names, 3)
+    return [f"Files among the {layout.item_noun} that were not read: {len(unread_names):,} ({examples})."]
 
 
-def check_depth(tree: Tree, paths: Sequence[str]) -> None:
+def require_one_depth(layout: TreeLayout, relative_paths: Sequence[str]) -> None:
     """Refuse a tree with further levels, whose folders would be mistaken for subjects or classes."""
-    tops: dict[tuple[str, ...], str] = {}
-    for path in paths:
-        depth = tree.pattern.named(path).count("/") + 1 - len(tree.pattern.levels)
-        *above, first = path.split("/")[: depth + 1]
-        archives = [part for part in above if names.has_extension(part, names.ARCHIVES)]
-        wrappers = set(map(names.clip_name_of, [*archives, first]))
-        tops.setdefault(tuple(part for part in above if names.clip_name_of(part) not in wrappers), path)
-    if len(tops) > 1:
-        one, other, *_ = tops.values()
-        raise InputError(f"{one} and {other} do not lie in one tree; {tree.expected}")
+    example_of_parent: dict[tuple[str, ...], str] = {}
+    for path in relative_paths:
+        extra_levels = layout.pattern.path_to_match(path).count("/") + 1 - len(layout.pattern.levels)
+        *outer_folders, first_level = path.split("/")[: extra_levels + 1]
+        # Unpacking often gives ann/ann/ or ann.zip/ann/, which is no further level.
+        archives = [folder for folder in outer_folders if names.has_extension(folder, names.ARCHIVES)]
+        wrappers = set(map(names.clip_name_of, [*archives, first_level]))
+        parent = tuple(folder for folder in outer_folders if names.clip_name_of(folder) not in wrappers)
+        example_of_parent.setdefault(parent, path)
+    if len(example_of_parent) > 1:
+        first_path, second_path, *_ = example_of_parent.values()
+        raise InputError(f"{first_path} and {second_path} do not lie in one tree; {layout.expectation}")
 
 
-def check_not_split(path: Path, tree: Tree, clips: Sequence[Clip]) -> None:
-    folders = {clip.label if tree.still else clip.subject for clip in clips}
-    parts = sorted(filter(PART_OF_A_SPLIT.fullmatch, folders))
-    if tree.still and len(parts) < len(folders):  # Among other classes, `train` is a vehicle.
+def refuse_split_folders(path: Path | str, layout: TreeLayout, clips: Sequence[Clip]) -> None:
+    """Refuse folders such as `train` and `test` in the place of subjects or classes."""
+    # `val` alone may be a person's name.
+    folders = {clip.label if layout.still else clip.subject for clip in clips} - {"val"}
+    split_folders = sorted(filter(SPLIT_FOLDER_NAME.fullmatch, folders))
+    if layout.still and len(split_folders) < len(folders):  # Among other classes, `train` is a vehicle.
         return
-    mistaken = "classes" if tree.still else "people, so that one person could be on both sides of a split"
-    if parts:
+    if split_folders:
+        mistaken_for = "classes" if layout.still else "people, so that one person could be on both sides of a split"
         raise InputError(
-            f"{path}: {' and '.join(map(repr, parts))} would be taken for {mistaken}; {tree.expected}. "
-            "To keep your own split, give --protocol file:path=splits.csv"
+            f"{path}: {' and '.join(map(repr, split_folders))} would be taken for {mistaken_for}; "
+            f"{layout.expectation}. To keep your own split, give --protocol file:path=splits.csv"
         )

@@ -15,32 +15,32 @@ from benchbox.core.errors import InputError
 from benchbox.datasets.formats import limits, names
 from benchbox.datasets.loading import LoadedDataset
 
-PATIENCE = 30
-"""Seconds without an answer."""
+TIMEOUT_SECONDS = 30
+"""How long the server may stay silent."""
 
 
-class Meter:
-    """The progress bar that pooch drives. It also stops a download that has no end."""
+class DownloadProgress:
+    """The progress bar that pooch drives. It also stops a download that exceeds the limit."""
 
     def __init__(self, bar: Progress) -> None:
         self.bar, self.task = bar, bar.add_task("")
-        self.total = self.done = 0
+        self.total = self.bytes_received = 0
 
     def update(self, count: int) -> None:
-        self.done += count
-        if max(self.done, self.total) > limits.DOWNLOAD_BYTES:
+        self.bytes_received += count
+        if max(self.bytes_received, self.total) > limits.DOWNLOAD_BYTES:
             raise InputError(f"it is over the limit of {limits.DOWNLOAD_BYTES >> 30} GiB")
-        self.bar.update(self.task, completed=self.done, total=self.total or None)
+        self.bar.update(self.task, completed=self.bytes_received, total=self.total or None)
 
     def reset(self) -> None:
-        self.done = 0
+        self.bytes_received = 0
 
     def close(self) -> None:
         self.bar.stop()
 
 
 def file_name(*urls: str) -> str:
-    """The first of the addresses' file names that says what kind of file it is."""
+    """Return the first of the addresses' file names that has a known extension."""
     for url in urls:
         with suppress(ValueError):
             name = PurePosixPath(urlsplit(url).path.replace("\\", "/")).name
@@ -50,7 +50,7 @@ def file_name(*urls: str) -> str:
 
 
 def download_dataset(url: str, target: Path, load: Callable[[Path], LoadedDataset]) -> LoadedDataset:
-    """Download to `target` unless it decodes already. Only a file that decodes ever gets that name."""
+    """Download to `target` unless a loadable file is there already. A download that does not load is not kept."""
     if target.exists():
         try:
             return load(target)
@@ -58,27 +58,29 @@ def download_dataset(url: str, target: Path, load: Callable[[Path], LoadedDatase
             terminal.print_note(f"{error}\nReplacing {target}.")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        # Hidden, so that loaders pass over what a killed download leaves.
+        # The folder is hidden, so loaders ignore what an interrupted download leaves in it.
         with tempfile.TemporaryDirectory(prefix=".download-", dir=target.parent) as folder:
-            staged = Path(folder, target.name)
-            fetch(url, staged)
+            temporary_path = Path(folder, target.name)
+            download_file(url, temporary_path)
             try:
-                data = load(staged)
+                dataset = load(temporary_path)
             except InputError as error:
-                cause = str(error).replace(names.absolute_posix_path(staged), target.name)
+                cause = str(error).replace(names.absolute_posix_path(temporary_path), target.name)
                 raise InputError(f"what came from {url} does not decode, and was not kept: {cause}") from None
-            staged.replace(target)
-            return data
+            temporary_path.replace(target)
+            return dataset
     except OSError as error:
         raise InputError(f"cannot write {target}: {error.strerror or error}") from None
 
 
-def fetch(url: str, path: Path) -> None:
+def download_file(url: str, path: Path) -> None:
     terminal.print_note(f"Downloading {url}")
     columns = BarColumn(), DownloadColumn(), TransferSpeedColumn(), TimeRemainingColumn()
     try:
         with Progress(*columns, console=terminal.console(stderr=True), disable=not sys.stderr.isatty()) as bar:
-            pooch.HTTPDownloader(progressbar=Meter(bar), chunk_size=2**16, timeout=PATIENCE)(url, str(path), None)
+            pooch.HTTPDownloader(progressbar=DownloadProgress(bar), chunk_size=2**16, timeout=TIMEOUT_SECONDS)(
+                url, str(path), None
+            )
     except (OSError, ValueError) as error:
         raise InputError(
             f"cannot download {url}: {error}\nTry again, give another address to --url, or fetch the file yourself "

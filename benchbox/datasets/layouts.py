@@ -1,54 +1,49 @@
-"""How the public datasets name their clips, wherever in a tree they lie."""
+"""How the public datasets name their clips, wherever in a tree of folders they lie."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchbox.core.errors import InputError, abbreviated_list
+from benchbox.core.errors import InputError
 from benchbox.datasets.formats import names
+from benchbox.datasets.unread_formats import describe_contents
 
 
 @dataclass(frozen=True)
 class Layout:
+    """The naming of one public dataset's files."""
+
     title: str
-    pattern: str
-    """What ends a clip's path, without extensions."""
+    regex: str
+    """Matches the end of a clip's path, without extensions. Its named groups are the clip's metadata."""
     example: str
     advice: str = ""
-    """What to do with such files."""
+    """What to tell a user who gave such files to another dataset."""
     still: bool = False
     """Whether each image is a shape, and not a frame."""
 
-    def match(self, where: str) -> re.Match[str] | None:
-        return re.search(f"/{self.pattern}$", names.clip_name_of(where), re.IGNORECASE)
+    def match(self, path: str) -> re.Match[str] | None:
+        return re.search(f"/{self.regex}$", names.clip_name_of(path), re.IGNORECASE)
 
-    def facts(self, where: str) -> dict[str, str]:
-        match = self.match(where)
+    def metadata_in_path(self, path: str) -> dict[str, str]:
+        """Return the regex's named groups, or nothing if the path does not fit."""
+        match = self.match(path)
         return match.groupdict("") if match else {}
 
-    def not_found(self, path: Path, passed: list[str]) -> InputError:
-        """The error for data with no clip in this layout, given the sources that it has."""
+    def no_clips_error(self, path: Path, unmatched_paths: Sequence[str]) -> InputError:
+        """Return the error for data that has no clip in this layout, given the sources that it does have."""
         noun = "shapes" if self.still else "clips"
-        expected = f"found no {self.title} {noun} in {path}; expected {self.example}, in a folder or in {PACKED}."
-        for other in LAYOUTS:
-            if other is not self and any(map(other.match, passed[:1000])):
-                return InputError(f"{expected} This looks like {other.title}: {other.advice}")
-        return InputError(f"{expected} {holding(path, passed)}")
+        message = f"found no {self.title} {noun} in {path}; expected {self.example}, in a folder or an archive."
+        for layout in LAYOUTS:
+            if layout is not self and any(map(layout.match, unmatched_paths[:1000])):
+                return InputError(f"{message} This looks like {layout.title}: {layout.advice}")
+        return InputError(f"{message} {describe_contents(path, unmatched_paths)}")
+
+    facts = metadata_in_path
+    not_found = no_clips_error
 
 
-def holding(path: Path, passed: list[str]) -> str:
-    """A sentence on what is there instead."""
-    if passed and passed[0] != names.absolute_posix_path(path):
-        return f"It has {passed[0]} instead"
-    if not path.is_dir():
-        if passed:
-            return "It is one clip at most"
-        return "Finish any download, and unpack any other kind of archive, first"
-    children = sorted(child.name for child in path.iterdir() if not names.is_system_file(child.name))
-    return f"It holds {abbreviated_list(children, 3)}" if children else "It is empty"
-
-
-PACKED = "zip or tar files"
 WEIZMANN = Layout(
     "Weizmann",
     r"(?P<subject>[a-z]+)_(?P<label>bend|jack|jump|pjump|run|side|skip|walk|wave1|wave2)(?P<take>\d?)",

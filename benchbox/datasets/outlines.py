@@ -14,6 +14,9 @@ DRAWN_DIAMETER = 256
 MARGIN = 4
 """The pixels of background around the drawn shape."""
 SUBPIXEL_BITS = 8
+EDGES_CHECKED = 8
+MAX_CROSSINGS = 5
+"""An edge of a traced outline may cross a few others. One that crosses more joins points that are out of order."""
 
 
 def outline_to_mask(outline: ArrayLike, holes: Sequence[ArrayLike] = ()) -> Masks:
@@ -67,4 +70,22 @@ def validated_outline(outline: ArrayLike) -> Array:
         raise InputError(f"an outline must be at least 3 rows of x and y, but this one has the shape {points.shape}")
     if not np.isfinite(points).all():
         raise InputError("the outline has a coordinate that is missing (NaN) or infinite; remove that point")
+    if count_crossings(points) > MAX_CROSSINGS:
+        raise InputError("the outline crosses itself again and again; its points must go around the shape in order")
     return points
+
+
+def count_crossings(points: Array) -> int:
+    """Return the most edges that any one of a polygon's longest edges crosses. It is 0 for a simple polygon."""
+    starts = points @ (1, 1j)
+    edges = np.roll(starts, -1) - starts
+    longest = np.argsort(np.abs(edges))[-EDGES_CHECKED:, np.newaxis]
+
+    def straddles(start: Array, edge: Array, other_start: Array, other_edge: Array) -> Masks:
+        """Whether the ends of the other edge lie on opposite sides of the edge's line, by more than rounding."""
+        sides = ((other_start - start) * edge.conj()).imag * ((other_start + other_edge - start) * edge.conj()).imag
+        return np.asarray(sides < -1e-12 * np.abs(edges).max() ** 4)
+
+    crosses = straddles(starts[longest], edges[longest], starts, edges)
+    crosses &= straddles(starts, edges, starts[longest], edges[longest])
+    return int(crosses.sum(axis=1).max())

@@ -61,7 +61,7 @@ def test_clips_are_decoded_once_and_again_after_a_change(make, files, monkeypatc
     root = make.write(files)
     before = folder(root)
     with monkeypatch.context() as patch:
-        patch.delattr(decoding, "decode")
+        patch.delattr(decoding, "decode_clip")
         assert folder(root) == before
     make.write(make.pngs("007/walk/a", make.walker(5, frames=1)))
     assert np.array_equal(by_name(folder(root))["007/walk/a"].load()[0], make.walker(5)[0])

@@ -1,7 +1,7 @@
 import pytest
 
 from benchbox import InputError
-from benchbox.datasets.builtin.muhavi import MERGED, muhavi_8, muhavi_14
+from benchbox.datasets.builtin.muhavi import MERGED_CLASS, muhavi_8, muhavi_14
 from benchbox.datasets.folder import folder
 from benchbox.datasets.where import select_all
 
@@ -13,7 +13,7 @@ def written(make, names):
 
 def test_fourteen_classes_merge_into_eight(make):
     root = written(
-        make, [f"{label}_Actor1_Camera3_Sample1" for label in MERGED] + ["KickRight_Person1_Camera4_Sample1"]
+        make, [f"{label}_Actor1_Camera3_Sample1" for label in MERGED_CLASS] + ["KickRight_Person1_Camera4_Sample1"]
     )
     fourteen, eight = muhavi_14(root, select_all), muhavi_8(root, select_all)
     assert (len({clip.label for clip in fourteen.clips}), fourteen.directional) == (14, True)

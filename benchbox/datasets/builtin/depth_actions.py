@@ -9,7 +9,7 @@ from benchbox.core.clips import Clip, Dataset
 from benchbox.core.components import Loader
 from benchbox.core.hooks import hookimpl
 from benchbox.datasets import layouts, store
-from benchbox.datasets.builtin.public import Public, values
+from benchbox.datasets.builtin.public import PublicDataset, distinct_values
 from benchbox.datasets.decoding import DecodedClip
 from benchbox.datasets.formats import depth
 from benchbox.datasets.formats.sources import Source
@@ -37,39 +37,49 @@ UTD_UNPUBLISHED = {(8, 1, 4), (23, 6, 4), (27, 8, 4)}
 
 
 def msr_action3d(path: Path, selected: ClipSelector) -> Dataset:
-    """Ten people perform 20 actions before a depth camera (Li, Zhang and Liu 2010)."""
-    series = Series("a{:02}_s{:02}_e{:02}", MSR_ACTIONS, takes=3, unpublished=MSR_UNPUBLISHED)
-    public = Public(layouts.MSR_ACTION3D, series.clip, {"people": 10, "clips": 567}, series.expected, decode)
-    return replace(public.read(path, selected), directional=False)
+    """Ten people perform 20 actions in front of a depth camera (Li, Zhang and Liu 2010)."""
+    numbered = NumberedClips("a{:02}_s{:02}_e{:02}", MSR_ACTIONS, take_count=3, unpublished=MSR_UNPUBLISHED)
+    dataset = PublicDataset(
+        layouts.MSR_ACTION3D,
+        numbered.make_clip,
+        {"people": 10, "clips": 567},
+        numbered.expected_clips,
+        decode_depth_maps,
+    )
+    return replace(dataset.load(path, selected), directional=False)
 
 
 def utd_mhad(path: Path, selected: ClipSelector) -> Dataset:
     """Eight people perform 27 actions, told apart also by direction (Chen, Jafari and Kehtarnavaz 2015)."""
-    series = Series("a{}_s{}_t{}", UTD_ACTIONS, takes=4, unpublished=UTD_UNPUBLISHED)
-    public = Public(layouts.UTD_MHAD, series.clip, {"people": 8, "clips": 861}, series.expected, decode)
-    return replace(public.read(path, selected), directional=True)
+    numbered = NumberedClips("a{}_s{}_t{}", UTD_ACTIONS, take_count=4, unpublished=UTD_UNPUBLISHED)
+    dataset = PublicDataset(
+        layouts.UTD_MHAD, numbered.make_clip, {"people": 8, "clips": 861}, numbered.expected_clips, decode_depth_maps
+    )
+    return replace(dataset.load(path, selected), directional=True)
 
 
 @dataclass(frozen=True)
-class Series:
+class NumberedClips:
     """Clips that are numbered by action, person and take, each from 1."""
 
-    name: str
+    name_format: str
     actions: Sequence[str]
-    takes: int
+    take_count: int
     unpublished: Collection[tuple[int, int, int]]
 
-    def clip(self, action: int | str, subject: int | str, take: int | str) -> Clip:
+    def make_clip(self, action: int | str, subject: int | str, take: int | str) -> Clip:
         action, subject, take = int(action), int(subject), int(take)
-        return Clip(self.name.format(action, subject, take), str(subject), self.actions[action - 1], take=str(take))
+        return Clip(
+            self.name_format.format(action, subject, take), str(subject), self.actions[action - 1], take=str(take)
+        )
 
-    def expected(self, clips: Sequence[Clip]) -> list[Clip]:
-        people = sorted(map(int, values(clips, "subject")))
-        grid = product(range(1, len(self.actions) + 1), people, range(1, self.takes + 1))
-        return [self.clip(*numbers) for numbers in grid if numbers not in self.unpublished]
+    def expected_clips(self, clips: Sequence[Clip]) -> list[Clip]:
+        people = sorted(map(int, distinct_values(clips, "subject")))
+        all_numbers = product(range(1, len(self.actions) + 1), people, range(1, self.take_count + 1))
+        return [self.make_clip(*numbers) for numbers in all_numbers if numbers not in self.unpublished]
 
 
-def decode(clip: Clip, source: Source) -> DecodedClip:
+def decode_depth_maps(clip: Clip, source: Source) -> DecodedClip:
     return DecodedClip(source.where, replace(clip, load=store.store_masks(depth.silhouettes(source.files[0]))))
 
 

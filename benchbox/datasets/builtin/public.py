@@ -10,9 +10,10 @@ from benchbox.datasets.decoding import DecodedClip
 from benchbox.datasets.formats import walk
 from benchbox.datasets.formats.sources import Source
 from benchbox.datasets.layouts import Layout
+from benchbox.datasets.read_settings import PUBLISHED_MASKS
 from benchbox.datasets.where import ClipSelector
 
-COUNTED = {
+CLIP_FIELD_OF_UNIT = {
     "people": "subject",
     "actors": "subject",
     "objects": "subject",
@@ -22,32 +23,43 @@ COUNTED = {
     "clips": "name",
     "shapes": "name",
 }
-"""What a dataset's size may be stated in, and the field of a clip that tells them apart."""
+"""The units in which a dataset's size may be stated, and the field of a clip that tells them apart."""
+
+
+def decode_published_masks(clip: Clip, source: Source) -> DecodedClip:
+    """Decode frames that are known to hold the masks of one person."""
+    return decoding.decode_clip(clip, source, PUBLISHED_MASKS)
 
 
 @dataclass(frozen=True)
-class Public:
-    layout: Layout
-    described: Callable[..., Clip]
-    """The clip, from the named groups of the layout's pattern."""
-    size: Mapping[str, int]
-    """Of the whole dataset, such as `{"people": 20}`."""
-    expected: Callable[[Sequence[Clip]], Iterable[Clip]] = iter
-    """The clips that a copy with these should have."""
-    decode: Callable[[Clip, Source], DecodedClip] = decoding.decode_clip
+class PublicDataset:
+    """How a published dataset names its clips, and how large it is."""
 
-    def read(self, path: Path, selected: ClipSelector) -> Dataset:
+    layout: Layout
+    make_clip: Callable[..., Clip]
+    """Makes a clip without masks from the named groups of the layout's regex."""
+    full_size: Mapping[str, int]
+    """The size of the whole dataset, such as `{"people": 20}`."""
+    expected_clips: Callable[[Sequence[Clip]], Iterable[Clip]] = iter
+    """Gives the clips that a copy should have, going by those that it has."""
+    decode_clip: Callable[[Clip, Source], DecodedClip] = decode_published_masks
+
+    def load(self, path: Path, selected: ClipSelector) -> Dataset:
         paths = walk.list_files(path)
 
         def decode(needed: ClipSelector) -> Dataset:
-            found = decoding.decode_matching_clips(path, paths, self.layout, self.described, self.decode, needed)
-            clips = [one.clip for one in found]
-            counts = {what: (len(values(clips, COUNTED[what])), full) for what, full in self.size.items()}
-            notes = caveats.incomplete_copy_notes(**counts) + caveats.long_gap_notes(found)
-            return Dataset(clips, absent=caveats.missing_clips(self.expected(clips), clips), notes=notes)
+            decoded = decoding.decode_matching_clips(path, paths, self.layout, self.make_clip, self.decode_clip, needed)
+            clips = [item.clip for item in decoded]
+            counts = {
+                unit: (len(distinct_values(clips, CLIP_FIELD_OF_UNIT[unit])), full_count)
+                for unit, full_count in self.full_size.items()
+            }
+            notes = caveats.incomplete_copy_notes(**counts) + caveats.long_gap_notes(decoded)
+            return Dataset(clips, absent=caveats.missing_clips(self.expected_clips(clips), clips), notes=notes)
 
         return store.cached_decode(self.layout.title, paths, decode, selected)
 
 
-def values(clips: Iterable[Clip], field: str) -> list[str]:
+def distinct_values(clips: Iterable[Clip], field: str) -> list[str]:
+    """Return the sorted values that the clips have in a field such as `subject`."""
     return sorted({getattr(clip, field) for clip in clips})

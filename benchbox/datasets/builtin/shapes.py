@@ -1,4 +1,4 @@
-"""The public benchmarks of static shapes."""
+"""The public benchmarks of still shapes."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -6,15 +6,17 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
+from benchbox.core.arrays import Masks
 from benchbox.core.clips import Clip, Dataset
 from benchbox.core.components import Loader
 from benchbox.core.errors import InputError, abbreviated_list
 from benchbox.core.hooks import hookimpl
-from benchbox.datasets import still_images
-from benchbox.datasets.builtin.public import Public
-from benchbox.datasets.formats import masks
+from benchbox.datasets import decoding
+from benchbox.datasets.builtin.public import PublicDataset
 from benchbox.datasets.layouts import Layout
-from benchbox.datasets.still_images import Foreground
+from benchbox.datasets.read_settings import Shade
 from benchbox.datasets.where import ClipSelector
 
 KIMIA_99_CLASSES = {
@@ -50,73 +52,80 @@ ETH_80 = Layout(
 
 def mpeg7(path: Path, selected: ClipSelector) -> Dataset:
     """70 classes of 20 shapes (MPEG-7 CE-Shape-1 part B; Latecki, Lakämper and Eckhardt 2000)."""
-    return read(path, selected, MPEG7, shape, {"classes": 70, "shapes": 1400}, "light")
+    return load_shape_benchmark(path, selected, MPEG7, clip_of_shape, {"classes": 70, "shapes": 1400}, "light")
 
 
 def kimia_99(path: Path, selected: ClipSelector) -> Dataset:
     """9 classes of 11 shapes, some occluded or bent (Sebastian, Klein and Kimia 2004)."""
 
-    def classified(name: str) -> Clip:
-        return shape(name, next(label for label, start in KIMIA_99_CLASSES.items() if re.match(start, name.lower())))
+    def make_clip(name: str) -> Clip:
+        label = next(label for label, prefix in KIMIA_99_CLASSES.items() if re.match(prefix, name.lower()))
+        return clip_of_shape(name, label)
 
-    dataset = read(path, selected, KIMIA_99, classified, {"classes": 9, "shapes": 99}, "dark")
+    dataset = load_shape_benchmark(path, selected, KIMIA_99, make_clip, {"classes": 9, "shapes": 99}, "dark")
     return replace(dataset, notes=[*dataset.notes, "The classes are model-labelled, from the images' names."])
 
 
 def kimia_216(path: Path, selected: ClipSelector) -> Dataset:
     """18 classes of 12 shapes, drawn from MPEG-7 (Sebastian, Klein and Kimia 2004)."""
-    return read(path, selected, KIMIA_216, shape, {"classes": 18, "shapes": 216}, "dark")
+    return load_shape_benchmark(path, selected, KIMIA_216, clip_of_shape, {"classes": 18, "shapes": 216}, "dark")
 
 
 def articulated(path: Path, selected: ClipSelector) -> Dataset:
     """8 jointed objects in 5 poses each (Ling and Jacobs 2007)."""
-    return read(path, selected, ARTICULATED, shape, {"classes": 8, "shapes": 40}, "light")
+    return load_shape_benchmark(path, selected, ARTICULATED, clip_of_shape, {"classes": 8, "shapes": 40}, "light")
 
 
 def eth_80(path: Path, selected: ClipSelector) -> Dataset:
     """8 classes of 10 objects, each seen from 41 sides (Leibe and Schiele 2003)."""
 
-    def seen(subject: str, label: str, view: str) -> Clip:
+    def make_clip(subject: str, label: str, view: str) -> Clip:
         subject, label = subject.lower(), label.lower()
         return Clip(f"{subject}-{view}", subject, label, view=view, recording=subject)
 
-    dataset = read(path, selected, ETH_80, seen, {"objects": 80, "views": 41, "shapes": 3280}, "light")
+    dataset = load_shape_benchmark(
+        path, selected, ETH_80, make_clip, {"objects": 80, "views": 41, "shapes": 3280}, "light"
+    )
     return replace(dataset, protocol="leave-subject-out")
 
 
-def shape(name: str, label: str) -> Clip:
+def clip_of_shape(name: str, label: str) -> Clip:
     return Clip(name, name, label)
 
 
-def read(
+def load_shape_benchmark(
     path: Path,
     selected: ClipSelector,
     layout: Layout,
-    described: Callable[..., Clip],
-    size: Mapping[str, int],
-    foreground: Foreground,
+    make_clip: Callable[..., Clip],
+    full_size: Mapping[str, int],
+    foreground: Shade,
 ) -> Dataset:
-    public = Public(layout, described, size, decode=partial(still_images.decode_still, foreground=foreground))
-    dataset = public.read(path, selected)
-    if len(dataset.clips) > size["shapes"]:
+    decode_shape = partial(decoding.decode_benchmark_shape, foreground=foreground)
+    dataset = PublicDataset(layout, make_clip, full_size, decode_clip=decode_shape).load(path, selected)
+    if len(dataset.clips) > full_size["shapes"]:
         raise InputError(
-            f"{path} has {len(dataset.clips):,} images named like {layout.title}'s, which has {size['shapes']:,}; "
+            f"{path} has {len(dataset.clips):,} images named like {layout.title}'s, which has {full_size['shapes']:,}; "
             "remove the others, or use --dataset folder:task=shape"
         )
     clips = list(filter(selected, dataset.clips))
-    doubtful = [clip.name for clip in clips if masks.true_fraction(masks.border_pixels(clip.load())) > 1 / 2]
-    if len(doubtful) > len(clips) / 2:
+    inverted_names = [clip.name for clip in clips if covers_most_of_border(clip.load()[0])]
+    if len(inverted_names) > len(clips) / 2:
         raise InputError(
             f"{path}: {layout.title}'s shapes are {foreground}, but here the background is; "
             "invert the images, or use --dataset folder:task=shape"
         )
     notes = list(dataset.notes)
-    if doubtful:
+    if inverted_names:
         notes.append(
             f"Shapes that cover most of their border, and may be inverted: "
-            f"{len(doubtful):,} ({abbreviated_list(doubtful, 3)})."
+            f"{len(inverted_names):,} ({abbreviated_list(inverted_names, 3)})."
         )
     return replace(dataset, task="shape", directional=False, keeps_copies=True, notes=notes)
+
+
+def covers_most_of_border(mask: Masks) -> bool:
+    return bool(np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]]).mean() > 1 / 2)
 
 
 @hookimpl

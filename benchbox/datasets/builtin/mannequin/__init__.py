@@ -32,47 +32,47 @@ def mannequin(
 ) -> Dataset:
     """A synthetic figure that performs Weizmann's ten actions; it needs no download.
 
-    people: how many, each with their own build, pace and style
-    takes: how often each performs each action
-    views: cameras that film each take, spread over a quarter circle
-    height: of the frame, in pixels; a person is about half as tall
-    width: of the frame; 1.25 times the height unless given
+    people: how many people there are, each with their own build, pace and style
+    takes: how often each person performs each action
+    views: how many cameras film each take, spread over a quarter circle
+    height: the height of the frame in pixels; a person is about half as tall
+    width: the width of the frame in pixels; by default 1.25 times the height
     task: for gait the people only walk, and the label is the person
-    seed: makes other people and takes
+    seed: another seed makes other people and takes
     """
-    names = ["walk"] if task == "gait" else list(ACTIONS)
+    actions = ["walk"] if task == "gait" else list(ACTIONS)
 
-    def record(take: tuple[int, str, int]) -> list[Clip]:
-        number, name, repeat = take
-        rng = np.random.default_rng([seed, number, list(ACTIONS).index(name), repeat + 1])
-        limbs = perform(Person.draw(np.random.default_rng([seed, number])), ACTIONS[name], rng)
+    def film_take(take: tuple[int, str, int]) -> list[Clip]:
+        person_index, action, take_index = take
+        rng = np.random.default_rng([seed, person_index, list(ACTIONS).index(action), take_index + 1])
+        limbs = perform(Person.draw(np.random.default_rng([seed, person_index])), ACTIONS[action], rng)
         # Travellers go either way. The others face the camera, or all one way, as in Weizmann.
-        turned = bool(ACTIONS[name].speed) and rng.random() < 0.5
-        heading = 90 * ACTIONS[name].frontal + 180 * turned + rng.normal(0, 7)
-        subject = f"p{number + 1:02}"
-        recording = f"{subject}_{name}_{repeat + 1}"
+        turned = bool(ACTIONS[action].speed) and rng.random() < 0.5
+        heading = 90 * ACTIONS[action].frontal + 180 * turned + rng.normal(0, 7)
+        subject = f"p{person_index + 1:02}"
+        recording = f"{subject}_{action}_{take_index + 1}"
         return [
             Clip(
                 f"{recording}_{angle:02}",
                 subject,
-                subject if task == "gait" else name,
+                subject if task == "gait" else action,
                 store.store_masks(film(limbs, np.radians(heading + angle), height, width or height * 5 // 4, rng)),
                 view=f"{angle:02}",
-                take=str(repeat + 1),
+                take=str(take_index + 1),
                 recording=recording,
             )
             for angle in (90 * view // views for view in range(views))
         ]
 
-    def render(_: object) -> Dataset:
-        wanted = list(itertools.product(range(people), names, range(takes)))
+    def render_dataset(_: object) -> Dataset:
+        all_takes = list(itertools.product(range(people), actions, range(takes)))
         recordings = terminal.progress(
-            Workers(usable_cores()).map(record, wanted, nogil=True), len(wanted), "mannequin"
+            Workers(usable_cores()).map(film_take, all_takes, nogil=True), len(all_takes), "mannequin"
         )
         clips = [clip for views in recordings for clip in views]
         return Dataset(clips, task=task, directional=False, synthetic=True)
 
-    return store.cached_decode(["mannequin", people, takes, views, height, width, task, seed], [], render)
+    return store.cached_decode(["mannequin", people, takes, views, height, width, task, seed], [], render_dataset)
 
 
 @hookimpl
