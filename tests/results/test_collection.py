@@ -1,7 +1,7 @@
 import pytest
 
 import benchbox
-from benchbox.leaderboard.naming import names
+from benchbox.leaderboard.entry_names import name_entries
 
 SMALL = {"dataset": "mannequin:people=3:height=48", "jobs": 1}
 
@@ -25,4 +25,4 @@ def test_fusions_are_named_by_their_filters_and_transforms():
     table = results.summary()
     chains = [("", ""), ("", "standardize"), ("face-right", ""), ("face-right", "standardize")]
     assert sorted(zip(table["filters"], table["transforms"].str.partition(":")[0], strict=True)) == chains
-    assert sorted(name.components for name in names(results)) == sorted((*filter(None, own), "nn") for own in chains)
+    assert sorted(name.components for name in name_entries(results)) == sorted((*filter(None, chain), "nn") for chain in chains)
