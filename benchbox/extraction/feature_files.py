@@ -114,7 +114,7 @@ def read_feature_file(path: Path, options: FeatureOptions) -> SuppliedFeatures:
         supplied = features_beside_names(path, variables, options)
     else:
         supplied = SuppliedFeatures(str(path), options, variables)
-    if extension == ".mat":
+    if extension == ".mat" and not supplied.rows_are_windows:
         supplied.by_clip = flatten_matlab_vectors(supplied.by_clip)
     return supplied
 
@@ -286,6 +286,8 @@ def read_csv_features(path: Path, options: FeatureOptions) -> SuppliedFeatures:
             table.require_only_text(column, first_values[column])
             supplied.skipped_columns[table.header[column]] = "text"
     del supplied.skipped_columns[table.header[table.clip_column]]
+    if next(table.data_rows(), None) is None:
+        raise InputError(f"{path} has no rows below its header")
     if not feature_columns:
         raise InputError(f"{path} has no column of features; it has only {abbreviated_list(table.header)}")
 

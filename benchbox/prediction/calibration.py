@@ -2,7 +2,7 @@
 
 A window's confidence is the product of two numbers. One is the share of held-out windows that were right when the
 best class led the next by as much. The other is the window's typicality, which falls from 1 to 0 as its features
-lie further from those of the training data.
+or its masks lie further from those of the training data.
 """
 
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from msgspec import Struct, field
 
-from benchbox.core.arrays import Array, Form
+from benchbox.core.arrays import Array, Form, Masks, box
 from benchbox.core.errors import InputError
 from benchbox.core.splits import Split
 from benchbox.evaluation.voting import WindowPredictions
@@ -24,6 +24,8 @@ MAX_REFERENCE_WINDOWS = 1500
 MAX_REFERENCE_FEATURES = 512
 """Longer vectors are represented by this many of their features, evenly spaced."""
 TYPICAL_PERCENTILE = 95
+STATISTIC_HALF_WIDTHS = (0.12, 0.5)
+"""How far outside its training range each of the `silhouette_statistics` halves the typicality."""
 
 
 class Calibration(Struct, frozen=True):
@@ -114,6 +116,33 @@ def fit_novelty_detector(table: FeatureTable, folds: Sequence[Split]) -> Novelty
     # In very clean data, neighbours are so close that any new example would be novel.
     spread = np.sqrt(reference.var(axis=0).sum())
     return NoveltyDetector(reference, scale, float(max(typical_distance, spread / 4)))
+
+
+class SilhouetteRanges(Struct, frozen=True):
+    """The range of the training masks' `silhouette_statistics`.
+
+    Some descriptors cannot tell noise or a plain rectangle from a figure, so the masks themselves are checked too.
+    """
+
+    lowest: list[float]
+    highest: list[float]
+
+    @classmethod
+    def from_statistics(cls, statistics: Sequence[Array]) -> "SilhouetteRanges":
+        return cls(np.min(statistics, axis=0).tolist(), np.max(statistics, axis=0).tolist())
+
+    def typicality(self, masks: Sequence[Masks]) -> float:
+        """1 if the median statistics of a window's masks are within the ranges, and less the further outside."""
+        median = np.median([silhouette_statistics(mask) for mask in masks], axis=0)
+        excess = np.maximum(self.lowest - median, median - self.highest) / STATISTIC_HALF_WIDTHS
+        return float(typicality_from_excess(excess.max(), 1))
+
+
+def silhouette_statistics(mask: Masks) -> Array:
+    """The share of its bounding box that a silhouette fills, and the log of its perimeter over that of the box."""
+    cropped = mask[box(mask)]
+    perimeter = sum(np.count_nonzero(np.diff(cropped, axis=axis, prepend=False, append=False)) for axis in (0, 1))
+    return np.array([cropped.mean(), np.log(perimeter / (2 * sum(cropped.shape)))])
 
 
 def summary_vector(window: Array, form: Form) -> Array:

@@ -7,16 +7,12 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from benchbox.core.arrays import Masks, box
-from benchbox.datasets.formats.arrays import spread_indices
-from benchbox.datasets.store import StoredClip
 
 Edge: TypeAlias = Literal["left", "right", "top", "bottom"]
 
 SIDE_CONTACT = 0.08
 END_CONTACT = 0.3
 """A silhouette is cut where it meets an edge along this share of its length. Hair and feet may rest on an edge."""
-SAMPLE_CLIPS = 32
-SAMPLE_FRAMES = 16
 OFTEN = 0.25
 
 
@@ -39,13 +35,7 @@ def cutting_edges(mask: Masks) -> list[Edge]:
     return edges
 
 
-def edges_that_often_cut(clips: Sequence[StoredClip]) -> list[Edge]:
+def edges_that_often_cut(edges_by_frame: Sequence[Sequence[Edge]]) -> list[Edge]:
     """The edges that cut many of a dataset's silhouettes, as when people are filmed from the waist up."""
-    counts: Counter[Edge] = Counter()
-    frame_count = 0
-    for position in spread_indices(len(clips), SAMPLE_CLIPS):
-        masks = clips[position]()
-        for frame in spread_indices(len(masks), SAMPLE_FRAMES):
-            counts.update(cutting_edges(masks[frame]))
-            frame_count += 1
-    return sorted(edge for edge, count in counts.items() if count > OFTEN * frame_count)
+    counts = Counter(edge for edges in edges_by_frame for edge in edges)
+    return sorted(edge for edge, count in counts.items() if count > OFTEN * len(edges_by_frame))

@@ -30,6 +30,8 @@ from benchbox.runtime.executor import Executor
 WINDOWS_PER_BATCH = 96
 MIN_FRAMES_BESIDE_EDGE = 6
 """Fewer frames than this, next to frames that are cut by the edge, show too little of an action to label."""
+MIN_TYPICALITY = 0.1
+"""With `reject`, a window that is less like the training data than this is rejected, whatever its score."""
 NONE_OF_THESE = "(none of these)"
 
 
@@ -47,7 +49,7 @@ class Labeller:
         if reject:
             if not model.calibration:
                 raise InputError("--reject needs a threshold, and the dataset had too few clips to hold any out for it")
-            self.min_score, self.min_typicality = model.calibration.rejection_threshold(reject), 0.1
+            self.min_score, self.min_typicality = model.calibration.rejection_threshold(reject), MIN_TYPICALITY
         self.galleries = [part.gallery.write_table(executor.folder) for part in model.parts if part.gallery]
         self.recipes = [part.pipeline.recipe for part in model.parts]
         self.windowing_recipe = self.recipes[0]
@@ -107,10 +109,13 @@ class Labeller:
             if not usable:
                 continue
             features_by_part = [[features[index] for index in usable] for features in features_by_part]
-            for index, (label, confidence) in zip(usable, self.classify(features_by_part), strict=True):
-                yield Segment(batch[index][0].frame, batch[index][-1].frame, label, confidence)
+            batch = [batch[index] for index in usable]
+            for window, (label, confidence) in zip(batch, self.classify(batch, features_by_part), strict=True):
+                yield Segment(window[0].frame, window[-1].frame, label, confidence)
 
-    def classify(self, features_by_part: Sequence[Sequence[ClipFeatures]]) -> Iterator[tuple[str, float | None]]:
+    def classify(
+        self, windows: Sequence[list[Silhouette]], features_by_part: Sequence[Sequence[ClipFeatures]]
+    ) -> Iterator[tuple[str, float | None]]:
         """Each window's label and confidence."""
         with TemporaryDirectory(dir=self.executor.folder) as folder:
             probes = [
@@ -122,7 +127,10 @@ class Labeller:
         if not self.model.calibration:
             yield from ((str(label), None) for label in labels)
             return
-        scores, typicality = predictions.clip_scores(), self.typicality(features_by_part, predictions)
+        scores, typicality = predictions.clip_scores(), self.feature_typicality(features_by_part, predictions)
+        if ranges := self.model.silhouette_ranges:
+            some_masks = ([silhouette.mask for silhouette in window[:: 1 + len(window) // 3]] for window in windows)
+            typicality = np.minimum(typicality, [ranges.typicality(masks) for masks in some_masks])
         confidences = self.model.calibration.expected_accuracy(predictions)[predictions.starts] * typicality
         for index, label in enumerate(labels):
             has_low_score = scores is not None and scores[index].max() < self.min_score
@@ -131,7 +139,9 @@ class Labeller:
             else:
                 yield str(label), float(confidences[index])
 
-    def typicality(self, features_by_part: Sequence[Sequence[ClipFeatures]], predictions: WindowPredictions) -> Array:
+    def feature_typicality(
+        self, features_by_part: Sequence[Sequence[ClipFeatures]], predictions: WindowPredictions
+    ) -> Array:
         """How like the training data each window is, from 0 to 1, by the descriptor that finds it least so."""
         by_part = [
             [part.novelty_detector.typicality(excerpt.windows(), part.form).mean() for excerpt in features]

@@ -1,6 +1,6 @@
 """A method that has learned from all of a dataset."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from benchbox.core.arrays import Array, Form
+from benchbox.core.arrays import Array, Form, Masks
 from benchbox.core.components import Protocol
 from benchbox.core.errors import InputError, PluginError
 from benchbox.core.splits import Split
 from benchbox.core.tasks import TASKS
 from benchbox.datasets import store
+from benchbox.datasets.formats.arrays import spread_indices
 from benchbox.datasets.loading import LoadedDataset
 from benchbox.evaluation import splitting, tuning
 from benchbox.evaluation.distances import is_distance_based
@@ -28,13 +29,22 @@ from benchbox.extraction.clip_features import ClipFeatures
 from benchbox.extraction.feature_table import FeatureTable
 from benchbox.extraction.rows import write_rows
 from benchbox.prediction import frame_edges
-from benchbox.prediction.calibration import Calibration, NoveltyDetector, calibrate, fit_novelty_detector
+from benchbox.prediction.calibration import (
+    Calibration,
+    NoveltyDetector,
+    SilhouetteRanges,
+    calibrate,
+    fit_novelty_detector,
+    silhouette_statistics,
+)
 from benchbox.registry.spec import Choice
 from benchbox.results.schema import DatasetInfo
 from benchbox.runtime.executor import Executor
 from benchbox.runtime.parallel import INLINE, Workers
 
 FOLDS = Choice(Protocol("folds", tuning.folds), {})
+SAMPLE_CLIPS = 256
+SAMPLE_FRAMES = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +122,7 @@ class Model:
     read_parameters: dict[str, Any]
     tolerated_edges: list[frame_edges.Edge]
     """The edges of the frame that often cut the training silhouettes, and so may cut new ones."""
+    silhouette_ranges: SilhouetteRanges | None
 
     def __repr__(self) -> str:
         names = "+".join(part.pipeline.recipe.descriptor.component.name for part in self.parts)
@@ -170,6 +181,27 @@ def fit_model(methods: tuple[Method, ...], data: LoadedDataset, executor: Execut
         parts.append(
             FittedPipeline(pipeline, table.form, table.rows.width, table.rows.length, transforms, gallery, detector)
         )
-    read_parameters = {**data.info.params, "usual_foreground": store.usual_foreground(data.masks)}
-    tolerated_edges = frame_edges.edges_that_often_cut(data.masks)
-    return Model(data.info, parts, targets.labels, classifier, calibration, read_parameters, tolerated_edges)
+    read_parameters = {
+        **(data.info.params if data.info.name == "folder" else {}),
+        "usual_foreground": store.usual_foreground(data.masks),
+    }
+    edges_by_frame, statistics = [], []
+    for mask in sample_masks(data):
+        edges_by_frame.append(frame_edges.cutting_edges(mask))
+        statistics.append(silhouette_statistics(mask))
+    tolerated_edges = frame_edges.edges_that_often_cut(edges_by_frame)
+    ranges = SilhouetteRanges.from_statistics(statistics)
+    return Model(data.info, parts, targets.labels, classifier, calibration, read_parameters, tolerated_edges, ranges)
+
+
+def sample_masks(data: LoadedDataset) -> Iterator[Masks]:
+    """Some masks that are not blank, from all through the dataset."""
+    clips = [clip for clip in data.masks if clip.usable]
+    for position in spread_indices(len(clips), SAMPLE_CLIPS):
+        clip = clips[position]
+        cropped_masks, (top, bottom, left, right) = clip.inside(), clip.box
+        usable_frames = np.flatnonzero(cropped_masks.any(axis=(1, 2)))
+        for index in spread_indices(len(usable_frames), SAMPLE_FRAMES):
+            mask = np.zeros(clip.shape[1:], bool)
+            mask[top:bottom, left:right] = cropped_masks[usable_frames[index]]
+            yield mask

@@ -22,7 +22,7 @@ from benchbox.evaluation.transforming import FittedTransform, Takes
 from benchbox.experiments.records import pipeline_record
 from benchbox.extraction.clip_features import FeatureRecipe, describe_masks
 from benchbox.plugin_checks.shapes import figure
-from benchbox.prediction.calibration import Calibration, NoveltyDetector
+from benchbox.prediction.calibration import Calibration, NoveltyDetector, SilhouetteRanges
 from benchbox.prediction.estimator_state import decode_state, encode_state, restore_state
 from benchbox.prediction.frame_edges import Edge
 from benchbox.prediction.model import FittedPipeline, Gallery, Model
@@ -71,6 +71,7 @@ class StoredModel(Struct):
     """A synthetic clip, as packed bits. Describing it again shows whether a descriptor has changed."""
     read_parameters: dict[str, Any] | None = None
     tolerated_edges: list[Edge] = field(default_factory=lambda: ["top", "bottom"])
+    silhouette_ranges: SilhouetteRanges | None = None
 
 
 def save_model(model: Model, path: Path, registry: Registry, *, force: bool = False) -> None:
@@ -113,6 +114,7 @@ def save_model(model: Model, path: Path, registry: Registry, *, force: bool = Fa
             sample_masks=encode(np.packbits(sample_masks, axis=2)),
             read_parameters=model.read_parameters,
             tolerated_edges=model.tolerated_edges,
+            silhouette_ranges=model.silhouette_ranges,
         )
         for stored, part in zip(header.parts, model.parts, strict=True):
             if resolve_pipeline(header, stored, registry) != part.pipeline:
@@ -173,7 +175,16 @@ def restore_model(header: StoredModel, arrays: list[Array], registry: Registry) 
     if read_parameters is None:  # Earlier files have them only among the parameters of the dataset `folder`.
         read_parameters = dict(header.dataset.params) if header.dataset.name == "folder" else {}
     labels = decode(header.labels)
-    return Model(header.dataset, parts, labels, classifier, header.calibration, read_parameters, header.tolerated_edges)
+    return Model(
+        header.dataset,
+        parts,
+        labels,
+        classifier,
+        header.calibration,
+        read_parameters,
+        header.tolerated_edges,
+        header.silhouette_ranges,
+    )
 
 
 def resolve_pipeline(header: StoredModel, stored: StoredPipeline, registry: Registry) -> Pipeline:

@@ -21,7 +21,8 @@ def find_soft_shadows(frame: Array, background: Array) -> Masks:
     gradient, brightening = channel_maximum(gradients), channel_maximum(smoothed)
     # Closing seals the gaps where a person's clothes match the background.
     edges = cv2.morphologyEx((gradient > SHARP_EDGE).view(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))
-    region_count, regions = cv2.connectedComponents(1 - edges, connectivity=4)
+    region_count, region_image = cv2.connectedComponents(1 - edges, connectivity=4)
+    regions = np.asarray(region_image, np.int32)
     unchanged_pixels = np.bincount(regions[channel_maximum(abs(smoothed)) < 0.05], minlength=region_count)
     is_background = unchanged_pixels > 0.02 * regions.size
     is_background[0] = False  # Region 0 is the edges themselves.

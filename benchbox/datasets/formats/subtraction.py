@@ -148,7 +148,7 @@ class HysteresisSubtractor:
         moving = (strong | self.enlarged(faint)) & ~self.enlarged(as_image(shadow))
         regions = shadows.without_flat_regions(close_gaps(moving, self.settings))
         person = with_upper_body(largest_region(regions), regions)
-        if np.count_nonzero(strong[person]) < MIN_PERSON_AREA * strong.size / 2:
+        if np.count_nonzero(strong & person.view(np.uint8)) < MIN_PERSON_AREA * strong.size / 2:
             return np.zeros_like(person)
         return largest_region(as_image(shadows.without_ground_shadow(person)))
 
@@ -175,7 +175,8 @@ class HysteresisSubtractor:
         return cv2.resize(frame, self.reduced_size, interpolation=cv2.INTER_LINEAR)
 
     def enlarged(self, image: Array) -> Array:
-        return cv2.compare(cv2.resize(image, self.full_size, interpolation=cv2.INTER_LINEAR), 127, cv2.CMP_GT)
+        resized = cv2.resize(image, self.full_size, interpolation=cv2.INTER_LINEAR)
+        return cv2.threshold(resized, 127, 255, cv2.THRESH_BINARY)[1]
 
 
 def as_image(mask: Masks) -> Array:
@@ -209,7 +210,9 @@ def with_upper_body(person: Masks, moving: Array) -> Masks:
     upper = largest_region(above)
     _, upper_top, upper_width, upper_height = cv2.boundingRect(upper.view(np.uint8))
     upper_bottom = upper_top + upper_height
-    is_upright_part = upper_height >= upper_width and upper_top < top and upper.sum() > 0.08 * person.sum()
+    is_upright_part = (
+        upper_height >= upper_width and upper_top < top and np.count_nonzero(upper) > 0.08 * np.count_nonzero(person)
+    )
     if not is_upright_part or top - upper_bottom > 0.7 * height:
         return person
     # The gap is filled with the convex hull of the two ends that face each other.
