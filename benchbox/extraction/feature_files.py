@@ -160,7 +160,8 @@ def read_npy_with_names(path: Path, names_path: Path | None) -> dict[str, Any]:
             f"{candidates[0].name} beside it, or give the list as precomputed:names=FILE"
         )
     text = files.read_user_text(names_path, "list of names", csv_file.MAX_BYTES)
-    if csv_file.has_columns(text.encode(), ["clip"]):
+    first_line = text.lstrip().partition("\n")[0]
+    if "clip" in re.split(r'\s*[,;\t|"]\s*', first_line.strip().casefold()):
         clip_names = [row["clip"] for _, row in csv_file.read_rows(names_path, ["clip"])]
     else:
         clip_names = [line.strip() for line in text.splitlines() if line.strip()]
@@ -267,7 +268,7 @@ def same_values(first: FeatureRow, second: FeatureRow) -> bool:
 
 
 def read_csv_features(path: Path, options: FeatureOptions) -> SuppliedFeatures:
-    table = CsvTable(path)
+    table = FeatureCsv(path)
     supplied = SuppliedFeatures(str(path), options)
     candidates = []
     for column, name in enumerate(table.header):
@@ -327,7 +328,7 @@ def parse_number(cell: str, decimal: DecimalMark) -> float | None:
         return None
 
 
-class CsvTable:
+class FeatureCsv:
     """A CSV file with a column `clip`. Its rows are parsed anew on each pass, so that only its text stays in memory."""
 
     def __init__(self, path: Path) -> None:

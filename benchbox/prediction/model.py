@@ -182,7 +182,7 @@ def fit_model(methods: tuple[Method, ...], data: LoadedDataset, executor: Execut
             FittedPipeline(pipeline, table.form, table.rows.width, table.rows.length, transforms, gallery, detector)
         )
     read_parameters = {
-        **(data.info.params if data.info.name == "folder" else {}),
+        **data.read_parameters,
         "usual_foreground": store.usual_foreground(data.masks),
     }
     edges_by_frame, statistics = [], []

@@ -122,7 +122,7 @@ def test_arrays_become_masks_as_files_do(model, tmp_path):
     assert per_frame(benchbox.predict(masks, model=model)) == ["tall"] * 20
 
 
-@pytest.mark.parametrize("classifier", ["nn", "svm"])
+@pytest.mark.parametrize("classifier", ["nn", pytest.param("svm", marks=pytest.mark.slow)])
 def test_confidence_falls_for_what_is_unlike_the_training_data(boxes, shape, classifier):
     model = benchbox.fit(shape, dataset=boxes(people=5), classifier=classifier)
     very_tall = np.zeros((200, 48), bool)
