@@ -1,16 +1,20 @@
 """Turning what a user passes, a SPEC or a Python object, into choices of a component and its parameters."""
 
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from numbers import Number
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
 
 from benchbox.core.clips import Dataset, Task
 from benchbox.core.components import Classifier, Component, Descriptor, Loader, Transform
 from benchbox.core.errors import InputError
 from benchbox.core.tasks import TASKS
 from benchbox.registry.discovery import Registry
-from benchbox.registry.parameters import parameters_of
+from benchbox.registry.parameters import format_value, parameters_of
 from benchbox.registry.spec import Choice, expand_grid, parse_spec
 
 Kind = TypeVar("Kind", bound=Component)
@@ -22,9 +26,12 @@ CONSTRUCTORS_BY_ARGUMENT_NAME: dict[str, Callable[[str, Callable[..., Any]], Des
 
 
 def resolve_choices(
-    kind: type[Kind], spec_or_object: Any, registry: Registry, task: Task | None = None
+    kind: type[Kind], spec_or_object: Any, registry: Registry, task: Task | None = None, params: Mapping[str, Any] = {}
 ) -> list[Choice[Kind]]:
-    """Return a choice for each point of a SPEC's grid, or the one choice for a Python object."""
+    """Return a choice for each point of a SPEC's grid, or the one choice for a Python object.
+
+    `params` are Python values, which override those of the SPEC.
+    """
     grid: dict[str, list[str]] = {}
     component: Component
     if isinstance(spec_or_object, str):
@@ -34,17 +41,24 @@ def resolve_choices(
         component = wrap_as_component(kind, spec_or_object)
     if not isinstance(component, kind):
         raise InputError(f"expected a {kind.kind}, but {component.name!r} is a {component.kind}")
+    defaults: dict[str, Any] = {}
     if isinstance(component, Descriptor):
-        task = task or task_with_parameters(component, grid)
-        return cast(list[Choice[Kind]], expand_grid(component.for_task(task), grid, component.defaults(task).params))
-    return expand_grid(component, grid, {})
+        task = task or task_with_parameters(component, [*grid, *params])
+        component, defaults = component.for_task(task), dict(component.defaults(task).params)
+    for name, value in params.items():
+        if isinstance(value, str | Number | np.generic | Path | None):
+            grid[name] = [format_value(value)]  # It is checked like a value in a SPEC.
+        else:
+            grid.pop(name, None)
+            defaults[name] = value
+    return expand_grid(component, grid, defaults)
 
 
 def resolve_single_choice(
-    kind: type[Kind], spec_or_object: Any, registry: Registry, task: Task | None = None
+    kind: type[Kind], spec_or_object: Any, registry: Registry, task: Task | None = None, params: Mapping[str, Any] = {}
 ) -> Choice[Kind]:
     """Like `resolve_choices`, where a grid is an error."""
-    choice, *other_choices = resolve_choices(kind, spec_or_object, registry, task)
+    choice, *other_choices = resolve_choices(kind, spec_or_object, registry, task, params)
     if other_choices:
         raise InputError(f"{spec_or_object!r} is a grid; give one value for each parameter here")
     return choice

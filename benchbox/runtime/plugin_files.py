@@ -39,6 +39,14 @@ class PluginImporter(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader): 
                 sys.modules.pop(name, None)
             sys.meta_path[:] = [self, *(finder for finder in sys.meta_path if not isinstance(finder, PluginImporter))]
 
+    def is_up_to_date(self) -> bool:
+        """Whether this is the active importer, and none of its files has changed on disk."""
+        with suppress(OSError):
+            return self is active_importer() and all(
+                file.read_bytes() == source for file, source in self.sources.items()
+            )
+        return False
+
     def import_plugin_file(self, file: Path) -> ModuleType:
         """Read a plugin file and the modules that it uses, and import it under a name that cannot hide a library."""
         file = file.resolve()
