@@ -13,18 +13,43 @@ Task: TypeAlias = Literal["action", "gait", "shape"]
 Role: TypeAlias = Literal["", "fit", "gallery", "probe"]
 
 METADATA_KEYS = ("subject", "label", "view", "condition", "take")
-"""The facts about a clip that `--where` selects on and that scores are broken down by."""
+"""The metadata of a clip that `--where` selects on, and that scores are broken down by."""
 LONG_GAP = 12
-"""With more frames than this blank or missing, what follows is another stretch of a clip."""
+"""A clip is split into segments wherever more frames than this are blank or missing."""
 
 
 def no_frames() -> Masks:
+    """Return the masks of a clip that has no frames."""
     return np.zeros((0, 1, 1), bool)
 
 
 @dataclass(frozen=True)
 class Clip:
-    """One person's silhouettes over time. `load()` returns them as `(T, H, W)`, true or nonzero on the person."""
+    """One person's silhouettes over time, or one still shape.
+
+    Parameters
+    ----------
+    name : str
+        A name that is unique in the dataset.
+    subject : str
+        The person or object that it shows.
+    label : str
+        Its class. An empty string means that it has no label.
+    load : callable
+        ``load()`` returns its ``(T, H, W)`` masks, which are true or nonzero on the silhouette.
+    view, condition, take : str, optional
+        Metadata that ``--where`` can select on, and that scores are broken down by.
+    recording : str, optional
+        Clips with the same recording show one performance, so no split separates them.
+    role : {"", "fit", "gallery", "probe"}, optional
+        Its part in the dataset's published gait protocol.
+    breaks : tuple of int, optional
+        The positions of the frames that follow a long gap of missing frames. No window crosses such a gap.
+
+    Examples
+    --------
+    >>> clip = benchbox.Clip("anna-walk", subject="anna", label="walk", load=lambda: np.load("anna-walk.npy"))
+    """
 
     name: str
     subject: str
@@ -35,38 +60,65 @@ class Clip:
     condition: str = ""
     take: str = ""
     recording: str = ""
-    """Clips that name the same recording show one performance, so no split separates them."""
     role: Role = ""
-    """The clip's part in the dataset's published gait protocol, if it has one."""
     breaks: tuple[int, ...] = ()
-    """The positions of the frames that follow a long gap of missing frames. No window is cut across one."""
 
 
 @dataclass(frozen=True)
 class Dataset:
-    """Clips, and what their labels mean."""
+    """Clips, and what their labels mean.
+
+    Parameters
+    ----------
+    clips : list of Clip
+    task : {"action", "gait", "shape"}, default "action"
+        For ``"gait"``, the label is the person. For ``"shape"``, each clip is one image.
+    directional : bool, optional
+        Whether the direction of travel tells classes apart, so that clips must not be mirrored. By default this is
+        measured from the clips.
+    synthetic : bool, default False
+        Whether the data is synthetic. Every report on it says so.
+    protocol : str, optional
+        The SPEC of its usual protocol, if that is not the task's.
+    keeps_copies : bool, default False
+        Whether clips that are copies of each other stay separate recordings, as a published benchmark counts them.
+    absent : list of Clip, optional
+        Clips that the published dataset has and this copy lacks. They are reported and never loaded.
+    notes : list of str, optional
+        Sentences for every report on this data. They are published, so they should hold no paths.
+    read_parameters : dict, optional
+        The parameters that decided how pixels became masks, such as ``foreground``. A model reads new files with them.
+
+    Examples
+    --------
+    >>> dataset = benchbox.Dataset(clips, task="action")
+    >>> results = benchbox.run("zernike", dataset=dataset)
+    """
 
     clips: Sequence[Clip]
     _: KW_ONLY
     task: Task = "action"
-    """For `gait`, the label is the person. For `shape`, a clip is one image."""
     directional: bool | None = None
-    """Whether the direction of travel tells classes apart, so that clips must not be mirrored. None has it measured."""
     synthetic: bool = False
     protocol: str = ""
-    """The SPEC of its usual protocol, if that is not its task's."""
     keeps_copies: bool = False
-    """Whether clips that are copies stay separate recordings, as a published benchmark counts them."""
     absent: Sequence[Clip] = ()
-    """Clips that the published dataset should have and this copy lacks. They are reported, never loaded."""
     notes: Sequence[str] = ()
-    """Sentences for every report on this data, such as how it is partial. They are published, so hold no paths."""
     read_parameters: Mapping[str, Any] = field(default_factory=dict)
-    """The parameters that decided how pixels became masks, such as `foreground`. A model reads new files with them."""
 
 
 class ClipInfo(Struct, frozen=True, array_like=True):
-    """All that a protocol knows of a clip."""
+    """What a protocol knows about a clip.
+
+    Attributes
+    ----------
+    name, subject, label, view, condition, take, role : str
+        The same as in `Clip`.
+    recording : int
+        A number that clips of the same performance, and copies of each other, share.
+    digest : str
+        A digest of the clip's masks.
+    """
 
     name: str
     subject: str

@@ -1,4 +1,4 @@
-"""The hooks. Each only returns things to register."""
+"""The hooks that a plugin may implement. Each returns a list of components to register."""
 
 from collections.abc import Iterable
 

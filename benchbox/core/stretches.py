@@ -1,4 +1,4 @@
-"""The parts of a clip between its long gaps. After one, the person may well be going the other way."""
+"""Splitting a clip at its long gaps. After such a gap, the person may be walking the other way."""
 
 from collections.abc import Sequence
 
@@ -9,8 +9,10 @@ from benchbox.core.clips import LONG_GAP
 
 
 def split_at_long_gaps(masks: Masks, breaks: Sequence[int] = ()) -> list[Array]:
-    """The positions of the frames that are not blank, for each stretch. `breaks` are as in `Clip`."""
-    usable = np.flatnonzero(masks.any(axis=(1, 2)))
-    after_blanks = np.flatnonzero(np.diff(usable) > LONG_GAP + 1) + 1
-    cuts = sorted({*after_blanks, *np.searchsorted(usable, breaks)})
-    return [stretch for stretch in np.split(usable, cuts) if len(stretch)]
+    """Return the numbers of the non-blank frames in each segment between long gaps. `breaks` are as in `Clip`."""
+    usable_frames = np.flatnonzero(masks.any(axis=(1, 2)))
+    if not len(breaks) and len(usable_frames) == len(masks) > 0:
+        return [usable_frames]
+    after_blank_gaps = np.flatnonzero(np.diff(usable_frames) > LONG_GAP + 1) + 1
+    cuts = sorted({*after_blank_gaps, *np.searchsorted(usable_frames, breaks)})
+    return [segment for segment in np.split(usable_frames, cuts) if len(segment)]

@@ -1,4 +1,4 @@
-"""What is recognised, and what follows from that."""
+"""The three recognition tasks, and the default settings of each."""
 
 from dataclasses import dataclass
 
@@ -7,16 +7,17 @@ from benchbox.core.clips import Task
 
 @dataclass(frozen=True)
 class TaskProperties:
+    """What a task recognises, and its default protocol, windows and classifier as SPECs."""
+
     identifies_people: bool
     """Whether the label is the subject."""
     protocol: str
-    """The default. Like the windows and classifier, it is a SPEC."""
     windows: str
     sequence_windows: str = "sliding"
     """The default windows for a descriptor that gives sequences."""
     classifier: str = "nn"
     still: bool = False
-    """Whether a clip is one image, so that reports speak of shapes, and of neither windows nor people."""
+    """Whether a clip is one image, so that reports speak of shapes and not of windows or people."""
 
 
 TASKS: dict[Task, TaskProperties] = {

@@ -1,37 +1,43 @@
-"""The period of a motion, from the self-similarity of its silhouettes."""
+"""Estimating the period of a motion from the self-similarity of its silhouettes."""
 
 import numpy as np
 
 from benchbox.core.arrays import Array, Masks, box
 
-SIDE = 32
-MIN_DEPTH = 0.25
-"""A period must undo this share of the dissimilarity that has built up at shorter lags."""
-NEARLY = 0.75
-"""The shortest lag with this share of the greatest depth wins, so that multiples of the period do not."""
+THUMBNAIL_SIZE = 32
+MIN_DIP_DEPTH = 0.25
+"""At a period, the dissimilarity must fall by this fraction of its largest value at shorter lags."""
+FRACTION_OF_DEEPEST_DIP = 0.75
+"""The shortest lag whose dip is at least this fraction of the deepest is chosen, so that multiples of it are not."""
 
 
-def thumbnails(masks: Masks) -> Array:
-    """Each frame about its centroid, at one scale for the clip, as a row."""
+def estimate_period(masks: Masks, shortest: int, longest: int) -> int | None:
+    """Return the lag in frames after which the silhouettes repeat, or None if they do not."""
+    frames = centred_thumbnails(masks)
+    lags = range(1, min(longest + 1, 3 * len(frames) // 4) + 1)
+    dissimilarity = np.array([0, *(np.abs(frames[lag:] - frames[:-lag]).mean() for lag in lags)])
+    dip_depth = 1 - dissimilarity / np.maximum(np.maximum.accumulate(dissimilarity), 1e-9)
+    local_minima = [
+        lag
+        for lag in lags[:-1]
+        if lag >= shortest and dissimilarity[lag - 1] > dissimilarity[lag] <= dissimilarity[lag + 1]
+    ]
+    required_depth = max(MIN_DIP_DEPTH, FRACTION_OF_DEEPEST_DIP * dip_depth[local_minima].max(initial=0))
+    return next((lag for lag in local_minima if dip_depth[lag] >= required_depth), None)
+
+
+def centred_thumbnails(masks: Masks) -> Array:
+    """Return a row for each frame: a small image centred on its centroid, at one scale for the whole clip."""
     import cv2
 
-    shapes = [np.ascontiguousarray(mask[box(mask)]).view(np.uint8) for mask in masks]
-    scale = 2 * SIDE / (1.3 * max(max(shape.shape) for shape in shapes))
+    silhouettes = [np.ascontiguousarray(mask[box(mask)]).view(np.uint8) for mask in masks]
+    size = THUMBNAIL_SIZE
+    scale = 2 * size / (1.3 * max(max(silhouette.shape) for silhouette in silhouettes))
     rows = []
-    for shape in shapes:
-        moments = cv2.moments(shape)
-        x, y = (SIDE - scale * moments[name] / moments["m00"] for name in ("m10", "m01"))
-        large = cv2.warpAffine(shape.astype(np.float32), np.array([[scale, 0, x], [0, scale, y]]), (2 * SIDE, 2 * SIDE))
-        rows.append(cv2.resize(large, (SIDE, SIDE), interpolation=cv2.INTER_AREA).ravel())
+    for silhouette in silhouettes:
+        moments = cv2.moments(silhouette)
+        x, y = (size - scale * moments[name] / moments["m00"] for name in ("m10", "m01"))
+        affine = np.array([[scale, 0, x], [0, scale, y]])
+        double_size = cv2.warpAffine(silhouette.astype(np.float32), affine, (2 * size, 2 * size))
+        rows.append(cv2.resize(double_size, (size, size), interpolation=cv2.INTER_AREA).ravel())
     return np.array(rows)
-
-
-def period(masks: Masks, shortest: int, longest: int) -> int | None:
-    """The lag, in frames, at which the silhouettes come back to themselves; None if they do not."""
-    frames = thumbnails(masks)
-    lags = range(1, min(longest + 1, 3 * len(frames) // 4) + 1)
-    unlike = np.array([0, *(np.abs(frames[lag:] - frames[:-lag]).mean() for lag in lags)])
-    depth = 1 - unlike / np.maximum(np.maximum.accumulate(unlike), 1e-9)
-    dips = [lag for lag in lags[:-1] if lag >= shortest and unlike[lag - 1] > unlike[lag] <= unlike[lag + 1]]
-    enough = max(MIN_DEPTH, NEARLY * depth[dips].max(initial=0))
-    return next((lag for lag in dips if depth[lag] >= enough), None)

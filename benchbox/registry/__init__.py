@@ -1,1 +1,1 @@
-"""From plugins and SPECs to components with their parameters."""
+"""Finding plugins, and turning SPECs into components with values for their parameters."""

@@ -1,7 +1,8 @@
 """Finding the installed plugins and plugin files, and looking their components up by name."""
 
+import importlib
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import cache, partial
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any, TypeVar
@@ -24,8 +25,8 @@ Kind = TypeVar("Kind", bound=Component)
 class Registry:
     """The components of the built-in plugins, of other installed plugins, and of some plugin files.
 
-    To start quickly, a built-in plugin is imported only when the name of its entry point is looked up. A name that no
-    entry point has imports all of them. Every other plugin is imported at once, so that no clash of names is missed.
+    To start quickly, built-in plugins are imported only until a name is found, beginning with the entry point of that
+    name. If there is any other plugin, all are imported at once, so that no clash of names is missed.
     """
 
     def __init__(self, plugin_files: Iterable[str | Path] = ()) -> None:
@@ -46,10 +47,11 @@ class Registry:
             if not file.is_file():
                 raise InputError(f"no plugin file {file}")
             importer.install()
-            self.add_plugin(str(file), partial(importer.import_plugin_file, file))
+            self.add_plugin(str(file), partial(components_of_file, importer, file))
         file_names = set(map(str, files))
-        if clashes := [clash for clash in self.clashes() if file_names & {self.imported_sources[c] for c in clash}]:
-            raise InputError("\n".join(map(self.describe_clash, clashes)))
+        file_clashes = [clash for clash in self.clashes() if file_names.intersection(map(self.sources.get, clash))]
+        if file_clashes:
+            raise InputError("\n".join(map(self.describe_clash, file_clashes)))
 
     @property
     def sources(self) -> dict[Component, str]:
@@ -77,9 +79,16 @@ class Registry:
                 if isinstance(component, kind) and component.name == name
             ]
 
-        self.import_built_ins(name)
-        if kind is Component or not imported_matches():  # Components of different kinds may share a name.
+        if kind is Component:  # Components of different kinds may share a name.
             self.import_built_ins()
+        likeliest_first = sorted(
+            self.unimported_built_ins, key=lambda point: (point.name != name, kind.kind not in point.value)
+        )
+        for entry_point in likeliest_first:
+            if imported_matches():
+                break
+            self.unimported_built_ins.remove(entry_point)
+            self.import_entry_point(entry_point)
         return imported_matches()
 
     def find_recorded(self, kind: type[Kind], record: ComponentRecord) -> Kind | None:
@@ -112,26 +121,25 @@ class Registry:
         sources = " and ".join(self.imported_sources[component] for component in components)
         return f"the {components[0].kind} {components[0].name!r} is registered by both {sources}; rename one"
 
-    def import_built_ins(self, entry_point_name: str | None = None) -> None:
-        """Import the built-in plugins whose entry points have a name or, by default, all of them."""
-        for entry_point in self.unimported_built_ins:
-            if entry_point_name in (None, entry_point.name) and entry_point in self.unimported_built_ins:
-                self.unimported_built_ins = [
-                    other for other in self.unimported_built_ins if other.value != entry_point.value
-                ]
-                self.import_entry_point(entry_point)
+    def import_built_ins(self) -> None:
+        """Import all the built-in plugins."""
+        while self.unimported_built_ins:
+            self.import_entry_point(self.unimported_built_ins.pop(0))
 
     def import_entry_point(self, entry_point: EntryPoint) -> None:
         """Import an installed plugin. Whatever is wrong with it, it is only listed as broken."""
         try:
-            self.add_plugin(entry_point.value, entry_point.load)
+            if is_built_in_entry_point(entry_point):
+                self.add_plugin(entry_point.value, lambda: built_in_components(entry_point.value))
+            else:
+                self.add_plugin(entry_point.value, lambda: call_hooks(entry_point.load()))
         except InputError as error:
             self.broken[entry_point.value] = str(error).removeprefix(f"plugin {entry_point.value}: ")
 
-    def add_plugin(self, source: str, import_plugin: Callable[[], object]) -> None:
+    def add_plugin(self, source: str, load_components: Callable[[], list[Component]]) -> None:
         """Register a plugin's components. If it raises, it is listed as broken. Misusing the hooks is an error."""
         try:
-            components = call_hooks(import_plugin())
+            components = load_components()
         except (InputError, pluggy.PluginValidationError) as error:
             raise InputError(f"plugin {source}: {error}") from None
         except (Exception, SystemExit) as error:
@@ -169,6 +177,17 @@ def could_have_written(component: Component, record: ComponentRecord) -> bool:
     return recorded_names <= parameters.keys() and any(
         parameters[name].is_path and record.params[name] is not None for name in recorded_names
     )
+
+
+@cache
+def built_in_components(module_name: str) -> list[Component]:
+    """Import a built-in plugin and return its components, which do not change while Python runs."""
+    return call_hooks(importlib.import_module(module_name))
+
+
+def components_of_file(importer: PluginImporter, file: Path) -> list[Component]:
+    """Import a plugin file and return its components."""
+    return call_hooks(importer.import_plugin_file(file))
 
 
 def call_hooks(plugin: object) -> list[Component]:

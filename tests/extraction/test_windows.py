@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchbox.extraction.periods import period
+from benchbox.extraction.periods import estimate_period
 from benchbox.extraction.windows import cycle, sliding
 
 
@@ -26,7 +26,7 @@ def test_sliding_windows_are_all_that_fit_and_at_least_one(frames, length):
 @pytest.mark.parametrize("truth", [9, 14, 23, 40, 17.3])
 @pytest.mark.parametrize("speed", [0, 2])
 def test_the_period_of_known_motion(truth, speed):
-    assert period(swinging(100, truth, speed), 8, 50) == round(truth)
+    assert estimate_period(swinging(100, truth, speed), 8, 50) == round(truth)
 
 
 def test_cycles_are_whole_periods():
