@@ -2,7 +2,6 @@
 
 import csv
 import io
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from benchbox.core.arrays import Array, Form
 from benchbox.core.clips import METADATA_KEYS
 from benchbox.core.errors import InputError, abbreviated_list
 from benchbox.core.grouping import as_list, group_by
+from benchbox.core.spreadsheet_text import escape_formula
 from benchbox.core.tasks import TASKS
 from benchbox.datasets.loading import LoadedDataset, load_dataset
 from benchbox.evaluation.estimators import require_fits_in_memory
@@ -35,7 +35,6 @@ if TYPE_CHECKING:
 
 MAX_MAT_BYTES = 2**31
 """MATLAB does not read a larger variable from a version 5 file."""
-SPREADSHEET_FORMULA = re.compile(r"\s*[=+@-](?![\d.]*$)")
 
 
 class Features(NamedTuple):
@@ -296,9 +295,9 @@ def write_csv(path: Path, metadata: dict[str, Array], feature_names: Sequence[st
 
 
 def join_csv_cells(cells: Sequence[Any]) -> str:
-    """Quote and join cells. An apostrophe keeps a spreadsheet from running text that looks like a formula."""
+    """Return cells as one line of CSV, without a line ending."""
     line = io.StringIO()
-    csv.writer(line).writerow(f"'{cell}" if SPREADSHEET_FORMULA.match(str(cell)) else cell for cell in cells)
+    csv.writer(line).writerow(escape_formula(str(cell)) for cell in cells)
     return line.getvalue().removesuffix("\r\n")
 
 
