@@ -1,53 +1,80 @@
-"""BibTeX for the datasets and methods of some results, as their cards and components declare it."""
+"""BibTeX for the datasets, methods and published scores that a leaderboard shows."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
-from benchbox.core.components import Classifier, Component, Descriptor, Filter, Loader, Protocol, Reranker, Transform
-from benchbox.core.files import SIGNATURE
-from benchbox.datasets.builtin.cards import dataset_cards
-from benchbox.registry.defaults import find_installed
+from benchbox.core.components import (
+    Classifier,
+    Component,
+    ComponentRecord,
+    Descriptor,
+    Filter,
+    Loader,
+    Protocol,
+    Reranker,
+    Transform,
+)
+from benchbox.core.terminal import as_single_line
 from benchbox.registry.discovery import Registry
-from benchbox.rendering.cells import one_line
+from benchbox.rendering.wording import cached_dataset_cards
 from benchbox.results.schema import Result
 
+BIBTEX_ENTRY = re.compile(r"(?ms)^\s*(@\w+\s*\{\s*([^,\s]+).*?)(?=^\s*@|\Z)")
+"""Its groups are the whole entry and the entry's key."""
 
-def document(results: Iterable[Result]) -> str:
-    registry, known = Registry(), dataset_cards()
-    entries: dict[str, str] = {}
-    cited: dict[str, list[str]] = defaultdict(list)
-    lacking = []
-    for kind, name in dict.fromkeys(pair for result in results for pair in used(result)):
-        source = known[name] if kind is Loader and name in known else find_installed(kind, name, registry)
-        declared = list(
-            re.finditer(r"(?ms)^\s*(@\w+\s*\{\s*([^,\s]+).*?)(?=^\s*@|\Z)", source.reference if source else "")
-        )
-        for entry, key in (match.groups() for match in declared):
-            entries.setdefault(key, entry.strip())
-            cited[key].append(name)
-        if not declared and kind in (Loader, Descriptor):
-            lacking.append(name)
-    blocks = [f"% {SIGNATURE}", *(f"{comment(cited[key])}\n{entry}" for key, entry in entries.items())]
-    if lacking:
-        blocks.append(f"% No reference is known for:\n{comment(lacking)}")
+
+def bibtex_document(results: Iterable[Result], quoted_works: Iterable[tuple[str, str]] = ()) -> str:
+    """Return the references of the results' components, and list those that have none.
+
+    `quoted_works` holds the name and the BibTeX, which may be empty, of each published score.
+    """
+    entry_by_key: dict[str, str] = {}
+    names_by_key: dict[str, list[str]] = defaultdict(list)
+    names_without_reference = []
+    for name, bibtex in dict.fromkeys([*component_references(results), *quoted_works]):
+        entries = BIBTEX_ENTRY.findall(bibtex)
+        if not entries:
+            names_without_reference.append(name)
+        for entry, key in entries:
+            entry_by_key.setdefault(key, entry.strip())
+            names_by_key[key].append(name)
+    blocks = [f"{bibtex_comment(names_by_key[key])}\n{entry}" for key, entry in entry_by_key.items()]
+    if names_without_reference:
+        blocks.append(f"% No reference is known for:\n{bibtex_comment(names_without_reference)}")
     return "\n\n".join(blocks) + "\n"
 
 
-def used(result: Result) -> Iterator[tuple[type[Component], str]]:
-    yield Loader, result.dataset.name
-    yield Protocol, result.protocol.name
+def component_references(results: Iterable[Result]) -> Iterator[tuple[str, str]]:
+    """Yield the name and BibTeX of every dataset and descriptor, and of the other components that have a reference.
+
+    A component is looked up by its record and not by its name, since a user's function may have a built-in's name.
+    """
+    registry, cards = Registry(), cached_dataset_cards()
+    records: Mapping[tuple[type[Component], str, str], ComponentRecord] = {
+        (kind, record.name, record.code): record for result in results for kind, record in recorded_components(result)
+    }
+    for (kind, name, _), record in records.items():
+        source = cards[name] if kind is Loader and name in cards else registry.find_recorded(kind, record)
+        bibtex = source.reference if source else ""
+        if bibtex or kind in (Loader, Descriptor):
+            yield name, bibtex
+
+
+def recorded_components(result: Result) -> Iterator[tuple[type[Component], ComponentRecord]]:
+    yield Loader, result.dataset.named
+    yield Protocol, result.protocol
     for part in result.parts:
-        yield Descriptor, part.descriptor.name
-        yield from ((Filter, one.name) for one in part.filters)
-        yield from ((Transform, one.name) for one in part.transforms)
-        yield Classifier, part.classifier.name
+        yield Descriptor, part.descriptor
+        yield from ((Filter, record) for record in part.filters)
+        yield from ((Transform, record) for record in part.transforms)
+        yield Classifier, part.classifier
     if result.perturb:
-        yield Filter, result.perturb.name
+        yield Filter, result.perturb
     if result.rerank:
-        yield Reranker, result.rerank.name
+        yield Reranker, result.rerank
 
 
-def comment(names: Iterable[str]) -> str:
+def bibtex_comment(names: Iterable[str]) -> str:
     """BibTeX would start an entry at an @, even after a percent sign."""
-    return "% " + one_line(", ".join(names)).replace("@", "(at)")
+    return "% " + as_single_line(", ".join(dict.fromkeys(names))).replace("@", "(at)")

@@ -1,103 +1,85 @@
-"""Numbers as the cells of a table."""
+"""Scores, gaps and times, formatted as the cells of a table."""
 
-from typing import NamedTuple
+from collections.abc import Iterable
 
-from benchbox.core.terminal import escape_control_characters
-from benchbox.leaderboard import notes
-from benchbox.leaderboard.ranking import Entry
-from benchbox.leaderboard.standing import Standing
-from benchbox.results import scores
+from benchbox.leaderboard.compared_scores import ComparedScore
+from benchbox.leaderboard.significance import Gap, PooledGap
+from benchbox.rendering.table import Cell
+from benchbox.results.scores import format_percent
 
 DASH = "\N{EN DASH}"
-MAX_COUNTED = 999
-"""Larger counts would only widen a table."""
+MAX_SHOWN_COUNT = 999
+"""Larger counts of correct and total answers would only make a table wider."""
 
 
-class Cell(NamedTuple):
-    text: str = ""
-    value: float | None = None
-    """What it sorts by."""
-    counts: str = ""
-    """What stands beside it in small type."""
-    marked: bool = False
-    """Whether it is the best, and so in bold."""
-    span: tuple[float, float] | None = None
-    """An interval about `value`, to draw."""
-    entry: Entry | None = None
-    """Whose it is, in a table across boards."""
-
-
-def one_line(text: str) -> str:
-    """Users' text without the control characters and line breaks that would end a cell or a row."""
-    return " ".join(escape_control_characters(text).split())
-
-
-def percent(share: float | None) -> Cell:
-    return Cell(DASH) if share is None else Cell(scores.format_percent(share)[:-1], share)
-
-
-def points(difference: float) -> Cell:
-    return Cell(f"{100 * difference:+.1f}" if round(difference, 9) else "0.0", difference)
-
-
-def score(standing: Standing | None) -> Cell:
-    if standing is None:
+def percent_cell(fraction: float | None) -> Cell:
+    if fraction is None:
         return Cell(DASH)
-    sample, counts = standing.sample, ""
-    if sample.spread is not None:
-        counts = f"+/-{100 * sample.spread:.1f}"
-    elif sample.total.sum() <= MAX_COUNTED:
-        counts = f"{sample.correct.sum()}/{sample.total.sum()}"
-    return percent(sample.accuracy)._replace(counts=counts, marked=standing.best)
+    return Cell(format_percent(fraction).removesuffix("%"), fraction)
 
 
-def uncounted(cell: Cell) -> Cell:
-    """A score without its right and total answers. A deviation over seeds stays."""
-    return cell._replace(counts="") if cell.counts[:1].isdigit() else cell
+def percent_cells_marking_best(fractions: Iterable[float | None]) -> list[Cell]:
+    """Format a column of scores. The highest is marked, unless it is the only one."""
+    cells = [percent_cell(fraction) for fraction in fractions]
+    scores = [round(cell.sort_value, 9) for cell in cells if cell.sort_value is not None]
+    if len(scores) < 2:
+        return cells
+    highest = max(scores)
+    return [
+        cell._replace(is_best=cell.sort_value is not None and round(cell.sort_value, 9) == highest) for cell in cells
+    ]
 
 
-def tagged(entry: Entry | None) -> Cell:
-    """An entry's score beside its tags."""
-    if entry is None:
+def difference_cell(difference: float | None) -> Cell:
+    """Format a difference between two fractions as signed percentage points."""
+    if difference is None:
         return Cell(DASH)
-    return score(entry.score)._replace(counts=", ".join(notes.entry_tags(entry)), entry=entry)
+    if round(difference, 9) == 0:
+        return Cell("0.0", 0)
+    return Cell(f"{100 * difference:+.1f}", difference)
 
 
-def interval(standing: Standing | None) -> Cell:
-    if standing is None or standing.interval is None:
+def score_cell(score: ComparedScore | None, *, with_counts: bool = True) -> Cell:
+    """Format a score beside its standard deviation over seeds, or else beside its correct and total answers."""
+    if score is None:
         return Cell(DASH)
-    low, high = standing.interval
-    return Cell(f"{100 * low:.1f}{DASH}{100 * high:.1f}", standing.accuracy, span=standing.interval)
+    counts, small_print = score.counts, ""
+    if counts.seed_deviation is not None:
+        small_print = f"+/-{100 * counts.seed_deviation:.1f}"
+    elif with_counts and counts.total.sum() <= MAX_SHOWN_COUNT:
+        small_print = f"{counts.correct.sum()}/{counts.total.sum()}"
+    return percent_cell(score.accuracy)._replace(small_print=small_print, is_best=score.is_best)
 
 
-def gap(standing: Standing | None) -> Cell:
-    if standing is None or standing.gap is None:
-        return Cell("", 0 if standing else None)
-    found = standing.gap
-    if found.low is None or found.high is None:
-        return points(found.gap)
-    return points(found.gap)._replace(counts=f"{points(found.low).text} to {points(found.high).text}")
+def interval_cell(score: ComparedScore | None) -> Cell:
+    if score is None or score.interval is None:
+        return Cell(DASH)
+    low, high = score.interval
+    return Cell(f"{100 * low:.1f}{DASH}{100 * high:.1f}", score.accuracy, interval=score.interval)
 
 
-def won_tied_lost(standing: Standing | None) -> Cell:
-    if standing is None or standing.gap is None:
+def gap_cell(gap: Gap | PooledGap | None) -> Cell:
+    """Format a gap beside its interval. The cell of the reference entry, which has no gap, is blank."""
+    if gap is None:
+        return Cell("", 0)
+    cell = difference_cell(gap.gap)
+    if gap.low is None or gap.high is None:
+        return cell
+    return cell._replace(small_print=f"{difference_cell(gap.low).text} to {difference_cell(gap.high).text}")
+
+
+def won_tied_lost_cell(gap: Gap | None) -> Cell:
+    if gap is None:
         return Cell()
-    found = standing.gap
-    return Cell(f"{found.won}-{found.tied}-{found.lost}", found.won - found.lost)
+    return Cell(f"{gap.won}-{gap.tied}-{gap.lost}", gap.won - gap.lost)
 
 
-def place(entry: Entry | None, rank: int | None) -> Cell:
-    """An entry's gap to the best of its board, beside its rank and tags."""
-    if entry is None:
-        return Cell(DASH)
-    cell = points(entry.score.gap.gap if entry.score.gap else 0)
-    return cell._replace(
-        counts=", ".join([f"no. {rank}", *notes.entry_tags(entry)]), marked=entry.score.best, entry=entry
-    )
-
-
-def milliseconds(seconds: float | None) -> Cell:
+def milliseconds_cell(seconds: float | None) -> Cell:
     if seconds is None:
         return Cell(DASH)
-    digits = 3 if seconds < 1e-3 else 2 if seconds < 1e-2 else 1
-    return Cell(f"{seconds * 1e3:.{digits}f}", seconds)
+    decimals = 1
+    if seconds < 1e-3:
+        decimals = 3
+    elif seconds < 1e-2:
+        decimals = 2
+    return Cell(f"{seconds * 1e3:.{decimals}f}", seconds)

@@ -1,37 +1,33 @@
-"""Tables as booktabs tables, and figures as floats, for a two-column paper."""
+"""Tables and figures in LaTeX, for papers of one or two columns.
 
-import math
+A table is a float, which adjustbox shrinks if it would overflow. A table with too many rows for one page is a
+longtable. Counts of characters only choose the layout, so they need not be exact.
+"""
+
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 
-from benchbox.core.files import SIGNATURE
+from benchbox.core.terminal import as_single_line
 from benchbox.experiments.suite_file import Suite
-from benchbox.rendering.cells import DASH, Cell, one_line
-from benchbox.rendering.stems import stems
-from benchbox.rendering.table import Column, Row, Table
+from benchbox.rendering.cells import DASH
+from benchbox.rendering.identifiers import table_file_stems
+from benchbox.rendering.table import UNRANKED_HEADING, Cell, Column, Row, Table
+from benchbox.rendering.wording import specs_in_words
 
-HEIGHT, LEADING = 420, 9.5
-"""Points: what a float's rows and notes may take of a page, and one of their lines."""
-COLUMN, TEXT = 225, 465
-"""Points: one column and the whole text of a two-column paper, in the narrowest of the usual classes."""
-METHOD = 140
-"""Points that are kept for a method's name, if it needs them."""
-GAP = 8
-"""Points between two columns."""
-LETTERS = {
-    **dict.fromkeys("ijlf.,:;'!|[] -", 2.9),
-    **dict.fromkeys("rst()I", 3.4),
-    **dict.fromkeys("0123456789/" + DASH, 4.25),
-    **dict.fromkeys("abcdeghknopquvxyz_", 4.5),
-    **dict.fromkeys("MW", 8.7),
-}
-"""About how many points Computer Modern's letters take at \\footnotesize; the others take 7."""
-SPECIAL = {
+MAX_FLOAT_ROWS = 45
+MAX_SINGLE_COLUMN_CHARACTERS = 55
+"""A wider table spans both columns of a two-column paper."""
+MAX_UNWRAPPED_NAME_CHARACTERS = 36
+MAX_FLOAT_CELL_CHARACTERS = 90
+"""The columns beyond this many characters go into another float, so that the type stays legible."""
+MAX_LONGTABLE_CELL_CHARACTERS = 48
+"""A longtable cannot be shrunk, so it holds no more than the narrow page of the article class has room for."""
+
+SPECIAL_CHARACTERS = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
-    **{character: f"{{{character}}}" for character in "[]"},
+    **{character: f"{{{character}}}" for character in "[]*"},
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
     "^": r"\textasciicircum{}",
@@ -42,176 +38,207 @@ SPECIAL = {
     '"': r"\texttt{\char34}",
     DASH: "--",
 }
-TYPESET = re.compile("[ -~ßæÆøØłŁ°\N{EM DASH}]|[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]")
-"""What pdflatex's default fonts can set, in decomposed form."""
-OPENING = r"""% Compile this file alone, or \input it into a paper that loads booktabs.
+PDFLATEX_CHARACTERS = re.compile("[ -~ßæÆøØłŁ°\N{EM DASH}]|[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]")
+"""The characters that pdflatex's default fonts can set, in decomposed form."""
+PACKAGES_COMMENT = r"% The paper's preamble needs \usepackage{booktabs,adjustbox,longtable}."
+OPTIONAL_PREAMBLE = r"""% Compile this file alone, or \input it into a paper.
 \expandafter\ifx\csname @nodocument\endcsname\relax
   \def\benchboxend{}
 \else
   \documentclass{article}
   \usepackage[margin=2cm]{geometry}
-  \usepackage{booktabs}
+  \usepackage{booktabs,adjustbox,longtable}
   \def\benchboxend{\end{document}}
   \begin{document}
 \fi"""
+LEAVE_TWO_COLUMNS = (
+    r"\csname if@twocolumn\endcsname\onecolumn\let\benchboxcolumns\twocolumn\else\let\benchboxcolumns\relax\fi"
+)
+r"""longtable does not work in two-column mode. `\benchboxcolumns` returns to that mode after the table."""
 
 
-def escaped(text: str) -> str:
-    """A character that pdflatex would stop at is given by its code point."""
-
-    def one(character: str) -> str:
-        if character in SPECIAL:
-            return SPECIAL[character]
-        decomposed = unicodedata.normalize("NFD", character)
-        known = TYPESET.fullmatch(decomposed) and ord(character) < 0x180
-        return character if known else f"{{[}}U+{ord(character):04X}{{]}}"
-
-    words = unicodedata.normalize("NFC", one_line(text))
-    set_apart = "{}".join("".join(map(one, piece)) for piece in re.split(r"(?<=-)(?=-)", words))
-    return re.sub(r"(?<!\S)'(?=\w)", "`", set_apart)
+def escape_latex(text: str) -> str:
+    """Return text that LaTeX sets literally. A line may break after each colon of a SPEC."""
+    normalized = unicodedata.normalize("NFC", as_single_line(text))
+    escaped = ""
+    for character, following in zip(normalized, normalized[1:] + " ", strict=False):
+        escaped += escape_character(character)
+        if character == following == "-":
+            escaped += "{}"  # Two hyphens would become a dash.
+        elif character == ":" and following != " ":
+            escaped += r"\allowbreak{}"
+    return re.sub(r"(?<!\S)'(?=\w)", "`", escaped)
 
 
-def document(title: str, notes: Sequence[str], tables: Sequence[Table]) -> str:
-    return "\n\n".join([f"% {SIGNATURE}\n{OPENING}", *floats(title, notes, tables).values(), r"\benchboxend"]) + "\n"
+def escape_character(character: str) -> str:
+    """A character that would stop pdflatex is replaced by its code point."""
+    if character in SPECIAL_CHARACTERS:
+        return SPECIAL_CHARACTERS[character]
+    if ord(character) < 0x180 and PDFLATEX_CHARACTERS.fullmatch(unicodedata.normalize("NFD", character)):
+        return character
+    return f"{{[}}U+{ord(character):04X}{{]}}"
 
 
-def table_files(title: str, notes: Sequence[str], tables: Sequence[Table]) -> dict[str, str]:
-    """Each table alone, to `\\input` where it belongs."""
-    return {f"tables/{stem}.tex": f"% {SIGNATURE}\n{text}\n" for stem, text in floats(title, notes, tables).items()}
+def latex_document(title: str, notes: Sequence[str], tables: Sequence[Table]) -> str:
+    r"""Return all the tables in one file, which compiles alone and can also be `\input`."""
+    sources = table_sources_by_stem(title, notes, tables).values()
+    return "\n\n".join([f"{PACKAGES_COMMENT}\n{OPTIONAL_PREAMBLE}", *sources, r"\benchboxend"]) + "\n"
 
 
-def figure(stem: str, caption: str) -> str:
+def latex_table_files(title: str, notes: Sequence[str], tables: Sequence[Table]) -> dict[str, str]:
+    r"""Return a file to `\input` for each table, by its path, in the order of the tables."""
+    sources = table_sources_by_stem(title, notes, tables)
+    return {f"tables/{stem}.tex": f"{PACKAGES_COMMENT}\n{source}\n" for stem, source in sources.items()}
+
+
+def latex_figure(stem: str, caption: str) -> str:
+    """Return a float that includes figures/STEM.pdf."""
     lines = [
-        f"% {SIGNATURE}",
         r"\begin{figure}[tbp]",
-        rf"\centering\includegraphics[width=\linewidth]{{figures/{stem}.pdf}}",
-        rf"\caption{{{escaped(caption)}.}}\label{{fig:{stem}}}",
+        rf"\centering\includegraphics[width=\linewidth,height=0.85\textheight,keepaspectratio]{{figures/{stem}.pdf}}",
+        rf"\caption{{{escape_latex(specs_in_words(caption))}.}}\label{{fig:{stem}}}",
         r"\end{figure}",
     ]
     return "\n".join(lines) + "\n"
 
 
-def floats(title: str, notes: Sequence[str], tables: Sequence[Table]) -> dict[str, str]:
-    """Each table by its label. A float cannot break across pages, so a long or wide table takes several."""
-    titles: list[list[str]] = []
-    for table in tables:
-        titles.append([titles[-1][0], table.title] if table.minor else [table.title])
-    found = {}
-    for whole, stem in zip(tables, stems(titles), strict=True):
-        noted = whole if whole.minor else replace(whole, notes=[*whole.notes, *notes])
-        parts = [(part, rows) for part in fitting(noted) for rows in pages(part)]
-        labels = [stem, *(f"{stem}:{number}" for number in range(2, len(parts) + 1))]
-        found[stem] = "\n\n".join(
-            "\n".join(tabular(title, part, rows, label)) for (part, rows), label in zip(parts, labels, strict=True)
-        )
-    return found
+def table_sources_by_stem(title: str, notes: Sequence[str], tables: Sequence[Table]) -> dict[str, str]:
+    """The board's `notes` are repeated under each main table, since a paper may include any table alone."""
+    caption_prefix = "" if title == Suite().title else f"{title}: "
+    sources = {}
+    for table, stem in zip(tables, table_file_stems(tables), strict=True):
+        if not table.is_detail:
+            table = replace(table, notes=[*table.notes, *notes])
+        sources[stem] = "\n\n".join(table_environments(table, caption_prefix, stem))
+    return sources
 
 
-def tabular(title: str, table: Table, rows: range, label: str) -> Iterator[str]:
-    """In one column of the paper if it fits there. Names are wrapped only if the whole width does not hold them."""
-    last = rows.stop >= len(table.heads)
-    caption = f"{table.title}{', continued' if rows.start else ''}. {table.caption}"
-    caption = caption if title == Suite().title else f"{title}: {caption}"
-    counted = [any(cell.counts for cell in column.cells) for column in table.columns]
-    headers = [
-        rf"\multicolumn{{2}}{{c}}{{{escaped(column.header)}}}" if wide else escaped(column.header)
-        for column, wide in zip(table.columns, counted, strict=True)
-    ]
-    numbers = numbers_width(table)
-    needed = numbers + method_width(table)
-    environment = "table" if needed <= COLUMN else "table*"
-    method = "l" if needed <= TEXT else rf"p{{\dimexpr\linewidth-{numbers:.0f}pt}}"
-    formats = [method, *(r"r@{\hspace{4pt}}r" if wide else "r" for wide in counted)]
-    rank = slice(0 if table.ranked else 1, None)
+def table_environments(table: Table, caption_prefix: str, stem: str) -> Iterator[str]:
+    is_long = len(table.row_headers) + len(table.unranked_rows()) > MAX_FLOAT_ROWS
+    parts = split_columns(table, MAX_LONGTABLE_CELL_CHARACTERS if is_long else MAX_FLOAT_CELL_CHARACTERS)
+    if is_long:
+        yield LEAVE_TWO_COLUMNS
+    for number, part in enumerate(parts, 1):
+        caption = escape_latex(f"{caption_prefix}{specs_in_words(part.title)}. {part.caption}")
+        label = stem if number == 1 else f"{stem}:{number}"
+        caption_command = rf"\caption{{{caption}}}\label{{tab:{label}}}"
+        yield "\n".join(longtable_lines(part, caption_command) if is_long else float_lines(part, caption_command))
+    if is_long:
+        yield r"\benchboxcolumns"
 
-    def lines(rows: Iterable[Row]) -> Iterator[str]:
-        return (" & ".join(line(row, counted, wrap=needed > TEXT)[rank]) + r" \\" for row in rows)
 
+def split_columns(table: Table, max_characters: int) -> list[Table]:
+    """Split a wide table into several. The later ones hold the less important columns."""
+    parts: list[list[Column]] = [[]]
+    for group in table.column_groups_by_priority():
+        group_fits_one_part = total_characters(group) <= max_characters
+        for columns in [group] if group_fits_one_part else [[column] for column in group]:
+            if parts[-1] and total_characters(parts[-1] + columns) > max_characters:
+                parts.append([])
+            parts[-1] += columns
+    first, *later = (replace(table, columns=[column for column in table.columns if column in part]) for part in parts)
+    return [first, *(replace(part, title=f"{table.title}, further columns", notes=[]) for part in later)]
+
+
+def total_characters(columns: Sequence[Column]) -> int:
+    """Count the characters across the columns, with one for the space after each."""
+    return sum(column.width_in_characters + 1 for column in columns)
+
+
+def float_lines(table: Table, caption_command: str) -> Iterator[str]:
+    rows = [*table.row_headers, *table.unranked_rows()]
+    name_characters = max(len(" ".join([row.name, *row.tags, row.detail])) for row in rows)
+    name_format = "l" if name_characters <= MAX_UNWRAPPED_NAME_CHARACTERS else "p{17em}"
+    characters = min(name_characters, MAX_UNWRAPPED_NAME_CHARACTERS) + total_characters(table.columns)
+    environment = "table" if characters <= MAX_SINGLE_COLUMN_CHARACTERS else "table*"
     yield rf"\begin{{{environment}}}[tbp]"
-    yield rf"\caption{{{escaped(caption)}}}\label{{tab:{label}}}\smallskip"
-    yield rf"\centering\footnotesize\setlength{{\tabcolsep}}{{{GAP // 2}pt}}"
-    yield rf"\begin{{tabular}}{{@{{}}{''.join(['r', *formats][rank])}@{{}}}}"
-    yield r"\toprule"
-    yield " & ".join(["", table.subject, *headers][rank]) + r" \\"
-    yield r"\midrule"
-    yield from lines(islice(table.rows(), rows.start, rows.stop))
-    if last and (published := list(table.published_rows())):
-        yield r"\midrule"
-        yield r" & \multicolumn{2}{l}{\emph{Published, not ranked}} \\"
-        yield from lines(published)
-    yield r"\bottomrule"
+    yield rf"{caption_command}\smallskip"
+    yield r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"
+    yield r"\begin{adjustbox}{max width=\linewidth, max totalheight=0.68\textheight}"
+    yield rf"\begin{{tabular}}{{{column_specification(table, name_format)}}}"
+    yield from header_lines(table)
+    yield from body_lines(table, wrap_names=name_format != "l")
     yield r"\end{tabular}"
-    if last and (remarks := " ".join(map(escaped, table.notes))):
-        yield rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize\raggedright {remarks}}}"
+    yield r"\end{adjustbox}"
+    if table.notes:
+        yield rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize\raggedright {escape_latex(' '.join(table.notes))}}}"
     yield rf"\end{{{environment}}}"
 
 
-def line(row: Row, counted: Sequence[bool], *, wrap: bool) -> list[str]:
-    name = escaped(row.method) + "".join(f" ({tag})" for tag in row.tags)
+def longtable_lines(table: Table, caption_command: str) -> Iterator[str]:
+    name_format = r"p{0.32\linewidth}"
+    yield r"\begingroup\scriptsize\setlength{\tabcolsep}{3pt}\setlength{\LTcapwidth}{\linewidth}"
+    yield rf"\begin{{longtable}}{{{column_specification(table, name_format)}}}"
+    yield rf"{caption_command} \\"
+    for end_of_header in (r"\endfirsthead", r"\endhead"):
+        yield from header_lines(table)
+        yield end_of_header
+    yield from body_lines(table, wrap_names=True)
+    yield r"\end{longtable}"
+    if table.notes:
+        yield rf"\raggedright {escape_latex(' '.join(table.notes))}\par"
+    yield r"\endgroup"
+
+
+def has_small_print(column: Column) -> bool:
+    """Small print takes a LaTeX column of its own, so that the numbers before it line up."""
+    return any(cell.small_print for cell in column.cells)
+
+
+def column_specification(table: Table, name_format: str) -> str:
+    formats = ["r", name_format] if table.has_ranks else [name_format]
+    for column in table.columns:
+        if column.is_prose:
+            formats.append("l")
+        else:
+            formats.append(r"r@{\hspace{4pt}}r" if has_small_print(column) else "r")
+    return f"@{{}}{''.join(formats)}@{{}}"
+
+
+def header_lines(table: Table) -> Iterator[str]:
+    headers = []
+    for column in table.columns:
+        lines = [escape_latex(line) for line in column.header_lines]
+        header = lines[0] if len(lines) == 1 else r"\shortstack[r]{" + r"\\".join(lines) + "}"
+        headers.append(rf"\multicolumn{{2}}{{c}}{{{header}}}" if has_small_print(column) else header)
+    yield r"\toprule"
+    yield join_cells(table, "", [table.row_noun, *headers])
+    yield r"\midrule"
+
+
+def body_lines(table: Table, *, wrap_names: bool) -> Iterator[str]:
+    for row in table.rows():
+        yield format_row(table, row, wrap_name=wrap_names)
+    if unranked_rows := table.unranked_rows():
+        yield r"\midrule"
+        yield join_cells(table, "", [rf"\emph{{{UNRANKED_HEADING}}}"])
+    for row in unranked_rows:
+        yield format_row(table, row, wrap_name=wrap_names)
+    yield r"\bottomrule"
+
+
+def join_cells(table: Table, rank: str, cell_sources: Sequence[str]) -> str:
+    return " & ".join([rank, *cell_sources] if table.has_ranks else cell_sources) + r" \\"
+
+
+def format_row(table: Table, row: Row, *, wrap_name: bool) -> str:
+    name = escape_latex(row.name) + "".join(f" ({tag})" for tag in row.tags)
     if row.detail:
-        name += rf" {{\scriptsize\itshape {escaped(row.detail)}}}"
-    if wrap:
-        name = r"\raggedright " + re.sub(r":(?=\S)", r":\\allowbreak{}", name)
-    return [escaped(row.rank), name, *map(number, row.cells, counted)]
+        name += rf" {{\scriptsize\itshape {escape_latex(row.detail)}}}"
+    if wrap_name:
+        name = rf"\raggedright {name}"
+    return join_cells(table, escape_latex(row.rank), [name, *map(format_cell, row.cells, table.columns)])
 
 
-def number(cell: Cell, counted: bool) -> str:
-    text = rf"\textbf{{{signed(cell.text)}}}" if cell.marked else signed(cell.text)
-    return rf"{text} & {{\scriptsize {signed(cell.counts)}}}" if counted else text
+def format_cell(cell: Cell, column: Column) -> str:
+    source = with_math_signs(cell.text)
+    if cell.is_best:
+        source = rf"\textbf{{{source}}}"
+    if has_small_print(column):
+        source += rf" & {{\scriptsize {with_math_signs(cell.small_print)}}}"
+    return source
 
 
-def signed(text: str) -> str:
-    """With the signs of mathematics."""
-    return re.sub(r"(?<![\w-])-(?=\d)", "$-$", escaped(text).replace("+/-", r"$\pm$"))
-
-
-def fitting(table: Table) -> Iterator[Table]:
-    """The table in as many parts as its columns need. The later ones hold the less important, kept with their like."""
-    parts: list[list[str]] = [[]]
-    room, used = TEXT - rank_width(table) - min(method_width(table), METHOD), 0.0
-    for alike in table.by_priority():
-        for column in alike:
-            needed = sum(map(column_width, alike)) if column is alike[0] else column_width(column)
-            if used + needed > room and parts[-1]:
-                parts, used = [*parts, []], 0
-            parts[-1].append(column.header)
-            used += column_width(column)
-    for number, headers in enumerate(parts):
-        part = replace(table, columns=[column for column in table.columns if column.header in headers])
-        yield replace(part, title=f"{table.title}, further columns", notes=[]) if number else part
-
-
-def pages(table: Table) -> list[range]:
-    """The rows of each float, in equal shares."""
-    room, count = max(TEXT - numbers_width(table), GAP), len(table.heads)
-    lines = sum(math.ceil(name_width(row) / room) for row in [*table.heads, *table.published_rows()])
-    lines += math.ceil(width(" ".join(table.notes)) / TEXT)
-    share = math.ceil(count / math.ceil(lines * LEADING / HEIGHT))
-    return [range(start, start + share) for start in range(0, count, share)]
-
-
-def width(text: str) -> float:
-    return sum(LETTERS.get(letter, 7 if ord(letter) < 0x180 else 42) for letter in one_line(text))
-
-
-def rank_width(table: Table) -> float:
-    return GAP + max(width(row.rank) for row in table.heads) if table.ranked else 0
-
-
-def method_width(table: Table) -> float:
-    return max(width(table.subject), *map(name_width, [*table.heads, *table.published_rows()]))
-
-
-def name_width(row: Row) -> float:
-    return width(" ".join([row.method, *(f"({tag})" for tag in row.tags), row.detail]))
-
-
-def numbers_width(table: Table) -> float:
-    return rank_width(table) + sum(map(column_width, table.columns))
-
-
-def column_width(column: Column) -> float:
-    """A minus is as wide as a plus, bold is wider by a sixth, and small type is a little narrower."""
-    numbers = max(width(cell.text.replace("-", "+")) * (1.17 if cell.marked else 1) for cell in column.cells)
-    counts = max(0.95 * width(cell.counts.replace("-", "+")) + GAP / 2 if cell.counts else 0 for cell in column.cells)
-    return GAP + max(width(column.header), numbers + counts, *(width(str(one)) for one in column.published if one))
+def with_math_signs(text: str) -> str:
+    """Escape a cell's text, and set its minus and plus-minus signs in math mode."""
+    return re.sub(r"(?<![\w-])-(?=\d)", "$-$", escape_latex(text).replace("+/-", r"$\pm$"))

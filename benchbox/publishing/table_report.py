@@ -1,0 +1,31 @@
+"""What the objects that `compare` and `benchmark` return have in common: they print as tables."""
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING
+
+from benchbox.core import terminal
+from benchbox.rendering.table import Table
+
+if TYPE_CHECKING:
+    from rich.console import Console, ConsoleOptions, RenderableType
+
+
+class TableReport(ABC):
+    """Shows its `tables` in a terminal, in a notebook and as its `repr`."""
+
+    @property
+    @abstractmethod
+    def tables(self) -> list[Table]: ...
+
+    def __rich_console__(self, _: "Console", options: "ConsoleOptions") -> "list[RenderableType]":
+        from benchbox.rendering.terminal_tables import render_tables
+
+        return render_tables(self.tables, [], options.max_width)
+
+    def _repr_html_(self) -> str:
+        from benchbox.rendering.html_pages import notebook_html
+
+        return notebook_html(self.tables, [])
+
+    def __repr__(self) -> str:
+        return terminal.as_text(self)
