@@ -43,8 +43,6 @@ class Experiment:
         }
         return cls(**fields)
 
-    of = from_arguments
-
     @classmethod
     def for_each_seed_and_track(cls, *, seed: Any = 0, track: Any = "own", **flags: Any) -> "list[Experiment]":
         """Make one experiment for each combination of the given seeds and tracks."""

@@ -13,6 +13,7 @@ from benchbox.evaluation.methods import Method, Pipeline
 from benchbox.evaluation.scoring import RunScores
 from benchbox.experiments.run import Evaluation, Run, RunFeatures
 from benchbox.experiments.tracks import recorded_track_name, track_was_tuned_on
+from benchbox.extraction.clip_features import ClipFeatures
 from benchbox.registry.spec import format_spec
 from benchbox.results.notes import SYNTHETIC_NOTE
 from benchbox.results.schema import FORMAT, FeatureInfo, PipelineRecord, Result, Skipped, Timings
@@ -175,7 +176,7 @@ def feature_sizes(method: Method, features: RunFeatures, evaluation: Evaluation)
 
 def count_skipped(run: Run, pipeline: Pipeline, features: RunFeatures) -> Skipped:
     """The blank frames, padded clips and empty clips among those that a pipeline described."""
-    described = {}
+    described: dict[int, ClipFeatures] = {}
     for recipe, positions in run.clips_to_describe():
         if recipe in (pipeline.recipe, run.probe_recipe(pipeline)):
             described |= {position: features.by_recipe[recipe].clips[position] for position in positions}

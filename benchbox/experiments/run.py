@@ -16,22 +16,22 @@ from benchbox.extraction.extractor import ExtractedFeatures
 from benchbox.registry.spec import Choice
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Run:
     """One method on one dataset under one protocol, with every parameter resolved. A run gives one result."""
 
+    data: LoadedDataset
     methods: tuple[Method, ...]
     """The run's method or, with `--tune`, the candidates among which each split chooses."""
-    perturbation: Choice[Filter] | None
     protocol: Choice[Protocol]
     splits: Sequence[Split]
     inner_splits: Sequence[tuple[Split, ...]] = ()
     """With `--tune`, the splits of each split's training clips."""
     split_notes: Sequence[str] = ()
     """What a reader of the scores must know about the splits."""
+    perturbation: Choice[Filter] | None = None
     reranker: Choice[Reranker] | None = None
     track: str = OWN
-    data: LoadedDataset = None  # type: ignore[assignment]
     optional: bool = False
     """Whether `--descriptor all` added it, so that it is left out, and not an error, if it cannot work."""
 

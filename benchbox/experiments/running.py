@@ -12,7 +12,7 @@ from typing import Any
 
 from benchbox.core import files, terminal
 from benchbox.core.components import Descriptor, Loader, Protocol
-from benchbox.core.errors import InputError, PluginError, abbreviated_list, blame_worker_crash
+from benchbox.core.errors import InputError, PluginError, blame_worker_crash
 from benchbox.core.grouping import group_by
 from benchbox.core.splits import Split
 from benchbox.core.tasks import TASKS
@@ -123,22 +123,9 @@ def load_datasets(experiments: Sequence[Experiment], registry: Registry) -> list
             experiments_by_source[loader, experiment.data, tuple(experiment.where)].append(experiment)
     pairs = []
     for source, experiments_on_source in experiments_by_source.items():
-        data = load_dataset(*source, registry, require_labels=False)
-        require_labels(data)
+        data = load_dataset(*source, registry)
         pairs += [(data, experiment) for experiment in experiments_on_source]
     return pairs
-
-
-def require_labels(data: LoadedDataset) -> None:
-    """Refuse data that cannot be scored because some of it has no labels."""
-    unlabelled = [clip.name for clip in data.clips if not clip.label]
-    if unlabelled:
-        noun = "images" if TASKS[data.info.task].still else "clips"
-        raise InputError(
-            f"scoring needs labels, and {len(unlabelled)} of the {len(data.clips)} {noun} have none "
-            f"({abbreviated_list(unlabelled)}). Put the {noun} of each class in a folder of its own, or list them in "
-            "a CSV file with a `label` column. `benchbox features` describes data without labels"
-        )
 
 
 # Plan
@@ -162,7 +149,7 @@ def expand_all_descriptors(
         raise InputError(max(reasons, key=reasons.count))
     for name, refusal in refusals.items():
         if refusal is not None:
-            terminal.print_note(f"Left out {name}: {refusal}")
+            print_left_out_note(name, refusal)
     return replace(experiment, descriptor=[*named_specs, *added_names]), added_names
 
 
@@ -179,6 +166,12 @@ def reason_to_leave_out(name: str, experiment: Experiment, data: LoadedDataset, 
     except InputError as error:
         return str(error)
     return None
+
+
+def print_left_out_note(descriptor_name: str, reason: str) -> None:
+    """Tell the user why `--descriptor all` does not run a descriptor, without naming it twice."""
+    reason = reason.removeprefix(f"descriptor {descriptor_name!r}: ").replace(f"descriptor {descriptor_name!r}", "it")
+    terminal.print_note(f"Left out {descriptor_name}: {reason}.")
 
 
 def mark_optional(runs: Sequence[Run], descriptor_names: Sequence[str]) -> list[Run]:
@@ -234,7 +227,7 @@ class SharedFeatures:
     def __init__(self, runs: Sequence[Run], executor: Executor) -> None:
         self.executor = executor
         self.last_runs: dict[tuple[LoadedDataset, FeatureRecipe], Run] = {}
-        clip_positions = defaultdict(set)
+        clip_positions: dict[tuple[LoadedDataset, FeatureRecipe], set[int]] = defaultdict(set)
         for run in runs:
             for recipe, positions in run.clips_to_describe():
                 clip_positions[run.data, recipe] |= positions
@@ -281,7 +274,7 @@ def check_runs(runs: Sequence[Run], shared_features: SharedFeatures) -> list[Run
             if not run.optional:
                 raise
             refusals.append(error)
-            terminal.print_note(f"Left out {run.pipelines[0].recipe.descriptor.component.name}: {error}")
+            print_left_out_note(run.pipelines[0].recipe.descriptor.component.name, str(error))
         else:
             workable_runs.append(run)
     if refusals and not workable_runs:
@@ -435,7 +428,6 @@ def describe_best_method(
     run = Run(
         data=data,
         methods=methods,
-        perturbation=None,
         protocol=Choice(Protocol("folds", lambda clips, task: list(folds)), {}),
         splits=[Split("all", all_clips, all_clips, ())],
         inner_splits=[tuple(folds)] if len(methods) > 1 else (),

@@ -19,7 +19,8 @@ def result_notes(result: Result) -> Iterator[str]:
     if result.developed_on_data:
         yield f"Defaults in this pipeline were tuned on {result.dataset.name}, so its score there may be too high."
     if result.outside_data:
-        yield f"{' and '.join(result.outside_data)} learned from real data outside this dataset."
+        descriptors = " and ".join(result.outside_data) if result.fused else "The descriptor"
+        yield f"{descriptors} learned from real data outside this dataset."
     if retrieval.ranked_own_subject(result):
         yield "Each query also ranked the other images of its own subject, so the scores are too high. Run it again."
     if result.tuned:

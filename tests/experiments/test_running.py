@@ -114,7 +114,7 @@ def test_planning_calls_no_descriptor(boxes):
 
 def test_unlabelled_data_is_refused(boxes, shape):
     data = boxes(edit=lambda clip: replace(clip, label="") if clip.subject == "p0" else clip)
-    with pytest.raises(InputError, match=r"needs labels, and 2 of the 6 clips have none \(p0-"):
+    with pytest.raises(InputError, match="p0-tall-0 has no label, and this command needs labels"):
         benchbox.run(shape, dataset=data)
 
 

@@ -25,4 +25,6 @@ def test_fusions_are_named_by_their_filters_and_transforms():
     table = results.summary()
     chains = [("", ""), ("", "standardize"), ("face-right", ""), ("face-right", "standardize")]
     assert sorted(zip(table["filters"], table["transforms"].str.partition(":")[0], strict=True)) == chains
-    assert sorted(name.components for name in name_entries(results)) == sorted((*filter(None, chain), "nn") for chain in chains)
+    assert sorted(name.components for name in name_entries(results)) == sorted(
+        (*filter(None, chain), "nn") for chain in chains
+    )

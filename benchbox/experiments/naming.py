@@ -1,3 +1,0 @@
-from benchbox.experiments.records import method_records, pipeline_record
-
-__all__ = ["method_records", "pipeline_record"]

@@ -1,3 +1,0 @@
-from benchbox.experiments.verify import verify
-
-__all__ = ["verify"]
