@@ -15,7 +15,6 @@ OWN = "own"
 EARLIER_VERSIONS = {"plain-v1": "plain", "learned-v1": "learned"}
 """The name of each earlier version of a track, and the name that its results record."""
 TRACK_NAMES = ("plain", "learned", OWN, *EARLIER_VERSIONS)
-NAMES = TRACK_NAMES
 
 
 @dataclass(frozen=True, kw_only=True)

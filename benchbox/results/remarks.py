@@ -1,3 +1,0 @@
-from benchbox.results.notes import result_notes
-
-__all__ = ["result_notes"]
