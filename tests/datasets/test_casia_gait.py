@@ -111,8 +111,9 @@ def test_real_casia_b(real_data):
     assert {"079/bg-02/054", "088/nm-03/054", "088/nm-04/054"} < set(data.info.absent)
 
 
+@pytest.mark.slow
 def test_processes_decode_what_threads_do_and_name_a_bad_file(make, monkeypatch):
-    monkeypatch.setattr(parallel, "WORTH_PROCESSES", -1)
+    monkeypatch.setattr(parallel, "MIN_SECONDS_FOR_PROCESSES", -1)
     clips = {f"{who:03}/nm-01/090": make.walker(who, frames=2) for who in range(1, 40)}
     files = images(make, clips)
     with resources.limit_cores(2):

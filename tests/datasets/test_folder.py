@@ -82,7 +82,7 @@ def test_what_is_not_a_clip_is_reported(make, files):
 @pytest.mark.parametrize(
     ("names", "message"),
     [
-        (["a/b.npy"], "expected SUBJECT/LABEL/CLIP"),
+        (["notes.txt"], "expected SUBJECT/LABEL/CLIP"),
         (["a/walk/side/1.npy", "b/walk/side/1.npy"], "do not lie in one tree"),
         (["train/walk/1.npy", "Test/walk/1.npy"], "'Test' and 'train' would be taken for people"),
         (["gallery/001/1.npy", "probe/001/1.npy"], "'gallery' and 'probe' would be taken for people"),
@@ -177,7 +177,7 @@ def test_a_list_inside_an_archive(make, files, pack):
 
 @pytest.mark.parametrize(
     ("name", "content", "message"),
-    [("a.csv", HEADER.encode("utf-16"), "UTF-8"), ("clips.csv", "file,subject,label", "no column 'path'")],
+    [("a.csv", HEADER.encode("utf-16"), "UTF-8"), ("clips.csv", "take,subject,label", "no column 'path'")],
 )
 def test_a_faulty_list_is_not_passed_over(make, files, name, content, message):
     with pytest.raises(InputError, match=f"{name}.*{message}"):
@@ -186,9 +186,9 @@ def test_a_faulty_list_is_not_passed_over(make, files, name, content, message):
 
 @pytest.mark.parametrize("packed", [False, True])
 def test_files_among_the_clips_that_were_not_read_are_reported(make, files, packed):
-    files |= dict.fromkeys(["README.txt", "NA/jump/1.h5", "007/walk/a/13.exr", "007/walk/a/Thumbs.db"], b"")
+    files |= dict.fromkeys(["README.txt", "NA/jump/1.nii", "007/walk/a/13.exr", "007/walk/a/Thumbs.db"], b"")
     [note] = folder(make.write({"a.zip": make.zipped(files)} if packed else files)).notes
-    assert note == "Files among the clips that were not read: 2 (007/walk/a/13.exr, NA/jump/1.h5)."
+    assert note == "Files among the clips that were not read: 2 (007/walk/a/13.exr, NA/jump/1.nii)."
 
 
 def test_gaps_are_reported_and_long_ones_are_breaks(make):

@@ -67,7 +67,8 @@ def test_for_actions_the_training_set_is_the_gallery(boxes, partition):
         ("casia-b", {"TRAIN_SET": ["001"]}, r"in both TRAIN_SET and TEST_SET \(001\)"),
         ("casia-b", {"TEST_SET": ["1"]}, "nobody in TEST_SET"),
         ("casia-b", {"TEST_SET": [1]}, "names as text"),
-        ("casia-b", {"PROBE_SET": []}, "PROBE_SET"),
+        ("casia-b", {"PROBE_SET": []}, "PROBE_SET is empty"),
+        ("casia-b", {"PROBE_SET": ["1-2-3"]}, "would be listed as 001-nm-04-054"),
         ("casia-b:fit=2", {}, "give one"),
         (FOLDER, {}, "go together"),
         (FOLDER + ":gallery=nm-04", {}, "such as 001/nm-04/054"),
@@ -76,3 +77,21 @@ def test_for_actions_the_training_set_is_the_gallery(boxes, partition):
 def test_bad_partitions(root, partition, spec, sets, message):
     with pytest.raises(InputError, match=message):
         load_dataset(f"{spec}:partition={partition(**sets)}", root)
+
+
+def test_a_probe_set_gives_the_roles_that_opengait_does(make, partition):
+    folders = [f"00{who}/cam{camera}_video1/seq{take}" for who in "134" for camera in "01" for take in "01"]
+    root = make.write(
+        {
+            f"{name}/{name[-4:]}.pkl": pickle.dumps(make.walker(seed) * np.uint8(255))
+            for seed, name in enumerate(folders)
+        }
+    )
+    path = partition(PROBE_SET=["001-cam1_video1-seq0", "004-cam0_video1-seq1", "009-cam0_video1-seq0"])
+    data = load_dataset(f"folder:task=gait:partition={path}", root)
+    names = {role: {clip.name for clip in data.clips if clip.role == role} for role in ("fit", "gallery", "probe")}
+    assert names["probe"] == {"001/cam1_video1/seq0", "004/cam0_video1/seq1"}
+    assert (len(names["fit"]), len(names["gallery"])) == (4, 6)
+    assert len({clip.recording for clip in data.clips}) == 12
+    assert data.protocol == "probe-gallery"
+    assert data.notes[-1].endswith("1 (009-cam0_video1-seq0).")

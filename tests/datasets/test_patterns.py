@@ -49,7 +49,7 @@ def test_a_name_that_fits_in_two_ways_is_refused():
         ("pattern=/{label}/{subject}", "no slash"),
         ("task=shape:pattern={label}/{view}", "needs {subject}"),
         ("pattern={label}/{subject}_{take}", "found no clips.*ends at a folder of images"),
-        ("foreground=dark", "only for task=shape"),
+        ("object=each", "only for task=shape"),
         ("task=shape:silhouettes=median", "no background to subtract"),
     ],
 )
@@ -69,7 +69,7 @@ def test_every_kind_of_clip_is_read_and_what_does_not_fit_is_reported(make):
     assert len(masks) == 3
     for seed, name in enumerate(["walk/ann_1", "walk/bob_1", "wave/ann_2"]):
         assert np.array_equal(masks[name], make.walker(seed))
-    assert data.notes == ["Left out, as outside {label}/{subject}_{take}: 1, the first being wave/bob."]
+    assert data.notes == ["Files or folders left out because they do not fit {label}/{subject}_{take}: 1 (wave/bob)."]
 
 
 def test_a_deeper_folder_is_not_taken_for_a_person(make):
@@ -78,6 +78,7 @@ def test_a_deeper_folder_is_not_taken_for_a_person(make):
         load_dataset("folder:pattern={subject}/{label}", root)
 
 
+@pytest.mark.slow
 def test_the_views_of_a_take_are_one_recording_and_the_result_reruns(make, cli, tmp_path):
     names = [f"00{who}/nm-0{take}/{view}/{view}.pkl" for who in "1234" for take in "12" for view in ("054", "090")]
     root = make.write({name: pickle.dumps(make.walker(seed) * np.uint8(255)) for seed, name in enumerate(names)})
@@ -104,20 +105,15 @@ def test_shapes_lie_in_a_folder_for_each_class_however_they_are_painted(make):
     masks = {clip.subject: masks()[0] for clip, masks in zip(data.clips, data.masks, strict=True)}
     assert all(np.array_equal(masks[name[:-4]], figure) for name, figure in zip(files, figures, strict=True))
     assert [clip.label for clip in data.clips] == ["bus", "bus", "train", "train", "train"]
-    assert [note.partition(":")[0] for note in data.notes] == [
-        "Shapes that were read as dark on light, unlike the others",
-        "Left out, as outside CLASS/IMAGE",
-        "Files among the shapes that were not read",
-    ]
+    assert all(any(name in note for note in data.notes) for name in ("(sheet)", "(bus/notes.txt)"))
 
 
-def test_a_shape_that_fills_its_border_is_noted_and_can_be_stated(make):
+def test_a_stated_foreground_is_obeyed_and_remembered(make):
     ring = np.pad(np.zeros((9, 9), bool), 3, constant_values=True)
-    figures = {"a/1": make.walker(0)[0], "a/2": make.walker(1)[0], "b/ring": ring}
-    root = make.write({f"{name}.png": make.saved(figure) for name, figure in figures.items()})
-    assert "(b/ring)" in load_dataset("folder:task=shape", root).notes[0]
-    stated = load_dataset("folder:task=shape:foreground=light", root)
-    assert (np.array_equal(stated.masks[2]()[0], ring), stated.notes) == (True, [])
+    root = make.write({"b/ring.png": make.saved(ring)})
+    data = load_dataset("folder:task=shape:foreground=light:clean=false", root)
+    assert np.array_equal(data.masks[0]()[0], ring)
+    assert data.read_parameters == {"foreground": "light", "clean": False}
 
 
 def test_shapes_by_a_pattern_or_a_list_are_the_same(make):

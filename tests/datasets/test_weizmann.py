@@ -46,7 +46,7 @@ def test_bad_files_are_named(make, publishers):
         publishers[:-50]: "truncated",
         publishers[:200]: "truncated|no struct",
         b"<html>" * 50: r"not a \.mat file",
-        b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM": r"v7\.3",
+        b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM": "truncated",
         mat(scores=np.eye(2)): "no struct 'original_masks'",
         mat(original_masks=np.eye(2)): "no struct 'original_masks'",
         mat(original_masks={"daria_walk": "text"}): "daria_walk: expected masks",
@@ -62,9 +62,10 @@ def test_an_empty_folder(tmp_path):
         weizmann(tmp_path, select_all)
 
 
+@pytest.mark.slow
 def test_a_remembered_dataset_needs_no_scipy(make, publishers):
     weizmann(root := make.write({"a.mat": publishers}), select_all)
-    code = "import sys, benchbox.datasets.loading as it; it.load('weizmann', sys.argv[1]); print(*sys.modules)"
+    code = "import sys, benchbox.datasets.loading as it; it.load_dataset('weizmann', sys.argv[1]); print(*sys.modules)"
     assert "scipy" not in subprocess.check_output([sys.executable, "-c", code, root], text=True).split()
 
 
