@@ -7,12 +7,12 @@ from typing import Any, Literal, TypeAlias
 from benchbox.core.clips import Task
 from benchbox.core.errors import InputError
 from benchbox.core.tasks import TASKS
+from benchbox.datasets.formats.masks import Foreground as Foreground
 from benchbox.datasets.formats.subtraction import Segmentation
+from benchbox.datasets.formats.time_axis import TimeAxis as TimeAxis
 
 Shade: TypeAlias = Literal["light", "dark"]
-Foreground: TypeAlias = Literal["auto", "light", "dark", "alpha"]
 Numbering: TypeAlias = Literal["position", "name"]
-TimeAxis: TypeAlias = Literal["auto", "first", "last"] | int
 ObjectChoice: TypeAlias = Literal["auto", "each", "all"] | int
 
 
@@ -60,10 +60,6 @@ class ReadSettings:
 
         segmentation = Segmentation(**parameters_for(Segmentation))
         return cls(**parameters_for(cls) | {"task": task, "segmentation": segmentation})
-
-    @property
-    def how(self) -> Segmentation:
-        return self.segmentation
 
     @property
     def still(self) -> bool:

@@ -1,58 +1,342 @@
-"""A shape's mask, from one image."""
+"""From one image to the mask of a still shape.
 
-from dataclasses import replace
+The hard question is whether the shape is the light or the dark part. One image often answers it: a shape does not
+usually cover its image's border. Where it does not, the other images of the dataset answer it, or else the user must.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Enum, auto
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from benchbox.core.arrays import Array, Masks
-from benchbox.core.clips import Clip
-from benchbox.core.errors import InputError
-from benchbox.datasets import store
-from benchbox.datasets.decoding import DecodedClip
-from benchbox.datasets.formats import images, masks, names
-from benchbox.datasets.formats.sources import File, Source
-from benchbox.datasets.read_settings import Foreground as Foreground
-from benchbox.datasets.read_settings import ReadSettings
+from benchbox.core.errors import InputError, abbreviated_list
+from benchbox.datasets.formats import arrays, images, label_images, limits, margins, masks, names, walk
+from benchbox.datasets.formats.label_images import CroppedMask
+from benchbox.datasets.formats.sources import File
+from benchbox.datasets.read_settings import ReadSettings, Shade
+
+OPPOSITE: dict[Shade, Shade] = {"light": "dark", "dark": "light"}
+MAX_SAMPLED_PIXELS = 2**22
+"""The threshold of a larger image is estimated from some of its rows and columns."""
+MIN_MARGIN_SHAPE_FRACTION = 0.01
+"""A smaller hole in a rectangle is only a hole. A larger one may be the shape, and the rectangle its background."""
+MIN_PIECE_PIXELS = 16
+"""With `object=each`, a smaller piece of a binary image is a stray mark."""
+
+
+class Evidence(Enum):
+    """Why an image's shape is taken to be light or dark."""
+
+    CLEAR_BORDER = auto()
+    """The other shade surrounds the shape."""
+    TIGHT_CROP = auto()
+    """The shape is one piece that reaches all four edges, and the other shade fills the gaps."""
+    MOST_OF_BORDER = auto()
+    """The shape seems to touch the border. It could also be a notch in a tightly cropped shape."""
+    MARGIN = auto()
+    """The shape seems to lie on a panel inside a margin. It could also be a hole in a rectangular shape."""
+    NONE = auto()
+
+
+@dataclass(frozen=True)
+class ShadeGuess:
+    shade: Shade
+    evidence: Evidence
+
+    @property
+    def is_certain(self) -> bool:
+        return self.evidence in (Evidence.CLEAR_BORDER, Evidence.TIGHT_CROP)
+
+
+@dataclass(frozen=True)
+class ShapeMask:
+    """One shape of an image, and how it was read."""
+
+    cropped: CroppedMask
+    rule: str
+    """Which pixels are the shape, in words for `benchbox data show`."""
+    guess: ShadeGuess | None = None
+    """None if nothing had to be guessed."""
+    cleaned: bool = False
+    """Whether a margin, a frame or stray marks were removed."""
+    opposite: "ShapeMask | None" = None
+    """The shape if it has the other shade, unless the guess is certain."""
+
+
+@dataclass(frozen=True)
+class StillImage:
+    """The pixels of one image, `(H, W)` or `(H, W, C)` in OpenCV's order of channels."""
+
+    path: str
+    pixels: Array
+    lossy: bool = False
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.pixels.shape[0], self.pixels.shape[1]
 
 
 def read_shapes(path: Path, settings: ReadSettings) -> dict[int | None, Masks]:
-    """An image file's `(H, W)` masks by object ID. The only key is None, unless `object=each` was given."""
-    return {None: read_still_mask(File(str(path)).loaded(), settings.foreground)[0][0]}
+    """Read the masks in one image file.
+
+    Parameters
+    ----------
+    path : Path
+        An image, or a file that holds one array.
+    settings : ReadSettings
+        How pixels become masks.
+
+    Returns
+    -------
+    dict
+        Each ``(H, W)`` mask by its object ID. The only key is None, unless the settings say ``object="each"``.
+    """
+    return masks_of_lone_image(open_still_image(walk.source_at(path).files[0], settings), settings)
 
 
-def decode_still(clip: Clip, source: Source, foreground: Foreground) -> DecodedClip:
-    file = source.files[0].loaded()
-    if source.where != file.where or not names.has_extension(file.where, names.IMAGES):
-        raise InputError(f"{source.where} is not an image, which a shape must be")
-    mask, dark = read_still_mask(file, foreground)
-    return DecodedClip(source.where, replace(clip, load=store.store_masks(mask)), dark=dark)
-
-
-def read_still_mask(file: File, foreground: Foreground = "auto") -> tuple[Masks, bool | None]:
-    """The mask as `(1, H, W)` and, where that had to be guessed, whether the shape is the darker part."""
+def open_still_image(file: File, settings: ReadSettings) -> StillImage:
+    if names.has_extension(file.where, names.ARRAYS):
+        return still_image_from_array(file.where, arrays.read_array_image(file))
+    if not names.has_extension(file.where, names.IMAGES):
+        raise InputError(f"{file.where} is not an image, which a shape must be")
+    file = file.loaded()
     if images.has_several_frames(file):
         raise InputError(f"{file.where} has several frames, but a shape is one image")
-    image = masks.numbers(images.still(file))
-    grey = image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
-    light = masks.upper_half(grey[np.newaxis], float(grey.min()) + float(grey.max()))
-    if masks.has_alpha(image) and np.ptp(image[..., 3]) > 0:
-        mask, dark = unstated(file, image), None
-    elif foreground == "auto":
-        dark = masks.true_fraction(masks.border_pixels(light)) > 1 / 2
-        mask = unstated(file, ~image if dark and image.dtype.kind == "u" else image)
-    else:
-        mask, dark = light if foreground == "light" else ~light, None
-    return mask, dark
+    needs_object_ids = settings.object not in ("auto", "all")
+    pixels = images.decode_image(file, limits.check_still_image_size, palette_indices=needs_object_ids)
+    return StillImage(file.where, pixels, images.is_lossy(file))
 
 
-def unstated(file: File, image: Array) -> Masks:
-    """By the rules for a clip's masks, which know labels, colours, alpha and noise."""
-    threshold = masks.threshold([image], lossy=images.lossy(file))
-    if threshold.footage:
+def still_image_from_array(path: str, array: Array) -> StillImage:
+    """An `(H, W)` array, or an `(H, W, C)` array in red, green, blue and perhaps alpha."""
+    limits.check_still_image_size(path, *array.shape[:2])
+    if array.dtype == bool and array.ndim == 2:
+        return StillImage(path, np.ascontiguousarray(array))
+    return StillImage(path, arrays.to_opencv_frames(path, array[np.newaxis])[0])
+
+
+def masks_of_lone_image(image: StillImage, settings: ReadSettings) -> dict[int | None, Masks]:
+    """The masks of an image that has no dataset around it, at the image's full size."""
+    full_masks = {}
+    for object_id, shape in find_shapes(image, settings).items():
+        mask, (top, left) = resolve_lone_guess(image.path, shape, settings).cropped
+        full_masks[object_id] = np.zeros(image.size, bool)
+        full_masks[object_id][top : top + mask.shape[0], left : left + mask.shape[1]] = mask
+    return full_masks
+
+
+def resolve_lone_guess(path: str, shape: ShapeMask, settings: ReadSettings) -> ShapeMask:
+    if shape.guess is None or shape.opposite is None:
+        return shape
+    [shade] = [settings.usual_foreground] if settings.usual_foreground else resolve_shades([path], [shape.guess])
+    return shape if shade == shape.guess.shade else shape.opposite
+
+
+def find_shapes(image: StillImage, settings: ReadSettings) -> dict[int | None, ShapeMask]:
+    """The image's shapes by object ID. The only key is None, unless the settings say `object=each`."""
+    if settings.object == "each":
+        return dict(find_each_object(image, settings))
+    if isinstance(settings.object, int):
+        return {None: find_one_object(image, settings.object)}
+    shape = find_shape(image, settings)
+    if settings.object == "auto" and settings.threshold is None and shows_several_objects(image, shape):
         raise InputError(
-            f"{file.where} looks like a photograph, and not like a mask; segment it, or say folder:foreground=light "
-            "or dark to cut it halfway between its darkest and lightest grey"
+            f"{image.path} is a label image of several objects; say folder:object=each to make each of them a shape, "
+            "object=ID to choose one, or object=all to merge them"
         )
-    return threshold.masks(image[np.newaxis])
+    return {None: shape}
+
+
+def shows_several_objects(image: StillImage, shape: ShapeMask) -> bool:
+    if image.lossy or image.pixels.dtype == bool:
+        return False
+    if label_images.is_mots(image.pixels):
+        return len(label_images.list_object_ids(image.pixels)) > 1
+    return label_images.shows_separate_bodies(image.pixels, shape.cropped.mask)
+
+
+def find_one_object(image: StillImage, object_id: int) -> ShapeMask:
+    label_images.require_lossless(image.path, lossy=image.lossy)
+    ids = label_images.to_object_ids(image.pixels, has_channels=image.pixels.ndim == 3)
+    mask = ids == object_id
+    if not mask.any():
+        raise label_images.missing_object_error(image.path, object_id, label_images.list_object_ids(ids))
+    return ShapeMask(CroppedMask(mask), f"object {object_id} of a label image")
+
+
+def find_each_object(image: StillImage, settings: ReadSettings) -> dict[int, ShapeMask]:
+    """Each object of a label image, or each connected piece of a binary image."""
+    if not (image.lossy or image.pixels.dtype == bool or settings.states_mask_values):
+        ids = label_images.to_object_ids(image.pixels, has_channels=image.pixels.ndim == 3)
+        object_ids = label_images.list_object_ids(ids)
+        is_binary = len(object_ids) == 1 and object_ids[0] in (0, 1, 255, 65535)
+        if object_ids and not is_binary and label_images.is_label_image(ids):
+            rule = "each object of a label image"
+            return {object_id: ShapeMask(cropped, rule) for object_id, cropped in label_images.crop_objects(ids)}
+    shape = resolve_lone_guess(image.path, find_shape(image, replace(settings, clean=False)), settings)
+    _, pieces = cv2.connectedComponents(shape.cropped.mask.view(np.uint8))
+    return {
+        piece: ShapeMask(cropped, f"each connected piece of {shape.rule}")
+        for piece, cropped in label_images.crop_objects(np.pad(pieces, 1), padding=1)
+        if not settings.clean or np.count_nonzero(cropped.mask) >= MIN_PIECE_PIXELS
+    }
+
+
+def find_shape(image: StillImage, settings: ReadSettings) -> ShapeMask:
+    """The one shape of an image. A boolean array is already a mask, so it is neither inverted nor cleaned."""
+    pixels, foreground = image.pixels, settings.foreground
+    if pixels.dtype == bool:
+        return ShapeMask(CroppedMask(~pixels if foreground == "dark" else pixels), "a boolean array, as it is")
+    if settings.threshold is None and label_images.is_mots(pixels):
+        return ShapeMask(CroppedMask(label_images.mots_objects(pixels)), label_images.MOTS_RULE)
+    if foreground == "alpha" and not masks.has_alpha(pixels):
+        raise InputError(f"{image.path} has no alpha channel, so foreground=alpha cannot be used")
+
+    mask, rule = separate_from_background(image, settings)
+    if rule.alpha_use == "mask":
+        # A transparent shape on an opaque ground is rare, so it needs a border that is opaque all round.
+        opaque = masks.opaque_pixels(pixels)
+        if settings.threshold is None and masks.true_fraction(masks.border_pixels(opaque[np.newaxis])) < 1:
+            mask = opaque
+        return clean_shape(mask, rule.description, settings)
+    grey = masks.select_channels(pixels[np.newaxis], rule.alpha_use, 1)[0, ..., 0]
+    shade = masks.silhouette_shade(grey, mask)
+    if shade is None:
+        fills_image = foreground == ("light" if grey.min() == 1 or grey.min() > 127 else "dark") and not np.ptp(grey)
+        return ShapeMask(CroppedMask(~mask if fills_image else mask), "an image of one shade")
+
+    if settings.clean and (picture := find_picture_in_coloured_margin(grey, mask)) is not None:
+        without_margin = replace(image, pixels=margins.paint_over_margin(pixels, picture))
+        return replace(find_shape(without_margin, settings), cleaned=True)
+    masks_by_shade = {shade: mask, OPPOSITE[shade]: ~mask}
+
+    def shape_of(shade: Shade) -> ShapeMask:
+        description = f"{shade} on {OPPOSITE[shade]}"
+        if settings.threshold is not None:
+            description += f", cut at {settings.threshold:g}"
+        return clean_shape(masks_by_shade[shade], description, settings)
+
+    if foreground in ("light", "dark"):
+        return shape_of(foreground)
+    guess = guess_shade(masks_by_shade, look_for_margin=settings.clean)
+    holds_labels_or_scores = grey.min() < 0 or grey.max() < masks.NOISE_LEVEL
+    if not guess.is_certain and holds_labels_or_scores:
+        return shape_of("light")
+    opposite = None if guess.is_certain else shape_of(OPPOSITE[guess.shade])
+    return replace(shape_of(guess.shade), guess=guess, opposite=opposite)
+
+
+def separate_from_background(image: StillImage, settings: ReadSettings) -> tuple[Masks, masks.MaskRule]:
+    """What differs from the usual value on the image's border, by the same rules as for the frames of a clip."""
+
+    def choose_rule(pixels: Array) -> masks.MaskRule:
+        return masks.choose_mask_rule(
+            [np.ascontiguousarray(pixels)],
+            lossy=image.lossy,
+            foreground=settings.foreground,
+            threshold=settings.threshold,
+        )
+
+    step = 1 + int((image.size[0] * image.size[1] / MAX_SAMPLED_PIXELS) ** 0.5)
+    rule = choose_rule(image.pixels[::step, ::step])
+    if rule.is_footage:
+        raise InputError(
+            f"{image.path} looks like a photograph, and not like a mask; segment it, or say folder:foreground=light "
+            "or dark to cut it halfway between its darkest and lightest grey, or give folder:threshold"
+        )
+    return rule.to_masks(image.pixels[np.newaxis])[0], rule
+
+
+def find_picture_in_coloured_margin(grey: Array, mask: Masks) -> Masks | None:
+    """A picture whose shape and background both differ from the margin around it, as in a saved plot."""
+    for rectangle in margins.find_large_rectangles(mask):
+        is_solid = masks.true_fraction(mask[rectangle]) > 0.99
+        if is_solid and margins.holds_drawing(grey, picture := margins.shrink(rectangle, 2)):
+            return picture
+    return None
+
+
+def clean_shape(mask: Masks, rule: str, settings: ReadSettings) -> ShapeMask:
+    """The mask without any margin, frame or stray marks."""
+    if not settings.clean:
+        return ShapeMask(CroppedMask(mask), rule)
+    panel = margins.find_innermost_panel(mask)
+    cleaned = margins.remove_stray_marks(mask & panel.region if panel else mask)
+    return ShapeMask(CroppedMask(cleaned), rule, cleaned=not np.array_equal(cleaned, mask))
+
+
+def guess_shade(masks_by_shade: dict[Shade, Masks], *, look_for_margin: bool) -> ShadeGuess:
+    """Whether the shape is the light or the dark part of an image, and how good the evidence is."""
+    light_share = masks.true_fraction(masks.border_pixels(masks_by_shade["light"][np.newaxis]))
+    outer: Shade = "light" if light_share > 1 / 2 else "dark"
+    inner = OPPOSITE[outer]
+    outer_share = max(light_share, 1 - light_share)
+    if look_for_margin and (outer_panel := margins.find_innermost_panel(masks_by_shade[outer])):
+        inner_panel = margins.find_innermost_panel(masks_by_shade[inner])
+        is_innermost = inner_panel is None or outer_panel.area < inner_panel.area
+        if is_innermost and outer_panel.shape_area >= MIN_MARGIN_SHAPE_FRACTION * outer_panel.area:
+            return ShadeGuess(outer, Evidence.MARGIN)
+    if outer_share == 1:
+        return ShadeGuess(inner, Evidence.CLEAR_BORDER)
+    if look_for_margin and margins.find_innermost_panel(masks_by_shade[inner]):
+        return ShadeGuess(inner, Evidence.CLEAR_BORDER)
+
+    inner_edges = count_edges_reached(masks_by_shade[inner])
+    corners = masks_by_shade[outer][:: len(masks_by_shade[outer]) - 1 or 1][:, [0, -1]]
+    if inner_edges == 4:
+        return ShadeGuess(inner, Evidence.TIGHT_CROP)
+    if not corners.any() and count_edges_reached(masks_by_shade[outer]) == 4:
+        return ShadeGuess(outer, Evidence.TIGHT_CROP)
+    if inner_edges == 0 and outer_share >= 0.97:  # Only stray marks touch the border.
+        return ShadeGuess(inner, Evidence.CLEAR_BORDER)
+    return ShadeGuess(inner, Evidence.MOST_OF_BORDER if outer_share >= 0.8 else Evidence.NONE)
+
+
+def count_edges_reached(mask: Masks) -> int:
+    """How many of the image's four edges the mask's largest connected piece touches."""
+    statistics = cv2.connectedComponentsWithStats(mask.view(np.uint8))[2][1:]
+    left, top, width, height, _ = statistics[statistics[:, cv2.CC_STAT_AREA].argmax()].tolist()
+    return sum([left == 0, top == 0, left + width == mask.shape[1], top + height == mask.shape[0]])
+
+
+def resolve_shades(image_names: Sequence[str], guesses: Sequence[ShadeGuess]) -> list[Shade]:
+    """Each image's shade. Those that are certain decide for the others, and what stays in doubt is refused."""
+    certain = Counter(guess.shade for guess in guesses if guess.is_certain)
+    tight = Counter(guess.shade for guess in guesses if guess.evidence is Evidence.TIGHT_CROP)
+    usual_shade = None
+    for shade, count in certain.items():
+        if count >= 0.9 * certain.total() and (count >= len(guesses) / 2 or tight[shade]):
+            usual_shade = shade
+
+    shades, problems = [], {}
+    for name, guess in zip(image_names, guesses, strict=True):
+        opposite = OPPOSITE[guess.shade]
+        if guess.evidence is Evidence.CLEAR_BORDER and tight[opposite] >= certain[guess.shade]:
+            problems[name] = "the other images are cropped tightly, so what the border surrounds may be a hole"
+        elif guess.evidence is Evidence.MARGIN and usual_shade == opposite:
+            problems[name] = "a rectangle may be the shape, or a background inside a margin or frame"
+        elif guess.evidence is Evidence.NONE and usual_shade is None:
+            problems[name] = "both shades cover much of the border, as in a tight crop"
+        shades.append(guess.shade if guess.is_certain else usual_shade or guess.shade)
+    if problems:
+        raise InputError(
+            f"cannot tell whether the shape is the light or the dark part of {abbreviated_list(list(problems))}: "
+            f"{next(iter(problems.values()))}. Say folder:foreground=light or folder:foreground=dark; "
+            "from Python, a boolean array that is true on the shape also says it"
+        )
+    return shades
+
+
+def read_benchmark_mask(file: File, foreground: Shade) -> Masks:
+    """The `(H, W)` mask of a published benchmark's image. Nothing is guessed or cleaned, so scores stay comparable."""
+    pixels = open_still_image(file, ReadSettings("shape")).pixels
+    if masks.choose_alpha_use([pixels], foreground) == "mask":
+        return masks.opaque_pixels(pixels)
+    grey = masks.to_grey(pixels)
+    light = masks.above_half(grey, float(grey.min()) + float(grey.max()))
+    return light if foreground == "light" else ~light

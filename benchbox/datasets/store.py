@@ -2,8 +2,9 @@
 
 import hashlib
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,12 +24,30 @@ from benchbox.runtime.provenance import harness_digest
 
 
 @dataclass(frozen=True)
+class MaskOrigin:
+    """How a clip's masks were made from its files. Reports and `benchbox data show` say it."""
+
+    rule: str = ""
+    """Which pixels are the silhouette, in words. It is empty if a dataset's loader made the masks itself."""
+    guessed_shade: Shade | None = None
+    """Whether a still shape was taken to be light or dark, if the user did not say."""
+    cleaned: bool = False
+    """Whether a margin, a frame or stray marks were removed."""
+    footage_path: str = ""
+    """The camera footage that the masks were cut out of, if any."""
+    first_frame: int = 0
+    """Where in that footage the clip starts."""
+    partial_body: bool = False
+    """Whether background subtraction seems to have missed a part of the person."""
+
+
+@dataclass(frozen=True)
 class StoredClip:
     """A clip's masks in the store. Calling it loads them, so it serves as `Clip.load`."""
 
     digest: str
     poses: bytes
-    """What copies of the clip share."""
+    """The hashes that the clip shares with its copies."""
     shape: tuple[int, int, int]
     box: tuple[int, int, int, int]
     """Top, bottom, left and right of all that is not background."""
@@ -36,7 +55,8 @@ class StoredClip:
     """How many frames hold no silhouette."""
     path: str
     breaks: tuple[int, ...] = ()
-    """As in `Clip`."""
+    """The positions of the frames that follow a long gap, as in `Clip`."""
+    origin: MaskOrigin = field(default=MaskOrigin(), compare=False)
 
     def __call__(self) -> Masks:
         top, bottom, left, right = self.box
@@ -46,10 +66,11 @@ class StoredClip:
 
     @property
     def usable(self) -> int:
+        """How many frames hold a silhouette."""
         return self.shape[0] - self.blank
 
     def inside(self) -> Masks:
-        """The masks within `box` alone."""
+        """The masks, cropped to `box`."""
         content = cache.read(Path(self.path))
         if content is None:
             raise InputError(
@@ -62,6 +83,7 @@ class StoredClip:
 
 
 def store_masks(frames: ArrayLike) -> StoredClip:
+    """Write `(T, H, W)` masks to the cache. Whatever is not zero is the silhouette."""
     masks = np.asarray(frames)
     if masks.ndim != 3:
         raise InputError(f"masks must have the shape (T, H, W), not {masks.shape}")
@@ -75,18 +97,20 @@ def store_cropped_masks(masks: Masks, top_left: tuple[int, int], frame_size: tup
     inside = np.ascontiguousarray(masks[:, rows, columns])
     top, left = map(int, top_left) if inside.size else (0, 0)
     bounds = top + rows.start, top + rows.stop, left + columns.start, left + columns.stop
-    usable = inside.any(axis=(1, 2))
+    is_usable = inside.any(axis=(1, 2))
     length, height, width = len(masks), *map(int, frame_size)
     bits = np.packbits(inside).tobytes()
     digest = hashlib.sha256(repr(((length, height, width), bounds)).encode() + bits).hexdigest()[:32]
     path = cache.entry_path("masks", digest)
     cache.write(path, zlib_ng.compress(bits, 1))
-    poses = copies.poses(inside if usable.all() else inside[usable]) if usable.any() else b""
-    return StoredClip(digest, poses, (length, height, width), bounds, length - int(usable.sum()), str(path))
+    poses = copies.hash_poses(inside if is_usable.all() else inside[is_usable]) if is_usable.any() else b""
+    return StoredClip(digest, poses, (length, height, width), bounds, length - int(is_usable.sum()), str(path))
 
 
 def usual_foreground(masks: Iterable[StoredClip]) -> Shade | None:
-    return None
+    """The shade that nearly all these shapes were guessed to have. A model keeps it for images that leave a doubt."""
+    shades = Counter(stored.origin.guessed_shade for stored in masks if stored.origin.guessed_shade)
+    return next((shade for shade, count in shades.items() if count >= 0.9 * shades.total()), None)
 
 
 def ensure_stored(clip: Clip) -> StoredClip:
@@ -95,47 +119,53 @@ def ensure_stored(clip: Clip) -> StoredClip:
 
 
 def cached_decode(
-    what: Any, sources: Iterable[str], decode: Callable[[ClipSelector], Dataset], selected: ClipSelector = select_all
+    loader_key: Any,
+    file_paths: Iterable[str],
+    decode: Callable[[ClipSelector], Dataset],
+    selected: ClipSelector = select_all,
 ) -> Dataset:
-    """Decode each clip of a built-in dataset when it is first selected, and again when what it depends on changes.
+    """Decode each clip of a dataset when it is first selected, and again when its files or benchbox change.
 
-    `what` holds the loader's name and parameters as plain values; `sources` are all the files that `decode` reads.
-    `decode` lists every clip, stores at least those that it is asked for, and says the same whichever they are.
+    `loader_key` holds the loader's name and parameters as plain values. `file_paths` are all the files that `decode`
+    reads. `decode` must list every clip, store at least those that it is asked for, and give the same notes whichever
+    those are.
     """
-    stamps = hashlib.sha256()
-    for source in sources:
-        status = os.stat(source)  # noqa: PTH116 (a million files may pass here)
-        stamps.update(repr((source, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode())
-    index = cache.entry_path(
-        "datasets", cache.digest_key(what, stamps.hexdigest(), harness_digest(), str(cache.folder()))
-    )
-    at_hand = {}
-    if (content := cache.read(index)) is not None:
-        dataset = from_index(content)
-        lost = {clip.name for clip in dataset.clips if selected(clip) and not is_stored(clip)}
-        if not lost:
+    file_stamps = hashlib.sha256()
+    for path in file_paths:
+        status = os.stat(path)  # noqa: PTH116 (a million files may pass here)
+        file_stamps.update(repr((path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode())
+    key = cache.digest_key(loader_key, file_stamps.hexdigest(), harness_digest(), str(cache.folder()))
+    index_path = cache.entry_path("datasets", key)
+    cached_masks = {}
+    if (index := cache.read(index_path)) is not None:
+        dataset = dataset_from_index(index)
+        missing = {clip.name for clip in dataset.clips if selected(clip) and not has_stored_masks(clip)}
+        if not missing:
             return dataset
-        at_hand = {clip.name: clip.load for clip in dataset.clips if clip.name not in lost}
-    dataset = decode(lambda clip: selected(clip) and clip.name not in at_hand)
+        cached_masks = {clip.name: clip.load for clip in dataset.clips if clip.name not in missing}
+    dataset = decode(lambda clip: selected(clip) and clip.name not in cached_masks)
     clips = [
-        replace(clip, load=at_hand[clip.name]) if clip.load is no_frames and clip.name in at_hand else clip
+        replace(clip, load=cached_masks[clip.name]) if clip.load is no_frames and clip.name in cached_masks else clip
         for clip in dataset.clips
     ]
     dataset = replace(dataset, clips=clips)
-    cache.write(index, msgspec.msgpack.encode(dataset, enc_hook=lambda _: None))  # `no_frames` is written as None.
+    cache.write(index_path, msgspec.msgpack.encode(dataset, enc_hook=lambda _: None))  # `no_frames` becomes None.
     return dataset
 
 
-def is_stored(clip: Clip) -> bool:
+def has_stored_masks(clip: Clip) -> bool:
     return isinstance(clip.load, StoredClip) and cache.read(Path(clip.load.path)) is not None
 
 
-def from_index(content: memoryview) -> Dataset:
-    def restored(fields: dict[str, Any]) -> Clip:
-        load = fields.pop("load")
-        breaks = tuple(fields.pop("breaks"))
-        return Clip(**fields, load=msgspec.convert(load, StoredClip) if load else no_frames, breaks=breaks)
+def dataset_from_index(index: memoryview) -> Dataset:
+    """The dataset that `cached_decode` wrote to the cache."""
 
-    fields = msgspec.msgpack.decode(content)
-    clips, absent = (list(map(restored, fields.pop(part))) for part in ("clips", "absent"))
+    def clip_from_fields(fields: dict[str, Any]) -> Clip:
+        stored = fields.pop("load")
+        breaks = tuple(fields.pop("breaks"))
+        return Clip(**fields, load=msgspec.convert(stored, StoredClip) if stored else no_frames, breaks=breaks)
+
+    fields = msgspec.msgpack.decode(index)
+    clips = [clip_from_fields(clip_fields) for clip_fields in fields.pop("clips")]
+    absent = [clip_from_fields(clip_fields) for clip_fields in fields.pop("absent")]
     return Dataset(clips, absent=absent, **fields)

@@ -61,6 +61,7 @@ def test_a_huge_download_is_stopped(server, home, monkeypatch):
         get(f"{server}/whole", home)
 
 
+@pytest.mark.slow
 def test_get_replaces_a_half_finished_file(cli, server, home):
     assert "Not here: benchbox data get casia-a" in cli("data", "list").stdout
     (home / "casia-a").mkdir(parents=True)
@@ -70,11 +71,13 @@ def test_get_replaces_a_half_finished_file(cli, server, home):
     assert cli("data", "show", "casia-a", "--clips").stdout == "fyc/00_1\n"
 
 
+@pytest.mark.slow
 def test_get_gives_the_steps_for_a_dataset_behind_an_agreement(cli, home):
     assert "sign the agreement" in cli("data", "get", "casia-action").stdout
     assert not home.exists()
 
 
+@pytest.mark.slow
 def test_show_counts_defects_and_draws_a_sheet(cli, tmp_path):
     masks = np.zeros((5, 20, 20), bool)
     masks[1:, 5:12, 5:12] = True
@@ -84,13 +87,13 @@ def test_show_counts_defects_and_draws_a_sheet(cli, tmp_path):
         np.save(tmp_path / "mine" / name, clip)
     done = cli("data", "show", "folder", "--data", "mine", "--out", "seen")
     printed = " ".join(done.stdout.split())
-    counts = {dataset_survey.BLANK: 7, dataset_survey.UNUSABLE: 1}
+    counts = {dataset_survey.BLANK: 7, dataset_survey.NO_SILHOUETTE: 1}
     counts |= dict.fromkeys(
         [
-            dataset_survey.PIECES,
-            dataset_survey.HOLES,
-            dataset_survey.BORDER,
-            dataset_survey.BRIEF,
+            dataset_survey.IN_PIECES,
+            dataset_survey.WITH_HOLES,
+            dataset_survey.AT_BORDER,
+            dataset_survey.TOO_SHORT,
             dataset_survey.COPIES,
         ],
         2,
@@ -98,5 +101,5 @@ def test_show_counts_defects_and_draws_a_sheet(cli, tmp_path):
     assert all(f"{defect} {count} (" in printed for defect, count in counts.items())
     assert "[red]$a^$: 2" in printed and "3, in 2 recordings" in printed
     assert all(line.startswith("No font that matplotlib knows has 李") for line in done.stderr.splitlines())
-    [sheet] = (tmp_path / "seen").iterdir()
+    [sheet] = (tmp_path / "seen").glob("*.png")
     assert cv2.imread(str(sheet)).std() > 0

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from benchbox.datasets import frames
-from benchbox.datasets.formats.subtraction import Segmentation
+from benchbox.datasets.read_settings import ReadSettings
 
 
 def walker(seed=0, frames=6, height=48, width=64, step=3):
@@ -85,8 +85,8 @@ def saved(image, kind="png", **options):
     return file.getvalue()
 
 
-def read(path, **how):
-    return np.array(list(frames.iter_masks(path, Segmentation(**how))))
+def read(path, **parameters):
+    return np.array(list(frames.iter_masks(path, ReadSettings.from_parameters("action", parameters))))
 
 
 def overlap(one, other):

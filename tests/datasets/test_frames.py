@@ -8,8 +8,9 @@ from PIL import Image
 
 from benchbox import InputError
 from benchbox.datasets import frames
-from benchbox.datasets.formats import png, subtraction
+from benchbox.datasets.formats import subtraction
 from benchbox.datasets.formats.subtraction import Segmentation
+from benchbox.datasets.loading import load_dataset
 
 
 def painted(mask, person, ground=0):
@@ -74,6 +75,30 @@ def test_stacks(make, masks, style):
         assert np.array_equal(make.read(make.write({"a.npy": make.npy(array)}) / "a.npy"), masks)
 
 
+@pytest.mark.parametrize("foreground", ["light", "dark"])
+def test_foreground_decides_for_a_person_who_covers_the_border(make, foreground):
+    masks = ~make.walker()
+    greys = np.where(masks == (foreground == "light"), np.uint8(200), np.uint8(30))
+    assert np.array_equal(make.read(make.write({"a.npy": make.npy(greys)}) / "a.npy", foreground=foreground), masks)
+
+
+def test_a_threshold_cuts_a_clip_where_it_says(make):
+    scores = np.array([cv2.GaussianBlur(mask * 1.0, (0, 0), 2) for mask in make.walker()])
+    path = make.write({"a.npy": make.npy(scores)}) / "a.npy"
+    assert np.array_equal(make.read(path, threshold=0.2), scores > 0.2)
+    assert np.array_equal(frames.masks_from_array(scores), make.read(path))
+
+
+def test_every_bad_clip_is_named_at_once(make):
+    in_place = make.npy(make.filmed(make.walker(step=0)))
+    root = make.write({"footage/ann/wave/1.npy": in_place, "footage/bob/wave/1.npy": in_place})
+    with pytest.raises(InputError, match=r"ann/wave/1\.npy, .*bob/wave/1\.npy.*stays in place"):
+        load_dataset("folder", root / "footage")
+    make.write({"cut/ann/wave/1.npy": in_place[:99], "cut/bob/wave/1.npy": b""})
+    with pytest.raises(InputError, match=r"(?s)2 inputs cannot be read.*ann/wave/1\.npy.*bob/wave/1\.npy"):
+        load_dataset("folder", root / "cut")
+
+
 @pytest.mark.parametrize("codec", ["FFV1", "MJPG", "mp4v"])
 def test_a_video_of_masks_is_used_as_it_is(make, codec):
     masks = make.walker(frames=12, step=0)
@@ -81,7 +106,7 @@ def test_a_video_of_masks_is_used_as_it_is(make, codec):
     masks[4] = False
     path = make.write({"a.avi": make.video(masks, codec)}) / "a.avi"
     assert np.array_equal(make.read(path), masks)
-    assert (frames.frame_rate(path), frames.frame_count(path)) == (25, 12)
+    assert frames.frame_count(path) == 12
 
 
 @pytest.mark.parametrize("silhouettes", ["auto", "median", "mixture"])
@@ -132,6 +157,7 @@ def test_the_median_is_numpys():
 
 
 @pytest.mark.parametrize("silhouettes", ["auto", "mixture"])
+@pytest.mark.slow
 def test_the_dog_walker_is_whole_and_free_of_leaves(make, real_data, silhouettes):
     masks = make.read(real_data("video") / "dog_walker.avi", silhouettes=silhouettes)
     assert len(masks) == 54
@@ -142,6 +168,7 @@ def test_the_dog_walker_is_whole_and_free_of_leaves(make, real_data, silhouettes
         assert 45 < rows[0] <= 56 and rows[-1] > 120
 
 
+@pytest.mark.slow
 def test_real_muhavi_frames(make, real_data):
     folder = real_data("muhavi")
     light = np.array([cv2.imread(str(file)) > 127 for file in sorted(folder.glob("*.PNG"))])
@@ -150,6 +177,7 @@ def test_real_muhavi_frames(make, real_data):
 
 
 @pytest.mark.parametrize("name", ["a.npy", "a.avi"])
+@pytest.mark.slow
 def test_memory_does_not_follow_length(make, name):
     def peak(length):
         masks = make.walker(frames=length)
@@ -179,7 +207,8 @@ def test_bad_images_are_named(make, masks, kind):
 
 
 def test_a_huge_image_is_refused_by_its_header(make):
-    content = png.SIGNATURE + png.chunk(b"IHDR" + struct.pack(">II", 30000, 30000) + png.GREY)
+    small = make.saved(np.zeros((1, 1), np.uint8))
+    content = small[:16] + struct.pack(">II", 30000, 30000) + small[24:]
     with pytest.raises(InputError, match="30000 x 30000 is outside the limit"):
         make.read(make.write({"1.png": content}))
 

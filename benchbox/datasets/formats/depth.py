@@ -9,16 +9,19 @@ from benchbox.core.errors import InputError
 from benchbox.datasets.formats import arrays, limits, names
 from benchbox.datasets.formats.sources import File, report_damaged_file
 
-HEADER = struct.Struct("<3I")
-"""Frames, columns and rows. The depths follow as 32-bit integers, row by row."""
-TRANSPOSED = 320, 240
+BIN_HEADER = struct.Struct("<3I")
+"""The numbers of frames, columns and rows. The depths follow as 32-bit integers, row by row."""
+TRANSPOSED_FRAME_SIZE = 320, 240
 
 
 def silhouettes(file: File) -> Masks:
-    depths = from_bin(file) if names.has_extension(file.where, names.DEPTH_MAPS) else from_mat(file)
+    """The `(T, H, W)` masks of all the pixels that have a depth."""
+    depths = (
+        read_bin_depth_maps(file) if names.has_extension(file.where, names.DEPTH_MAPS) else read_mat_depth_maps(file)
+    )
     if not depths.size:
         raise InputError(f"{file.where} holds no frames")
-    if depths.shape[1:] == TRANSPOSED:
+    if depths.shape[1:] == TRANSPOSED_FRAME_SIZE:
         raise InputError(f"{file.where} has frames of 320 rows and 240 columns, so it lies on its side; transpose them")
     limits.check_clip(file.where, *depths.shape)
     masks = depths > 0
@@ -27,17 +30,17 @@ def silhouettes(file: File) -> Masks:
     return masks
 
 
-def from_bin(file: File) -> Array:
+def read_bin_depth_maps(file: File) -> Array:
     with (
         report_damaged_file(file.where, "depth maps after a header of frames, columns and rows"),
         file.open() as stream,
     ):
-        frames, columns, rows = HEADER.unpack(stream.read(HEADER.size))
+        frames, columns, rows = BIN_HEADER.unpack(stream.read(BIN_HEADER.size))
         limits.check_array(file.where, 4 * frames * rows * columns)
         return np.frombuffer(stream.read(), "<i4").reshape(frames, rows, columns)
 
 
-def from_mat(file: File) -> Array:
+def read_mat_depth_maps(file: File) -> Array:
     variables = arrays.read_mat_variables(file, ["depth", "d_depth"])
     if len(variables) != 1:
         raise InputError(f"{file.where} must hold one variable named depth or d_depth")

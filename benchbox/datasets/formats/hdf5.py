@@ -3,6 +3,7 @@
 Only what the file itself holds is read. Links to other files, and datasets that are stored in other files, are refused.
 """
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -56,8 +57,8 @@ def read_hdf5_variables(file: File, wanted: Sequence[str] | None = None) -> dict
 class Hdf5Reader:
     """Reads the datasets of one open file, and keeps their total size within the limits."""
 
-    def __init__(self, where: str, root: Any) -> None:
-        self.where = where
+    def __init__(self, path: str, root: Any) -> None:
+        self.path = path
         self.root = root
         self.bytes_read = 0
         self.objects_opened = 0
@@ -67,14 +68,14 @@ class Hdf5Reader:
         import h5py
 
         if not isinstance(group.get(name, getlink=True), h5py.HardLink):
-            raise InputError(f"{self.where}: {name!r} is a link, which is not followed; save the array itself")
+            raise InputError(f"{self.path}: {name!r} is a link, which is not followed; save the array itself")
         return group[name]
 
-    def count_object(self, depth: int) -> None:
+    def check_nesting_and_count(self, depth: int) -> None:
         self.objects_opened += 1
         if depth > MAX_NESTING or self.objects_opened > MAX_DATASETS:
             raise InputError(
-                f"{self.where} is over the limit of {MAX_DATASETS:,} arrays, nested at most {MAX_NESTING} deep"
+                f"{self.path} is over the limit of {MAX_DATASETS:,} arrays, nested at most {MAX_NESTING} deep"
             )
 
     def read_dataset(self, dataset: Any) -> Any:
@@ -82,13 +83,14 @@ class Hdf5Reader:
 
         if dataset.is_virtual or dataset.external:
             raise InputError(
-                f"{self.where}: the data of {dataset.name!r} lies in another file, which is not opened; "
+                f"{self.path}: the data of {dataset.name!r} lies in another file, which is not opened; "
                 "save the array itself"
             )
         if dataset.shape is None:
             return np.zeros(0)
         self.bytes_read += dataset.nbytes
-        limits.check_array(self.where, self.bytes_read)
+        chunk_bytes = math.prod(dataset.chunks or ()) * dataset.dtype.itemsize  # A chunk may exceed its dataset.
+        limits.check_array(self.path, max(self.bytes_read, chunk_bytes))
         if h5py.check_string_dtype(dataset.dtype):
             return np.asarray(dataset.asstr("utf-8")[()], str)
         return np.asarray(dataset[()])
@@ -99,7 +101,7 @@ class Hdf5Reader:
 
         arrays = {}
         for name in names:
-            self.count_object(depth)
+            self.check_nesting_and_count(depth)
             member = self.open_member(group, name)
             if isinstance(member, h5py.Dataset):
                 arrays[name] = self.read_dataset(member)
@@ -112,7 +114,7 @@ class Hdf5Reader:
         """Numbers, text, a cell array or a struct. Anything else, such as a table or a function, becomes None."""
         import h5py
 
-        self.count_object(depth)
+        self.check_nesting_and_count(depth)
         matlab_class = np.asarray(node.attrs.get("MATLAB_class", "double")).astype(str).item()
         if isinstance(node, h5py.Group):
             return self.read_matlab_struct(node, depth) if matlab_class == "struct" else None

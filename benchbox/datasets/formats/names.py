@@ -1,4 +1,4 @@
-"""What a path says: the kind of file, and a name that is the same on every system."""
+"""File extensions, and the names that clips get from their paths."""
 
 import re
 import unicodedata
@@ -6,7 +6,8 @@ from pathlib import Path
 
 ANIMATIONS = (".png", ".apng", ".tif", ".tiff", ".webp", ".gif")
 """Images that may hold a whole clip."""
-IMAGES = (*ANIMATIONS, ".jpg", ".jpeg", ".bmp", ".pbm", ".pgm", ".ppm")
+JPEG = (".jpg", ".jpeg")
+IMAGES = (*ANIMATIONS, *JPEG, ".bmp", ".pbm", ".pgm", ".ppm")
 VIDEOS = (".avi", ".mp4", ".m4v", ".mov", ".mkv", ".webm", ".mpg", ".mpeg", ".wmv", ".mts", ".m2ts", ".ts", ".ogv")
 HDF5 = (".h5", ".hdf5")
 ARRAYS = (".npy", ".npz", ".pkl", ".mat", *HDF5)
@@ -16,6 +17,7 @@ ARCHIVES = (".zip", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".tar")
 DEPTH_MAPS = ("_sdepth.bin",)
 """MSR Action3D's own format. Other .bin files could hold anything."""
 KNOWN = IMAGES + VIDEOS + ARRAYS + ARCHIVES + DEPTH_MAPS
+"""All the files that may hold masks."""
 EXTENSION = re.compile(
     rf"({'|'.join(map(re.escape, IMAGES + VIDEOS + ARRAYS + ARCHIVES))}|(?<=_sdepth)\.bin)$", re.IGNORECASE
 )
@@ -29,14 +31,14 @@ def is_system_file(name: str) -> bool:
     return name.startswith(".") or name in ("__MACOSX", "@eaDir", "Thumbs.db", "desktop.ini")
 
 
-def portable_path(where: str) -> str:
+def portable_path(path: str) -> str:
     """The path as valid text, the same on every system."""
-    return unicodedata.normalize("NFC", where.encode(errors="backslashreplace").decode())
+    return unicodedata.normalize("NFC", path.encode(errors="backslashreplace").decode())
 
 
-def clip_name_of(where: str) -> str:
-    """The path with each archive as a folder, and no extension."""
-    return "/".join(EXTENSION.sub("", part) for part in portable_path(where).split("/"))
+def clip_name_of(path: str) -> str:
+    """The path without extensions, so that an archive counts as a folder."""
+    return "/".join(EXTENSION.sub("", part) for part in portable_path(path).split("/"))
 
 
 def absolute_posix_path(path: Path) -> str:

@@ -10,73 +10,79 @@ from benchbox.core.errors import InputError
 
 INTEGER = re.compile(r"(\d+)")
 DECIMAL = re.compile(r"(\d+(?:[.,]\d+)?)")
-COUNTS_PAST_NINE = re.compile(r"\d[.,][1-9]\d*0(?!\d)")
-"""Beside `take1.9`, the name `take1.10` is a counter's and not a time's."""
-CLOCK = re.compile(
+COUNTER_PAST_NINE = re.compile(r"\d[.,][1-9]\d*0(?!\d)")
+"""Beside `take1.9`, the name `take1.10` holds a counter and not a decimal."""
+TIME_OF_DAY = re.compile(
     r"""((?<=20\d{6})|(?<=20\d{6}\D)|(?<!\d)(?=\d\d?[-_:.h]\d\d[-_:.m]))  # After a date, or with separators.
     (?P<hours>\d\d?)[-_:.h]?(?P<minutes>\d\d)[-_:.m]?(?P<seconds>\d\d)
-    (?P<mark>[-_:.,s]?)(?P<fraction>\d*)\D*$""",
+    (?P<separator>[-_:.,s]?)(?P<fraction>\d*)\D*$""",
     re.VERBOSE,
 )
 
 
-def ordered(where: str, names: Sequence[str]) -> tuple[list[int], list[float]]:
-    """The names' indices in order of time, and then their numbers; there are none unless one number rises all along."""
-    lowered = [name.lower() for name in names]
-    clocked = all(map(CLOCK.search, lowered))
-    parts = split(in_seconds(lowered) if clocked else lowered)
-    keys = [(part[0], *map(float, part[1::2])) for part in parts]
+def sort_frame_names(path: str, names: Sequence[str]) -> tuple[list[int], list[float]]:
+    """The names' indices in order of time, and the frame numbers in that order.
+
+    There are no frame numbers unless one of the numbers in the names rises from each frame to the next.
+    """
+    lower_case = [name.lower() for name in names]
+    have_times = all(map(TIME_OF_DAY.search, lower_case))
+    split_names = split_text_and_numbers(replace_times_by_seconds(lower_case) if have_times else lower_case)
+    keys = [(parts[0], *map(float, parts[1::2])) for parts in split_names]
     order = sorted(range(len(names)), key=keys.__getitem__)
     if len(names) == 1:
         return order, [float(number) for number in INTEGER.findall(names[0])[-1:]]
-    if len({key[0] for key in keys}) == len(keys):  # Named by letters.
+    if len({key[0] for key in keys}) == len(keys):  # The frames are named by letters.
         return order, []
-    for one, other in pairwise(order):
-        if keys[one] == keys[other] or keys[one][0] != keys[other][0] or len(keys[one]) != len(keys[other]):
-            raise two_sets(where, names[one], names[other])
-    columns = np.array([keys[index][1:] for index in order]).T
-    steps = np.diff(columns)
-    if len(rising := columns[(steps > 0).all(axis=1)]):
-        return order, rising[-1].tolist()
-    if clocked or np.median(steps[-1]) >= 10:  # The last number is a part of a second.
+    for earlier, later in pairwise(order):
+        same_form = keys[earlier][0] == keys[later][0] and len(keys[earlier]) == len(keys[later])
+        if keys[earlier] == keys[later] or not same_form:
+            raise two_image_sets_error(path, names[earlier], names[later])
+    counters = np.array([keys[index][1:] for index in order]).T
+    steps = np.diff(counters)
+    rising_counters = counters[(steps > 0).all(axis=1)]
+    if len(rising_counters):
+        return order, rising_counters[-1].tolist()
+    if have_times or np.median(steps[-1]) >= 10:  # The last number is a fraction of a second.
         return order, []
-    restart = int((steps[np.ptp(columns, axis=1).argmax()] <= 0).argmax())
-    raise two_sets(where, names[order[restart]], names[order[restart + 1]])
+    widest_counter = np.ptp(counters, axis=1).argmax()
+    restart = int((steps[widest_counter] <= 0).argmax())
+    raise two_image_sets_error(path, names[order[restart]], names[order[restart + 1]])
 
 
-def in_seconds(names: Sequence[str]) -> list[str]:
+def replace_times_by_seconds(names: Sequence[str]) -> list[str]:
     """The names with their times of day as seconds: `12-00-01-040` becomes `43201.040`."""
-    clocks = [clock for clock in map(CLOCK.search, names) if clock]
-    widths = {len(clock["fraction"]) for clock in clocks}
-    decimal = (len(widths) == 1 and min(widths) >= 3) or all(clock["mark"] in ".," for clock in clocks)
-    mark = "." if decimal else "_"
-    return [
-        f"{name[: clock.start()]} {3600 * int(clock['hours']) + 60 * int(clock['minutes']) + int(clock['seconds'])}"
-        f"{mark}{clock['fraction'] or 0}"
-        for name, clock in zip(names, clocks, strict=True)
-    ]
+    times = [time for time in map(TIME_OF_DAY.search, names) if time]
+    fraction_widths = {len(time["fraction"]) for time in times}
+    are_milliseconds = len(fraction_widths) == 1 and min(fraction_widths) >= 3
+    separator = "." if are_milliseconds or all(time["separator"] in ".," for time in times) else "_"
+    converted = []
+    for name, time in zip(names, times, strict=True):
+        seconds = 3600 * int(time["hours"]) + 60 * int(time["minutes"]) + int(time["seconds"])
+        converted.append(f"{name[: time.start()]} {seconds}{separator}{time['fraction'] or 0}")
+    return converted
 
 
-def split(names: Sequence[str]) -> list[list[str]]:
-    """Each name's text and numbers by turns. A point is decimal, so that 1.48 comes before 1.5, unless it counts."""
-    text = "/".join(names)
-    widths = {len(fraction) for fraction in re.findall(r"[.,](\d+)", text)}
-    number = INTEGER if 1 in widths and COUNTS_PAST_NINE.search(text) else DECIMAL
-    return [number.split(name.replace(",", ".")) for name in names]
+def split_text_and_numbers(names: Sequence[str]) -> list[list[str]]:
+    """Each name's text and numbers in turn. A point is decimal, so that 1.48 precedes 1.5, unless a counter follows."""
+    all_names = "/".join(names)
+    fraction_widths = {len(fraction) for fraction in re.findall(r"[.,](\d+)", all_names)}
+    number_pattern = INTEGER if 1 in fraction_widths and COUNTER_PAST_NINE.search(all_names) else DECIMAL
+    return [number_pattern.split(name.replace(",", ".")) for name in names]
 
 
-def two_sets(where: str, one: str, other: str) -> InputError:
+def two_image_sets_error(path: str, first_name: str, second_name: str) -> InputError:
     return InputError(
-        f"{where} holds more than one set of images, such as {one!r} and {other!r}; "
+        f"{path} holds more than one set of images, such as {first_name!r} and {second_name!r}; "
         "keep only the clip's masks there, each with a number of its own"
     )
 
 
-def gaps(numbers: Sequence[float]) -> dict[int, int]:
+def count_missing_frames(frame_numbers: Sequence[float]) -> dict[int, int]:
     """How many frames are missing before each position that follows a gap, going by the clip's usual step."""
-    steps = np.diff(numbers)
+    steps = np.diff(frame_numbers)
     if not len(steps):
         return {}
-    usual = steps[steps < 1.5 * np.sort(steps)[len(steps) // 3]].mean()
-    missing = np.round(steps / usual) - 1
+    usual_step = steps[steps < 1.5 * np.sort(steps)[len(steps) // 3]].mean()
+    missing = np.round(steps / usual_step) - 1
     return {int(index) + 1: int(missing[index]) for index in np.flatnonzero(missing > 0)}

@@ -1,4 +1,4 @@
-"""A clip's frames as they were saved, a few at a time, from images, an array or a video."""
+"""Opening a clip's frames as they were saved, whether in images, an array or a video."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -8,32 +8,37 @@ from benchbox.core.arrays import Array
 from benchbox.core.errors import InputError
 from benchbox.datasets.formats import arrays, images, names
 from benchbox.datasets.formats.sources import Source
+from benchbox.datasets.formats.time_axis import TimeAxis
 
 
 class FrameReader(Protocol):
-    """Frames are `(H, W)`, or `(H, W, C)` in OpenCV's order: blue, green, red, alpha."""
+    """Gives frames of `(H, W)`, or of `(H, W, C)` in OpenCV's order: blue, green, red, alpha."""
 
     where: str
+    """The path of the clip."""
     length: int
     size: tuple[int, int]
-    """Height and width."""
+    """The height and width of a frame."""
     lossy: bool
 
     @property
     def numbers(self) -> Sequence[float]:
-        """Each frame's number or time, if they have names that tell."""
+        """Each frame's number or time, if the frames are files whose names say so."""
 
     def sample(self, count: int) -> list[Array]:
         """Up to `count` frames from all through the clip."""
 
     def blocks(self, start: int = 0) -> Iterator[Array]:
-        """The frames from `start` on, a few to an array."""
+        """The frames from `start` on, in arrays of a few frames each."""
 
 
 @contextmanager
-def open_reader(source: Source) -> Iterator[FrameReader]:
+def open_reader(
+    source: Source, time_axis: TimeAxis = "auto", *, palette_indices: bool = False
+) -> Iterator[FrameReader]:
+    """A reader for the source. With `palette_indices`, images give the indices into their palette and not colours."""
     try:
-        reader = reader_of(source)
+        reader = reader_for_format(source, time_axis, palette_indices=palette_indices)
         if not reader.length:
             raise InputError(f"{source.where} holds no frames")
         yield reader
@@ -43,16 +48,16 @@ def open_reader(source: Source) -> Iterator[FrameReader]:
         ) from None
 
 
-def reader_of(source: Source) -> FrameReader:
+def reader_for_format(source: Source, time_axis: TimeAxis, *, palette_indices: bool) -> FrameReader:
     file = source.files[0]
     if names.has_extension(file.where, names.VIDEOS):
         from benchbox.datasets.formats.video import VideoReader
 
         return VideoReader(file)
     if names.has_extension(file.where, names.ARRAYS):
-        return arrays.stack(file)
+        return arrays.open_array_clip(file, time_axis)
     if not names.has_extension(file.where, names.IMAGES):
         raise InputError(f"{source.where} is not a clip: give a folder of images, a video or an array")
     if len(source.files) == 1 and images.has_several_frames(file):
-        return images.animation(file.loaded())
-    return images.ImageFolderReader(source)
+        return images.open_animation(file.loaded(), palette_indices=palette_indices)
+    return images.ImageFolderReader(source, palette_indices=palette_indices)

@@ -11,6 +11,8 @@ from benchbox.core.errors import InputError
 
 
 class File(NamedTuple):
+    """A file on disk, or a member of an archive that has been read into memory."""
+
     where: str
     """Its path, which for a member of an archive goes on through the archive."""
     content: bytes | None = None
@@ -31,21 +33,22 @@ class File(NamedTuple):
             return file.read()
 
     def loaded(self) -> "File":
+        """The same file with its content in memory, so that it is read only once."""
         return self if self.content is not None else File(self.where, self.read())
 
 
 @dataclass(frozen=True)
 class Source:
-    """What may be one clip: a folder's images, a video or an array. A folder with nothing to read has no files."""
+    """The files of one clip: a folder's images, a video or an array. A folder with nothing to read has no files."""
 
     where: str
     files: Sequence[File]
     needed: bool = True
-    """Whether its masks are. If not, its files may be no more than names."""
+    """Whether its masks will be decoded. If not, its files may be no more than names."""
 
 
 @contextmanager
-def report_damaged_file(where: str, expected: str) -> Iterator[None]:
+def report_damaged_file(path: str, expected: str) -> Iterator[None]:
     """Turn whatever a library raises while it parses a file into an error that names the file."""
     try:
         yield
@@ -54,4 +57,4 @@ def report_damaged_file(where: str, expected: str) -> Iterator[None]:
     except Exception as error:
         if isinstance(error, OSError) and error.errno == errno.ENOMEM:
             raise MemoryError from None
-        raise InputError(f"{where} is truncated, damaged or not {expected} ({error})") from None
+        raise InputError(f"{path} is truncated, damaged or not {expected} ({error})") from None

@@ -62,6 +62,14 @@ def test_time_on_the_wrong_axis_is_refused(make, step, length):
             make.read(make.write({name: content}) / name)
 
 
+@pytest.mark.parametrize(("time_axis", "position"), [("last", 2), (-1, 2), (1, 1), ("first", 0), (0, 0)])
+def test_the_user_may_name_the_time_axis(make, time_axis, position):
+    masks = make.walker(frames=12)
+    stored = np.moveaxis(masks, 0, position)
+    for name, content in {"a.npy": make.npy(stored), "a.npz": npz(stored), "a.mat": mat(masks=stored)}.items():
+        assert np.array_equal(make.read(make.write({name: content}) / name, time_axis=time_axis), masks)
+
+
 def test_bad_files_are_named(make, monkeypatch):
     monkeypatch.setattr(limits, "ARRAY_BYTES", 10**5)
     masks, long = make.walker(), make.walker(frames=40)

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from benchbox.datasets.formats.masks import threshold
+from benchbox.datasets.formats.masks import choose_mask_rule
 
 
 @pytest.fixture
@@ -46,8 +46,8 @@ def test_any_flat_colours_on_any_background_are_the_person(data):
     expected = (
         abs(colours[labels].astype(int) - colours[0]).max(axis=3) == 255 if distances == {0, 127, 255} else labels > 0
     )
-    found = threshold(list(frames), lossy=False)
-    assert np.array_equal(found.masks(frames), expected) and not found.footage
+    rule = choose_mask_rule(list(frames), lossy=False)
+    assert np.array_equal(rule.to_masks(frames), expected) and not rule.is_footage
 
 
 @pytest.mark.parametrize(
@@ -176,4 +176,4 @@ def test_a_shadow_in_a_lossy_video(make, parts):
 @pytest.mark.parametrize("grey", [False, True])
 def test_footage_is_not_masks_even_between_black_bars(make, bars, grey):
     footage = np.pad(make.filmed(make.walker()), [(0, 0), (0, 0), (bars, bars), (0, 0)])
-    assert threshold(list(footage[..., 1] if grey else footage), lossy=False).footage
+    assert choose_mask_rule(list(footage[..., 1] if grey else footage), lossy=False).is_footage

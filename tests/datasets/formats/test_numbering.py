@@ -35,9 +35,9 @@ NAMES = {
 def test_order_and_gaps(style):
     names = list(map(NAMES[style], FRAMES))
     shuffled = sorted(names, reverse=True)
-    order, numbers = numbering.ordered("clip", shuffled)
+    order, numbers = numbering.sort_frame_names("clip", shuffled)
     assert [shuffled[index] for index in order] == names
-    assert numbering.gaps(numbers) == {40: 1, 69: 30}
+    assert numbering.count_missing_frames(numbers) == {40: 1, 69: 30}
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def test_order_and_gaps(style):
     ],
 )
 def test_names_that_give_an_order_but_no_numbers(names):
-    assert numbering.ordered("clip", names[::-1]) == (list(range(len(names)))[::-1], [])
+    assert numbering.sort_frame_names("clip", names[::-1]) == (list(range(len(names)))[::-1], [])
 
 
 @pytest.mark.parametrize(
@@ -66,4 +66,4 @@ def test_names_that_give_an_order_but_no_numbers(names):
 )
 def test_two_sets_are_refused(patterns):
     with pytest.raises(InputError, match="clip holds more than one set of images"):
-        numbering.ordered("clip", sorted({pattern.format(n) for pattern in patterns for n in range(20)}))
+        numbering.sort_frame_names("clip", sorted({pattern.format(n) for pattern in patterns for n in range(20)}))

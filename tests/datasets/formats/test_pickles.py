@@ -14,12 +14,12 @@ ARRAY = np.arange(200, 224).reshape(2, 3, 4)
 @pytest.mark.parametrize("axes", [(0, 1, 2), (2, 1, 0), (1, 0, 2)])
 def test_arrays_read_as_pickle_reads_them(protocol, dtype, axes):
     array = ARRAY.astype(dtype).transpose(axes)
-    assert np.array_equal(pickles.read("a.pkl", pickle.dumps(array, protocol)), array)
+    assert np.array_equal(pickles.read_pickled_array("a.pkl", pickle.dumps(array, protocol)), array)
 
 
 def test_the_names_of_numpy_1():
     content = pickle.dumps(ARRAY, 3).replace(b"numpy._core", b"numpy.core")
-    assert np.array_equal(pickles.read("a.pkl", content), ARRAY)
+    assert np.array_equal(pickles.read_pickled_array("a.pkl", content), ARRAY)
 
 
 def test_nothing_runs(tmp_path):
@@ -28,7 +28,7 @@ def test_nothing_runs(tmp_path):
             return open, (str(tmp_path / "ran"), "w")
 
     with pytest.raises(InputError, match=r"a\.pkl.*io\.open.*never runs code"):
-        pickles.read("a.pkl", pickle.dumps(Touches()))
+        pickles.read_pickled_array("a.pkl", pickle.dumps(Touches()))
     assert not (tmp_path / "ran").exists()
 
 
@@ -47,4 +47,4 @@ def test_nothing_runs(tmp_path):
 )
 def test_anything_else_is_refused(content):
     with pytest.raises(InputError, match=r"a\.pkl is refused"):
-        pickles.read("a.pkl", content)
+        pickles.read_pickled_array("a.pkl", content)

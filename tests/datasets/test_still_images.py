@@ -1,0 +1,234 @@
+import io
+
+import cv2
+import numpy as np
+import pytest
+from PIL import Image
+
+import benchbox
+from benchbox import InputError
+from benchbox.datasets import store
+from benchbox.datasets.frames import masks_from_array
+from benchbox.datasets.loading import load_dataset
+from benchbox.datasets.read_settings import ReadSettings
+from benchbox.datasets.still_images import read_shapes
+
+
+def star(points=5, size=100):
+    angles = np.linspace(0, 2 * np.pi, 200, endpoint=False)
+    radii = size * (0.22 + 0.09 * np.cos(points * angles))
+    outline = size / 2 + radii[:, None] * np.c_[np.cos(angles), np.sin(angles)]
+    return cv2.fillPoly(np.zeros((size, size), np.uint8), [outline.round().astype(np.int32)], 1).astype(bool)
+
+
+def cropped(mask):
+    return benchbox.crop(mask, 0)
+
+
+def grey(mask, shade="light"):
+    return (mask if shade == "light" else ~mask) * np.uint8(255)
+
+
+def rounded_rectangle(width=60):
+    mask = np.zeros((40, width), np.uint8)
+    mask[6:-6, 6:-6] = 1
+    return cv2.dilate(mask, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (13, 13))).astype(bool)
+
+
+def ell(thickness=12):
+    mask = np.ones((40, 40), bool)
+    mask[:-thickness, thickness:] = False
+    return mask
+
+
+def read(image, **settings):
+    [mask] = masks_from_array(image, ReadSettings("shape", **settings))
+    return mask
+
+
+@pytest.fixture
+def load(make):
+    def load(images, parameters=""):
+        root = make.write({f"a/{index}.png": make.saved(image) for index, image in enumerate(images)})
+        dataset = load_dataset(f"folder:task=shape{parameters}", root)
+        masks = {clip.name: stored()[0] for clip, stored in zip(dataset.clips, dataset.masks, strict=True)}
+        return dataset, [masks[f"a/{index}"] for index in range(len(images))]
+
+    return load
+
+
+STAR = star()
+SHADES = ["light", "dark"]
+
+
+def with_alpha(image, alpha):
+    return np.dstack([image, image, image, alpha]).astype(np.uint8)
+
+
+def one_clear_pixel():
+    alpha = np.full(STAR.shape, 255)
+    alpha[0, 0] = 0
+    return alpha
+
+
+ALPHAS_BESIDE_THE_SHAPE = {
+    "one transparent pixel": one_clear_pixel(),
+    "nearly opaque": 250 + np.indices(STAR.shape).sum(axis=0) % 6,
+    "a transparent margin": np.pad(np.full((80, 84), 255), [(10, 10), (8, 8)]),
+    "a transparent strip": np.pad(np.full((100, 90), 255), [(0, 0), (0, 10)]),
+}
+
+
+@pytest.mark.parametrize("shade", SHADES)
+@pytest.mark.parametrize("alpha", ALPHAS_BESIDE_THE_SHAPE)
+def test_alpha_that_does_not_outline_the_shape_is_not_the_mask(alpha, shade):
+    alpha = ALPHAS_BESIDE_THE_SHAPE[alpha]
+    image = with_alpha(grey(STAR, shade) * (alpha > 0), alpha)
+    assert np.array_equal(read(image), STAR)
+    assert np.array_equal(read(image, foreground=shade), STAR)
+    clip = np.stack([image, image[:, ::-1]])
+    assert np.array_equal(masks_from_array(clip), [STAR, STAR[:, ::-1]])
+
+
+@pytest.mark.parametrize("foreground", ["auto", "light", "dark", "alpha"])
+@pytest.mark.parametrize("mask", [STAR, rounded_rectangle(), ell()], ids=["star", "rounded", "ell"])
+def test_a_cutout_is_its_alpha_whatever_its_texture(mask, foreground):
+    texture = np.random.default_rng(0).integers(0, 256, mask.shape)
+    assert np.array_equal(read(with_alpha(texture, grey(mask)), foreground=foreground), mask)
+    assert np.array_equal(read(with_alpha(0 * texture, grey(mask)), foreground=foreground), mask)
+
+
+def framed(image, value, thickness):
+    image = image.copy()
+    cv2.rectangle(image, (6, 6), (93, 93), value, thickness)
+    return image
+
+
+SURROUNDS = {
+    "margin": lambda image, ink: np.pad(image, 9, constant_values=ink),
+    "narrow side bars": lambda image, ink: np.pad(image, [(0, 0), (9, 9)], constant_values=ink),
+    "wide side bars": lambda image, ink: np.pad(image, [(0, 0), (60, 60)], constant_values=ink),
+    "scanner's edge": lambda image, ink: np.pad(image, [(0, 4), (0, 0)], constant_values=ink),
+    "grey margin": lambda image, ink: np.pad(image, 9, constant_values=140),
+    "thin frame": lambda image, ink: framed(image, ink, 1),
+    "thick frame": lambda image, ink: framed(image, ink, 5),
+    "frame in a margin": lambda image, ink: np.pad(framed(image, ink, 1), 9, constant_values=ink),
+}
+
+
+@pytest.mark.parametrize("shade", SHADES)
+@pytest.mark.parametrize("surround", SURROUNDS)
+def test_a_margin_or_frame_is_not_the_shape(surround, shade):
+    image = SURROUNDS[surround](grey(STAR, shade), 255 if shade == "light" else 0)
+    assert np.array_equal(cropped(read(image)), cropped(STAR))
+    assert np.array_equal(cropped(read(image, foreground=shade)), cropped(STAR))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("colours", ["gray", "gray_r", "viridis"])
+@pytest.mark.parametrize("axes_shown", [False, True])
+def test_a_mask_saved_as_a_plot(make, colours, axes_shown):
+    from matplotlib.figure import Figure
+
+    axes = Figure().subplots()
+    axes.imshow(STAR, cmap=colours)
+    axes.axis(axes_shown)
+    axes.figure.savefig(file := io.BytesIO())
+    shape = cropped(read(np.asarray(Image.open(file))))
+    resized = cv2.resize(shape.astype(np.uint8), cropped(STAR).shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    assert make.overlap(resized > 0, cropped(STAR)) > 0.95
+
+
+def test_a_plate_with_a_hole_among_plain_shapes_is_refused_until_foreground_decides(load):
+    plate = np.pad(~STAR, 9)
+    images = [grey(star(3)), grey(star(4)), grey(plate)]
+    with pytest.raises(InputError, match=r"2\.png.*margin or frame.*foreground=light"):
+        load(images)
+    assert np.array_equal(load(images, ":foreground=light")[1][2], plate)
+
+
+@pytest.mark.parametrize("shade", SHADES)
+def test_tight_crops_are_not_inverted(load, shade):
+    cross = cv2.dilate(np.eye(40, dtype=np.uint8) | np.eye(40, dtype=np.uint8)[::-1], np.ones((5, 5))).astype(bool)
+    shapes = [rounded_rectangle(), cropped(STAR), cross, ell(), ell(34)]
+    dataset, masks = load([grey(shape, shade) for shape in shapes])
+    assert all(map(np.array_equal, masks, shapes))
+    assert store.usual_foreground(dataset.masks) == shade
+    assert np.array_equal(read(grey(ell(), shade), usual_foreground=shade), ell())
+
+
+def test_tight_crops_that_nothing_decides_are_refused_together(load):
+    images = [grey(ell(12), "dark"), grey(ell(14), "dark")]
+    with pytest.raises(InputError, match=r"0\.png, .*1\.png.*foreground=dark"):
+        load(images)
+    assert np.array_equal(load(images, ":foreground=dark")[1][0], ell(12))
+
+
+def test_a_clear_border_among_tight_crops_may_surround_a_hole(load):
+    with pytest.raises(InputError, match=r"2\.png.*may be a hole"):
+        load([grey(rounded_rectangle(50)), grey(rounded_rectangle(60)), grey(~STAR)])
+
+
+def test_light_and_dark_images_may_be_mixed_and_are_noted(load):
+    dataset, masks = load([grey(star(3)), grey(star(4)), grey(STAR, "dark")])
+    assert np.array_equal(masks[2], STAR)
+    assert "read as dark on light, unlike the others: 1 (a/2)" in " ".join(dataset.notes)
+
+
+def test_stray_marks_go_and_real_pieces_stay(load):
+    shape = STAR.copy()
+    shape[5:15, 5:15] = True
+    marked = shape.copy()
+    marked[0, 50] = marked[90, 90] = True
+    marked[95:98, 2:5] = True
+    dataset, [mask] = load([grey(marked, "dark")])
+    assert np.array_equal(mask, shape)
+    assert "stray marks were removed: 1 (a/0)" in " ".join(dataset.notes)
+    assert np.array_equal(read(grey(marked), clean=False), marked)
+    assert np.array_equal(read(marked), marked), "a boolean array is already a mask"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["png", "jpeg"])
+def test_a_scan_may_be_larger_than_a_frame(make, kind):
+    page = np.zeros((4000, 6000), bool)
+    page[1000:3000, 2000:4000] = star(size=2000)
+    root = make.write({f"scan.{kind}": make.saved(grey(page, "dark"), kind)})
+    assert make.overlap(read_shapes(root / f"scan.{kind}", ReadSettings("shape"))[None], page) > 0.999
+
+
+def test_an_image_past_the_limit_is_refused_by_its_header(make):
+    content = make.saved(grey(STAR))
+    root = make.write({"a.png": content[:16] + (10_000).to_bytes(4) * 2 + content[24:]})
+    with pytest.raises(InputError, match=r"a\.png: an image of 10000 x 10000 is outside the limit"):
+        read_shapes(root / "a.png", ReadSettings("shape"))
+
+
+def test_a_threshold_cuts_where_it_says_and_admits_a_photograph():
+    photograph = np.random.default_rng(0).integers(100, 256, STAR.shape, np.uint8)
+    photograph[STAR] //= 3
+    with pytest.raises(InputError, match="looks like a photograph"):
+        read(photograph)
+    assert np.array_equal(read(photograph, threshold=90), STAR)
+    assert np.array_equal(read(photograph, threshold=50, foreground="dark", clean=False), photograph <= 50)
+
+
+def test_files_and_arrays_give_the_same_mask(make):
+    probabilities = cv2.GaussianBlur(STAR * 0.9, (0, 0), 1) + np.random.default_rng(0).uniform(0, 0.1, STAR.shape)
+    root = make.write({"a.npy": make.npy(probabilities)})
+    assert np.array_equal(read(probabilities), probabilities > 0.5)
+    assert np.array_equal(read_shapes(root / "a.npy", ReadSettings("shape"))[None], probabilities > 0.5)
+
+
+@pytest.mark.parametrize("array", [np.zeros(5), np.zeros((0, 5)), np.full((5, 5), np.nan), [["a"]], [[1], [1, 2]]])
+def test_a_bad_array_is_refused_by_name(array):
+    with pytest.raises(InputError, match="my mask"):
+        masks_from_array(array, ReadSettings("shape"), "my mask")
+
+
+@pytest.mark.parametrize("size", [(1, 1), (1, 9), (2, 2), (9, 1)])
+def test_tiny_images_are_read(size):
+    image = np.zeros(size, np.uint8)
+    assert not read(image).any()
+    image[0, 0] = 1
+    assert np.array_equal(read(image, foreground="light"), image > 0)
