@@ -145,11 +145,12 @@ def best_entry_by_method(ranking: Ranking) -> dict[str, Entry]:
     return {name: entries[0] for name, entries in group_by(ranking.entries, method_name).items()}
 
 
-def find_entry(text: str | None, ranking: Ranking, registry: Registry) -> Entry | None:
+def find_entry(text: str | None, ranking: Ranking, registry: Registry, excluding: Entry | None = None) -> Entry | None:
     """Return the entry of a table that a user's name selects, or None if there is none."""
-    results, names = [entry.result for entry in ranking.entries], [entry.name for entry in ranking.entries]
+    entries = [entry for entry in ranking.entries if entry is not excluding]
+    results, names = [entry.result for entry in entries], [entry.name for entry in entries]
     index = find_entry_index(text, results, names, registry, ranking.title)
-    return None if index is None else ranking.entries[index]
+    return None if index is None else entries[index]
 
 
 def summarize_task(
@@ -165,7 +166,17 @@ def summarize_task(
             best_entries[reference_method] = reference_entry
         for method, entry in best_entries.items():
             entries_by_method.setdefault(method, {})[ranking] = entry
-    rows = summary_rows(entries_by_method, len(rankings), reference_method, margin)
+    return summary_from_entries(rankings, entries_by_method, reference_method, margin)
+
+
+def summary_from_entries(
+    rankings: Sequence[Ranking],
+    entries_by_method: dict[str, dict[Ranking, Entry]],
+    reference: str | None,
+    margin: float | None,
+) -> TaskSummary:
+    """Pool each method's entries. `reference` is a key of `entries_by_method`."""
+    rows = summary_rows(entries_by_method, len(rankings), reference, margin)
     first_result = rankings[0].first_result
     task = first_result.dataset.task
     title = f"{TASK_TITLES[task]}, {track_title(first_result)}"

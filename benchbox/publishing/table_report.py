@@ -17,15 +17,20 @@ class TableReport(ABC):
     @abstractmethod
     def tables(self) -> list[Table]: ...
 
+    @property
+    def notes(self) -> list[str]:
+        """The sentences that follow all the tables."""
+        return []
+
     def __rich_console__(self, _: "Console", options: "ConsoleOptions") -> "list[RenderableType]":
         from benchbox.rendering.terminal_tables import render_tables
 
-        return render_tables(self.tables, [], options.max_width)
+        return render_tables(self.tables, self.notes, options.max_width)
 
     def _repr_html_(self) -> str:
         from benchbox.rendering.html_pages import notebook_html
 
-        return notebook_html(self.tables, [])
+        return notebook_html(self.tables, self.notes)
 
     def __repr__(self) -> str:
         return terminal.as_text(self)
