@@ -11,6 +11,7 @@ from benchbox.leaderboard.rankings import Ranking, margin_as_fraction, rank_resu
 from benchbox.leaderboard.robustness_rankings import RobustnessRanking, rank_robustness
 from benchbox.leaderboard.tags import with_development_flag
 from benchbox.leaderboard.task_summaries import (
+    HAS_NO_RESULTS,
     IS_PERTURBED,
     TaskSummary,
     find_entry,
@@ -92,7 +93,9 @@ def summary_board(boards: Mapping[str, Board], suite: Suite, reference: str | No
     left_out: dict[str, str] = {}
     for name, board in boards.items():
         reasons = {table: selection.left_out[table] for table in board.rankings if table in selection.left_out}
-        if board.is_perturbed:
+        if not board.rankings:
+            left_out[name] = HAS_NO_RESULTS
+        elif board.is_perturbed:
             left_out[name] = IS_PERTURBED
         elif len(reasons) == len(board.rankings) and len(set(reasons.values())) == 1:
             left_out[name] = reasons[board.rankings[0]]

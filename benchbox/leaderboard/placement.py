@@ -61,7 +61,7 @@ class Placement:
 def place_method(
     name: str, new_entries: Mapping[Ranking, Entry], registry: Registry, against: str | None, margin: float | None
 ) -> list[Placement]:
-    """Place a method for each task and track, from its entry in each table. The rival is `against`, or the best other."""
+    """Place a method, given its entry in each table, for each task and track. By default the rival is the best."""
     placements = []
     for tables in group_by_task_and_track(list(new_entries)):
         entries = {table: new_entries[table] for table in main_table_of_each_dataset(tables)}

@@ -20,6 +20,7 @@ from benchbox.results.schema import Result
 
 TASK_TITLES: dict[Task, str] = {"action": "Actions", "gait": "Gait", "shape": "Still shapes"}
 # Why a table may be left out of the summaries. Each completes "Left out of the summary, because".
+HAS_NO_RESULTS = "they have no results yet"
 IS_PERTURBED = "they are scored on damaged masks"
 IS_RERANKED = "their distances are reranked"
 REPEATS_DATASET = "each dataset counts once, by its main table"

@@ -231,7 +231,7 @@ def placement_table(name: str, placement: Placement) -> Table:
         caption += f" The gap is its score less that of {rival.name}, with the 95% interval."
         if rival.adjusted_p_value is not None:
             notes.append(
-                f"{rival.name} has the best mean score of the other methods. The overall verdict allows for that choice."
+                f"{rival.name} is the best of the other methods. The overall verdict allows for that choice."
             )
         notes += verdict_notes(verdicts, summary.margin)
         notes += rival_tag_notes(rival.name, rival.entries, dict(zip(entries, summary.dataset_names, strict=True)))

@@ -63,9 +63,10 @@ def load_board(
     paths = [Path(source) for source in sources if not isinstance(source, Result)]
     if summary and len(sources) == len(paths) == 1 and (paths[0] / SUMMARY_FILE).is_file():
         summary_suite = read_suite(Path(suite or paths[0] / SUMMARY_FILE))
-        return summary_board(
-            {folder.name: load_board(folder) for folder in board_folders(paths[0])}, summary_suite, reference
-        )
+        boards = {folder.name: load_board(folder) for folder in board_folders(paths[0])}
+        for suite_path in natsorted(paths[0].glob(f"[!.]*/{SUITE_FILE}")):
+            boards.setdefault(suite_path.parent.name, Board(suite_path.parent.name))
+        return summary_board(boards, summary_suite, reference)
     if summary and len(sources) == len(paths) > 1 and all((path / SUITE_FILE).is_file() for path in paths):
         summary_suite = read_suite(Path(suite)) if suite else Suite()
         return summary_board({str(path): load_board(path) for path in paths}, summary_suite, reference)

@@ -7,24 +7,32 @@ from benchbox.results import scores
 from benchbox.results.schema import Prediction
 
 
-@pytest.fixture
-def entry(boxes, shape):
-    """`entry("name", wrong)` is a sound result on ten clips a person, mistaken where `wrong(clip)` holds."""
-    bases = {}
+@pytest.fixture(scope="session")
+def base_results():
+    """One real run on `boxes` for each number of people, which `entry` copies."""
+    return {}
 
-    def make(name, wrong=lambda clip: False, people=9, params=None, **fields):
-        if people not in bases:
-            [bases[people]] = benchbox.run(shape, dataset=boxes(people=people, takes=5), jobs=1)
-        base = bases[people]
+
+@pytest.fixture
+def entry(boxes, shape, base_results):
+    """`entry("name", wrong)` is a valid result on ten clips a person, mistaken where `wrong(clip)` holds.
+
+    `on` renames its dataset. Datasets with different names must also differ in their number of `people`.
+    """
+
+    def make(name, wrong=lambda clip: False, people=9, params=None, on=None, **fields):
+        if people not in base_results:
+            [base_results[people]] = benchbox.run(shape, dataset=boxes(people=people, takes=5), jobs=1)
+        base = base_results[people]
         clips = {clip.name: clip for clip in base.clips}
 
         def predict(prediction):
             clip = clips[prediction.clip]
-            said = {"tall": "wide", "wide": "tall"}[clip.label] if wrong(clip) else clip.label
-            return Prediction(clip.name, prediction.split, said, 1 + wrong(clip), [said] * len(prediction.windows))
+            label = {"tall": "wide", "wide": "tall"}[clip.label] if wrong(clip) else clip.label
+            return Prediction(clip.name, prediction.split, label, 1 + wrong(clip), [label] * len(prediction.windows))
 
         predictions = list(map(predict, base.predictions))
-        return replace(
+        result = replace(
             base,
             descriptor=ComponentRecord(name, params or {}),
             predictions=predictions,
@@ -32,8 +40,22 @@ def entry(boxes, shape):
             breakdown=scores.breakdown(base.clips, predictions, by_view=False),
             **fields,
         )
+        return replace(result, dataset=replace(result.dataset, name=on)) if on else result
 
     return make
+
+
+@pytest.fixture
+def suite(tmp_path):
+    """`suite(top, *experiments)` writes a suite from the text of its top and of each experiment."""
+
+    def write(top="", *experiments, folder=tmp_path):
+        folder.mkdir(parents=True, exist_ok=True)
+        path = folder / "suite.toml"
+        path.write_text("\n[[experiment]]\n".join([top, *experiments]), "utf-8")
+        return path
+
+    return write
 
 
 @pytest.fixture
