@@ -31,11 +31,11 @@ def extent(mask):
     return np.array([mask.any(axis=1).sum(), mask.any(axis=0).sum()])
 
 @benchbox.hookimpl
-def register_datasets():
+def benchbox_datasets():
     return [benchbox.Loader("first", boxes), benchbox.Loader("second", boxes)]
 
 @benchbox.hookimpl
-def register_descriptors():
+def benchbox_descriptors():
     return [benchbox.Descriptor.per_frame("area", area), benchbox.Descriptor.per_frame("extent", extent)]
 """
 pytestmark = pytest.mark.slow
