@@ -1,5 +1,7 @@
+from .api.describe import describe
 from .api.features import Features, features
 from .api.run import run
+from .api.transformer import DescriptorTransformer
 from .core.arrays import Array, Masks, Span, box, crop, heading
 from .core.clips import Clip, ClipInfo, Dataset
 from .core.components import (
@@ -18,6 +20,16 @@ from .core.errors import InputError, PluginError
 from .core.hooks import hookimpl
 from .core.splits import Split
 from .core.terminal import progress
+from .evaluation.interfaces import (
+    FollowsScores,
+    NeighbourGraph,
+    SupportsClassScores,
+    SupportsDistances,
+    SupportsMasking,
+    SupportsParallelFit,
+    SupportsShortlist,
+    SupportsSymmetry,
+)
 from .experiments.running import RunsFailedError
 from .experiments.suite import run_suite
 from .experiments.verify import verify
@@ -30,7 +42,10 @@ from .inspection.error_analysis import errors
 from .plugin_checks import check
 from .prediction import fit, predict
 from .prediction.model import Model
-from .publishing.comparison import compare
+from .publishing.benchmark import benchmark
+from .publishing.benchmark_report import BenchmarkReport
+from .publishing.comparison import Comparison, compare
+from .publishing.pooled_comparison import PooledComparison
 from .publishing.ranked_board import rank
 from .publishing.website import site
 from .registry.fusion import fuse
@@ -40,21 +55,27 @@ from .results.schema import Result
 
 __all__ = [
     "Array",
+    "BenchmarkReport",
     "Classifier",
     "Clip",
     "ClipInfo",
+    "Comparison",
     "Dataset",
     "Defaults",
     "Descriptor",
+    "DescriptorTransformer",
     "Features",
     "Filter",
+    "FollowsScores",
     "InputError",
     "Leaderboard",
     "Loader",
     "Masks",
     "Model",
+    "NeighbourGraph",
     "Picture",
     "PluginError",
+    "PooledComparison",
     "Precomputed",
     "Protocol",
     "Reranker",
@@ -64,12 +85,20 @@ __all__ = [
     "RunsFailedError",
     "Span",
     "Split",
+    "SupportsClassScores",
+    "SupportsDistances",
+    "SupportsMasking",
+    "SupportsParallelFit",
+    "SupportsShortlist",
+    "SupportsSymmetry",
     "Transform",
     "Windows",
+    "benchmark",
     "box",
     "check",
     "compare",
     "crop",
+    "describe",
     "distances",
     "errors",
     "features",

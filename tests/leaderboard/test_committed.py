@@ -46,7 +46,7 @@ def test_the_suite_names_what_exists(experiments):
 
 def test_the_markdown_matches_the_verified_results(folder, results):
     board = rank(folder)  # It refuses whatever `verify` would not pass.
-    assert (folder / "leaderboard.md").read_text("utf-8") == board.texts()["leaderboard.md"]
+    assert (folder / "leaderboard.md").read_text("utf-8") == board.text_files()["leaderboard.md"]
 
 
 def test_every_run_of_the_suite_has_a_result_with_todays_defaults(results, experiments, registry):
