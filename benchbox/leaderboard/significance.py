@@ -213,6 +213,13 @@ def studentized_range_survival(value: float, group_count: int, degrees_of_freedo
     return float(np.clip(1 - range_is_smaller @ weights, 0, 1))
 
 
+def excludes_zero(gap: Gap | PooledGap) -> bool:
+    """Whether a gap's whole interval lies on one side of zero."""
+    if gap.low is None or gap.high is None:
+        return False
+    return gap.low > 0 or gap.high < 0
+
+
 def is_within_margin(gap: Gap | PooledGap, margin: float | None) -> bool:
     """Whether a gap's whole interval lies between minus and plus the equivalence margin."""
     if margin is None or gap.low is None or gap.high is None:
@@ -222,14 +229,11 @@ def is_within_margin(gap: Gap | PooledGap, margin: float | None) -> bool:
 
 def verdict_from_interval(gap: Gap | PooledGap, *, is_significant: bool, margin: float | None) -> Verdict:
     """Choose the word for a gap. `is_significant` tells whether it passed the test for multiple comparisons."""
-    if gap.low is None or gap.high is None:
-        return "unclear"
-    excludes_zero = gap.low > 0 or gap.high < 0
-    if excludes_zero and is_significant:
+    if excludes_zero(gap) and is_significant:
         return "ahead" if gap.gap > 0 else "behind"
     if is_within_margin(gap, margin):
         return "equivalent"
-    if excludes_zero:
+    if excludes_zero(gap):
         return "likely ahead" if gap.gap > 0 else "likely behind"
     return "unclear"
 

@@ -50,7 +50,7 @@ def draw_forest_plot(rows: Sequence[ForestRow], axis_label: str, margin: float |
     for y, row in enumerate(rows):
         low, gap, high = row.points
         if isinstance(row.gap, PooledGap):
-            axes.fill([low, gap, high, gap], [y, y - 0.25, y, y + 0.25], color=plots.ACCENT, zorder=3)
+            axes.fill([low, gap, high, gap], [y, y - 0.25, y, y + 0.25], color=plots.ACCENT, linewidth=0, zorder=3)
         else:
             axes.plot([low, high], [y, y], color=plots.INK)
             axes.plot(gap, y, marker="s", markersize=4, color=plots.INK)

@@ -1,10 +1,12 @@
 """What the objects that `compare` and `benchmark` return have in common: they print as tables."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from benchbox.core import terminal
-from benchbox.rendering.table import Table
+from benchbox.rendering.cells import percent_cell
+from benchbox.rendering.table import Cell, Table
 
 if TYPE_CHECKING:
     from rich.console import Console, ConsoleOptions, RenderableType
@@ -34,3 +36,7 @@ class TableReport(ABC):
 
     def __repr__(self) -> str:
         return terminal.as_text(self)
+
+
+def score_and_tags_cell(score: float, tags: Sequence[str]) -> Cell:
+    return percent_cell(score)._replace(small_print=", ".join(tags))
