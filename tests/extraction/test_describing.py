@@ -27,11 +27,12 @@ def test_the_three_scopes_agree(boxes):
     def by_clip(masks, spans):
         return [by_window(masks[start:stop]) for start, stop in spans]
 
-    found = [
-        benchbox.features(f, dataset="mannequin:people=1")[0] for f in (lambda mask: mask.sum(), by_window, by_clip)
+    features = [
+        benchbox.features(f, dataset="mannequin:people=1:height=48")[0]
+        for f in (lambda mask: mask.sum(), by_window, by_clip)
     ]
-    assert np.array_equal(found[0], found[1])
-    assert np.array_equal(found[0], found[2])
+    assert np.array_equal(features[0], features[1])
+    assert np.array_equal(features[0], features[2])
 
 
 def test_a_descriptor_may_reuse_its_buffer():
@@ -41,8 +42,11 @@ def test_a_descriptor_may_reuse_its_buffer():
         buffer[0] = mask.sum()
         return buffer
 
-    found = [benchbox.features(f, dataset="mannequin:people=1", jobs=1)[0] for f in (reusing, lambda mask: mask.sum())]
-    assert np.array_equal(*found)
+    features = [
+        benchbox.features(f, dataset="mannequin:people=1:height=48", jobs=1)[0]
+        for f in (reusing, lambda mask: mask.sum())
+    ]
+    assert np.array_equal(*features)
 
 
 def test_blank_frames_are_dropped_and_counted(boxes, shape):
@@ -111,16 +115,17 @@ def test_a_fault_names_the_descriptor_and_the_clip(boxes, function, message):
     with pytest.raises(PluginError, match=message) as caught:
         benchbox.run(Descriptor.per_frame("faulty", function), dataset=boxes())
     assert "descriptor 'faulty' on clip p" in str(caught.value)
-    assert "/describing.py" not in str(caught.value)
+    assert "/clip_features.py" not in str(caught.value)
 
 
 @pytest.mark.parametrize("mirroring", ["mirror", "face-right"])
+@pytest.mark.slow
 def test_mirrors_give_the_same_features_from_the_box_as_from_whole_frames(mirroring):
     sizes = set()
     whole = Filter("whole", lambda masks: sizes.add(masks.shape[1:]) or masks, mirrors=True)
     flags = {"dataset": "mannequin:people=1", "jobs": 1}
-    found = [benchbox.features("meh", filter=chain, **flags)[0] for chain in ([mirroring], [whole, mirroring])]
-    assert np.array_equal(*found)
+    features = [benchbox.features("meh", filter=chain, **flags)[0] for chain in ([mirroring], [whole, mirroring])]
+    assert np.array_equal(*features)
     assert sizes == {(144, 180)}
 
 
@@ -152,3 +157,60 @@ def test_a_person_who_comes_back_is_turned_to_face_right_both_times():
 def test_a_function_whose_argument_does_not_settle_its_scope_is_refused(boxes, function):
     with pytest.raises(InputError, match=r"one frame or a window.*per_frame"):
         benchbox.run(function, dataset=boxes())
+
+
+def widening_clip(name, frames):
+    """Frame t is a bar of width t + 1."""
+    masks = np.tri(frames, 40, dtype=bool)[:, None].repeat(3, axis=1)
+    return benchbox.Clip(name, name, "bar", masks.copy)
+
+
+def test_still_shapes_share_batches_and_keep_their_own_features():
+    batch_sizes = []
+
+    def widths(masks):
+        batch_sizes.append(len(masks))
+        return np.array([[mask.shape[1] - 4] for mask in masks])
+
+    clips = [benchbox.Clip(f"s{n}", f"s{n}", "bar", np.ones((1, 3, n), bool).copy) for n in range(1, 25)]
+    descriptor = Descriptor.per_frame("widths", widths, batch_size=8)
+    features = benchbox.features(descriptor, dataset=benchbox.Dataset(clips, task="shape"), jobs=1).features
+    assert features.ravel().tolist() == list(range(1, 25))
+    assert batch_sizes.count(8) == 2 and max(batch_sizes) == 8
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda masks: np.ones((len(masks) + 1, 2)), "features for 9 masks, not 8"),
+        (lambda masks: [[mask.sum() / sum(map(np.sum, masks))] for mask in masks], "depend on the other masks"),
+    ],
+)
+def test_a_batch_must_give_each_mask_a_row_of_its_own(boxes, function, message):
+    with pytest.raises(PluginError, match=message):
+        benchbox.features(Descriptor.per_frame("batched", function, batch_size=8), dataset=boxes())
+
+
+@pytest.mark.parametrize("batch_size", [None, 2])
+@pytest.mark.parametrize(
+    ("frames", "expected"), [(3, [2, 2, 2, 5, 5, 5, 8, 8, 8]), (1, [5] * 9), (0, range(1, 10)), (20, range(1, 10))]
+)
+def test_other_frames_take_the_features_of_the_nearest_sampled_frame(batch_size, frames, expected):
+    described = []
+
+    def width(mask, *, frames=frames):
+        if batch_size:
+            described.extend(item.shape[1] - 4 for item in mask)
+            return [[item.shape[1] - 4] for item in mask]
+        described.append(mask.shape[1] - 4)
+        return described[-1]
+
+    descriptor = Descriptor.per_frame("width", width, batch_size=batch_size, max_frames=lambda frames: frames)
+    assert benchbox.describe(descriptor, widening_clip("a", 9).load()).ravel().tolist() == list(expected)
+    assert described == sorted(set(expected))
+
+
+def test_frames_are_sampled_from_the_clip_and_not_from_its_padding():
+    descriptor = Descriptor.per_frame("width", lambda mask: mask.shape[1] - 4, max_frames=2)
+    [features] = benchbox.features(descriptor, dataset=benchbox.Dataset([widening_clip("a", 6)])).features
+    assert features.tolist() == [2, 2, 2] + [5] * 9

@@ -6,8 +6,8 @@ import pytest
 
 import benchbox
 from benchbox import Descriptor, InputError
-from benchbox.core.components import Component
 from benchbox.registry import fusion
+from benchbox.registry.choosing import resolve_single_choice
 from benchbox.registry.discovery import Registry
 
 PLUGIN = """
@@ -31,15 +31,15 @@ def test_every_built_in_plugin_loads():
     assert registry.sources and registry.broken == {}
 
 
-def test_every_built_in_component_is_found_by_its_name_alone():
-    for one in Registry().sources:
-        assert type(one) in map(type, Registry().called(Component, one.name)), one.name
+def test_no_two_built_in_components_have_one_name():
+    registry = Registry()
+    assert registry.sources and not registry.clashes()
 
 
-def test_a_name_loads_no_more_built_in_plugins_than_show_it():
+def test_the_name_of_an_entry_point_imports_only_that_plugin():
     registry = Registry()
     registry.find(Descriptor, "zernike")
-    assert set(registry.loaded.values()) == {"benchbox_plugins.descriptors.zernike"}
+    assert set(registry.imported_sources.values()) == {"benchbox_plugins.descriptors.zernike"}
 
 
 @pytest.mark.parametrize("line", ["import nowhere", "def (", "raise SystemExit"])
@@ -74,31 +74,47 @@ def test_installed_plugins_are_found_by_entry_point(tmp_path, install):
     write(tmp_path / "installed_misspelt.py", hook="benchbox_descriptor")
     install("installed_good", "installed_misspelt", "installed_absent")
     registry = Registry()
-    assert "mine" in registry.named(Descriptor)
+    assert "mine" in registry.components_by_name(Descriptor)
     assert list(registry.broken) == ["installed_misspelt", "installed_absent"]
 
 
-def test_commands_import_only_the_installed_plugins_that_they_use(tmp_path, install, cli):
-    imported = tmp_path / "imported"
-    write(tmp_path / "installed_slow/plugin.py", "slow", imports="DEFAULTS = benchbox.Defaults(classifier='nn')")
-    (tmp_path / "installed_slow/__init__.py").write_text(f"open({str(imported)!r}, 'w').close()")
-    write(tmp_path / "installed_quick.py", "quick")
-    install("installed_slow.plugin", "installed_quick")
-    run = ["run", "--dataset", "mannequin:people=2:height=48", "--jobs", 1, "--descriptor"]
-    cli(*run, "hu", "--descriptor", "quick", "--descriptor", "hu+quick")
-    for command in ("verify results", "leaderboard results", "list quick", "--help"):
-        cli(*command.split())
-    assert not imported.exists()
-    cli(*run, "slow")
-    assert imported.exists()
+def test_every_clash_is_reported_however_the_names_are_written(tmp_path, install, boxes, capsys):
+    (tmp_path / "installed_table.py").write_text(
+        "import benchbox\nFUNCTIONS = {'hu': len, 'meh': len}\n@benchbox.hookimpl\n"
+        "def benchbox_descriptors(): return [benchbox.Descriptor.per_frame(*item) for item in FUNCTIONS.items()]"
+    )
+    install("installed_table")
+    with pytest.raises(InputError, match="'hu' is registered by both"):
+        benchbox.run("hu", dataset=boxes())
+    assert capsys.readouterr().err.count("and installed_table; rename one") == 2
+
+
+def test_a_record_is_matched_to_a_component_by_more_than_its_name(tmp_path):
+    def poisson(masks):
+        return [1]
+
+    def mine(mask, *, gain=1):
+        return [gain]
+
+    (tmp_path / "features.csv").write_text("clip")
+    registry = Registry([write(tmp_path / "plugin.py")])
+    for spec_or_function, is_installed in [
+        ("poisson", True),
+        (poisson, False),
+        ("mine", True),
+        (mine, False),
+        (f"precomputed:path={tmp_path / 'features.csv'}", True),
+    ]:
+        record = resolve_single_choice(Descriptor, spec_or_function, registry).record
+        assert (registry.find_recorded(Descriptor, record) is not None) == is_installed, record
 
 
 @pytest.mark.parametrize("name", ["made", "hu+made"])
-def test_a_name_that_a_plugins_text_does_not_show_is_found(tmp_path, install, name):
+def test_a_name_that_a_plugin_computes_is_found(tmp_path, install, name):
     write(tmp_path / "installed_hidden.py", f'{name[:1]}" + "{name[1:]}')
     install("installed_hidden")
     registry = Registry()
-    assert fusion.split(name, registry) == [name]
+    assert fusion.split_fusion_spec(name, registry) == [name]
     assert registry.find(Descriptor, name).name == name
 
 
@@ -109,8 +125,10 @@ def test_an_installed_plugin_cannot_hide_behind_a_built_in_name(tmp_path, instal
         Registry().find(Descriptor, "rtransform")
 
 
+@pytest.mark.slow
 def test_the_built_in_plugins_leave_slow_libraries_until_they_are_used():
-    code = "import sys; from benchbox.registry.discovery import Registry; Registry().sources; print(*sys.modules)"
+    code = "import sys; from benchbox.registry.choosing import resolve_single_choice
+from benchbox.registry.discovery import Registry; Registry().sources; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert "benchbox_plugins.descriptors.edt_rtransform" in loaded
     assert {"numba", "scipy", "sklearn", "pandas", "matplotlib", "av", "mahotas", "torch", "jax"}.isdisjoint(loaded)

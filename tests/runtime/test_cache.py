@@ -67,14 +67,15 @@ def test_a_second_run_reads_the_same_features_and_keeps_their_time(flags):
 
 def test_a_time_from_another_machine_is_not_passed_off_as_this_ones(flags, monkeypatch):
     hits(flags)
-    monkeypatch.setattr(provenance, "machine", lambda: "another")
+    monkeypatch.setattr(provenance, "machine_description", lambda: "another")
     timings = benchbox.run(**flags)[0].timings
     assert (timings.cached_clips, timings.per_frame, timings.machine) == (6, None, "another")
 
 
+@pytest.mark.slow
 def test_only_a_run_that_adds_entries_looks_at_them_all(flags, monkeypatch):
     flags["dataset"], trims = "mannequin:people=2:height=48", []
-    monkeypatch.setattr(cache, "trim", lambda: trims.append(True))
+    monkeypatch.setattr(cache, "trim_to_limit", lambda: trims.append(True))
     assert (hits(flags), hits(flags), hits(flags | {"cache": False}), len(trims)) == (0, 20, 0, 1)
 
 
@@ -124,6 +125,7 @@ def test_one_changed_frame_recomputes_its_clip_alone(flags, boxes):
         masks[7, 4, 4] = clip.name != "p1-tall-0"
         return replace(clip, name=f"moved/{clip.name}", load=masks.copy)
 
+    flags["descriptor"] = "hu"
     hits(flags)
     assert hits(flags | {"dataset": boxes(edit=one_pixel)}) == 5
 
@@ -147,13 +149,34 @@ def test_a_module_edited_since_it_may_have_been_imported_is_not_cached(tmp_path,
     del sys.modules["young"]
 
 
-def test_closures_of_one_function_are_kept_apart(flags, project):
+def test_a_closure_is_not_cached(flags, project, capsys):
     maker = "def scaled(by):\n    return lambda mask: [by]\n\n@benchbox.hookimpl"
     edit(project / "area.py", "@benchbox.hookimpl", maker)
     edit(project / "area.py", '"area", area', '"area", scaled(int((Path(__file__).parent / "table.txt").read_text()))')
     for value in "12":
         (project / "table.txt").write_text(value)
         assert benchbox.features(**flags | {"descriptor": "area"})[0].max() == int(value)
+    assert hits(flags | {"descriptor": "area"}) == 0
+    assert "descriptor 'area' is not cached" in capsys.readouterr().err
+
+
+def test_a_change_that_affects_only_another_dataset_recomputes_it(flags, project, boxes, monkeypatch):
+    edit(project / "area.py", "+ 0]", '+ (mask.shape[0] > 40) * int(os.environ["GAIN"])]')
+    tall = boxes(edit=lambda clip: replace(clip, load=clip.load().repeat(5, axis=1).copy))
+    monkeypatch.setenv("GAIN", "0")
+    hits(flags)
+    before = benchbox.features(**flags | {"dataset": tall}).features
+    monkeypatch.setenv("GAIN", "1")
+    assert np.array_equal(benchbox.features(**flags | {"dataset": tall}).features, before + 1)
+
+
+def test_declaring_a_set_does_not_reuse_the_features_of_a_sequence(flags, project, monkeypatch):
+    edit(project / "area.py", 'per_frame("area", area,', 'per_window("area", rows, unordered="SET" in os.environ,')
+    edit(project / "area.py", "FUNCTIONS =", "def rows(masks): return masks.sum(axis=2)[:, :3]\nFUNCTIONS =")
+    flags["descriptor"] = "area"
+    assert benchbox.features(**flags).windows.attrs["form"] == "sequence"
+    monkeypatch.setenv("SET", "1")
+    assert benchbox.features(**flags).windows.attrs["form"] == "set"
 
 
 def test_a_failure_is_not_cached(flags, monkeypatch):
@@ -167,16 +190,18 @@ def test_a_failure_is_not_cached(flags, monkeypatch):
 @pytest.mark.parametrize(
     "damage", [lambda data: b"", lambda data: data[:-9], lambda data: data[:-1] + bytes([data[-1] ^ 1])]
 )
+@pytest.mark.slow
 def test_damaged_entries_are_recomputed(flags, empty_cache, damage):
     flags["dataset"] = "mannequin:people=2:height=48"
     before = benchbox.features(**flags)[0]
-    for shelf in ("features", "masks", "datasets"):
-        for path in (empty_cache / shelf).iterdir():
+    for section in ("features", "masks", "datasets"):
+        for path in (empty_cache / section).iterdir():
             path.write_bytes(damage(path.read_bytes()))
         assert np.array_equal(benchbox.features(**flags)[0], before)
     assert hits(flags) == 20
 
 
+@pytest.mark.slow
 def test_two_runs_share_the_cache(cli, project):
     flags = [
         "run",
@@ -196,11 +221,12 @@ def test_two_runs_share_the_cache(cli, project):
 def test_the_least_recently_used_features_go_beyond_the_limit(flags, monkeypatch):
     old, new = flags | {"descriptor": "area:gain=2"}, flags | {"descriptor": "area:gain=3"}
     hits(old)
-    size = sum(size for shelf in cache.SECTIONS for _, size, _ in cache.entries(shelf))
+    size = sum(entry.size for entry in cache.list_entries())
     monkeypatch.setenv("BENCHBOX_CACHE_GIB", str((size + 1) / 2**30))
     assert (hits(new), hits(new), hits(old)) == (0, 6, 0)
 
 
+@pytest.mark.slow
 def test_clearing_deletes_entries_and_nothing_else(flags, cli, empty_cache):
     hits(flags)
     (empty_cache / "features" / "thesis.tex").write_text("mine")
@@ -217,6 +243,7 @@ def test_a_constant_that_a_helper_reads_at_import_recomputes(flags, project):
     assert np.array_equal(benchbox.features(**flags)[0], 2 * before)
 
 
+@pytest.mark.slow
 def test_a_compiled_kernel_sees_an_edit_to_the_one_that_it_calls(flags, project, monkeypatch):
     monkeypatch.setattr("numba.config.CACHE_DIR", str(project / "kernels"))
     (project / "helper.py").write_text("import numba\n@numba.njit(cache=True)\ndef factor(): return 1")
