@@ -16,6 +16,6 @@ class EstimatorFactory:
         return clone(self.estimator, safe=False)
 
     @property
-    def estimator_params(self) -> dict[str, Any]:
-        """The estimator's parameters, if it has scikit-learn's `get_params`."""
+    def recorded_params(self) -> dict[str, Any]:
+        """The parameters that a result records: the estimator's, if it has scikit-learn's `get_params`."""
         return dict(self.estimator.get_params()) if hasattr(self.estimator, "get_params") else {}

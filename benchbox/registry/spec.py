@@ -8,16 +8,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
 from benchbox.core.components import Component, ComponentRecord
 from benchbox.core.errors import InputError, unknown_name_error
-from benchbox.core.prototype import EstimatorFactory
 from benchbox.registry.parameters import REQUIRED, format_value, parameters_of, publishable
 from benchbox.runtime import provenance
 
 Kind = TypeVar("Kind", bound=Component, covariant=True)
 MAX_GRID_SIZE = 10_000
+
+
+@runtime_checkable
+class HasRecordedParams(Protocol):
+    """A component's function that is an object with settings of its own, such as a wrapped estimator."""
+
+    @property
+    def recorded_params(self) -> Mapping[str, Any]:
+        """The settings that a result records in place of the function's keyword-only arguments."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +84,7 @@ class Choice(Generic[Kind]):
     def record(self) -> ComponentRecord:
         """The choice as a result stores it."""
         function = self.component.function
-        params = function.estimator_params if isinstance(function, EstimatorFactory) else self.params
+        params = function.recorded_params if isinstance(function, HasRecordedParams) else self.params
         if provenance.is_built_in(function):
             code = self.files_digest
         else:
