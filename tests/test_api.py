@@ -39,6 +39,7 @@ def test_results_load_from_files_and_show_as_tables(boxes, shape, tmp_path):
         assert "<table" in html and "&lt;b&gt;x" in html and "synthetic" in html
 
 
+@pytest.mark.slow
 def test_show_returns_a_figure():
     assert benchbox.show("meh", dataset="mannequin:people=1")._repr_png_().startswith(b"\x89PNG")
 

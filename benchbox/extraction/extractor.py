@@ -104,13 +104,6 @@ class Extractor:
         total_frames = sum(self.data.masks[position].usable for position in self.positions)
         return sample.values.nbytes * total_frames // max(self.data.masks[self.sample_position].usable, 1)
 
-    @property
-    def sample(self) -> tuple[int, ClipFeatures]:
-        return 0, self.describe_sample()
-
-    def bytes_needed(self) -> int:
-        return self.estimated_bytes(self.describe_sample())
-
     def extract(self, folder: Path) -> ExtractedFeatures:
         """Describe all the clips, and write their features to a new file in a folder."""
         sample, descriptor = self.describe_sample(), self.recipe.descriptor

@@ -1,8 +1,8 @@
 """Finding the installed plugins and plugin files, and looking their components up by name."""
 
 import importlib
-from collections.abc import Callable, Iterable
-from functools import cache, partial
+from collections.abc import Callable, Hashable, Iterable
+from functools import cache, lru_cache, partial
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from typing import Any, TypeVar
@@ -34,7 +34,7 @@ class Registry:
         """The module or file of each component that has been imported so far."""
         self.broken: dict[str, str] = {}
         """The error of each plugin that could not be imported."""
-        installed = entry_points(group="benchbox")
+        installed = plugin_entry_points(tuple(provenance.installed_distributions()))
         self.unimported_built_ins = [entry_point for entry_point in installed if is_built_in_entry_point(entry_point)]
         other_plugins = {point.value: point for point in installed if not is_built_in_entry_point(point)}
         files = {Path(file).resolve(): Path(file) for file in plugin_files}.values()
@@ -108,7 +108,7 @@ class Registry:
         components = [component for component in self.sources if isinstance(component, kind)]
         return dict(sorted(group_by(components, lambda component: component.name).items()))
 
-    called = in_sight = find_all
+    called = find_all
     named = components_by_name
 
     def clashes(self) -> list[list[Component]]:
@@ -156,6 +156,12 @@ def load_registry(plugin_files: Any) -> Registry:
     for clash in registry.clashes():
         terminal.print_note(registry.describe_clash(clash))
     return registry
+
+
+@lru_cache(maxsize=1)
+def plugin_entry_points(installed_distributions: Hashable) -> list[EntryPoint]:
+    """Return the entry points of the installed plugins. They are read again only if the distributions change."""
+    return list(entry_points(group="benchbox"))
 
 
 def is_built_in_entry_point(entry_point: EntryPoint) -> bool:

@@ -5,13 +5,14 @@ the run.
 """
 
 import ast
+import functools
 import hashlib
 import importlib
 import importlib.abc
 import importlib.util
 import sys
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.machinery import ModuleSpec
@@ -136,23 +137,29 @@ def read_sources_recursively(
 ) -> dict[Path, bytes]:
     """Read the source of a module or package, and of everything that it imports and that `find_module` finds."""
     sources: dict[Path, bytes] = {}
-    queue = [module_or_package]
+    queue, seen_names = [module_or_package], {"benchbox", *sys.stdlib_module_names}
     for root in queue:
         for file in source_files(root):
             sources[file] = read_file(file)
-            for name in sorted(set(imported_module_names(sources[file])) - sys.stdlib_module_names - {"benchbox"}):
+            for name in sorted(imported_module_names(sources[file]) - seen_names):
+                seen_names.add(name)
                 if (path := find_module(name)) and path not in queue:
                     queue.append(path)
     return sources
 
 
-def imported_module_names(source: bytes) -> Iterator[str]:
-    """Yield the top-level modules that source code imports, by a statement or by `import_module` with a constant."""
+@functools.lru_cache(maxsize=4096)
+def imported_module_names(source: bytes) -> frozenset[str]:
+    """Return the top-level modules that source code imports, by a statement or by `import_module` with a constant."""
+    names = []
     with suppress(SyntaxError, ValueError):  # The import itself reports these errors.
         for node in ast.walk(ast.parse(source)):
             if isinstance(node, ast.Import):
-                yield from (alias.name.partition(".")[0] for alias in node.names)
+                names += [alias.name for alias in node.names]
             elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                yield node.module.partition(".")[0]
-            elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith(("import_module", "__import__")):
-                yield from (str(name.value).partition(".")[0] for name in node.args if isinstance(name, ast.Constant))
+                names.append(node.module)
+            elif isinstance(node, ast.Call):
+                function_name = getattr(node.func, "attr", None) or getattr(node.func, "id", None)
+                if function_name in ("import_module", "__import__"):
+                    names += [str(argument.value) for argument in node.args if isinstance(argument, ast.Constant)]
+    return frozenset(name.partition(".")[0] for name in names)

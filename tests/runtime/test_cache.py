@@ -13,6 +13,7 @@ from benchbox.runtime import cache, provenance
 
 pytestmark = pytest.mark.usefixtures("empty_cache")
 
+REUSED = 3  # Of six clips, three are the sample, which every run of a plugin describes again.
 PLUGIN = """
 import os
 from pathlib import Path
@@ -59,7 +60,7 @@ def edit(path, old, new):
 
 def test_a_second_run_reads_the_same_features_and_keeps_their_time(flags):
     first, second = benchbox.run(**flags)[0], benchbox.run(**flags, classifier="nn:k=2")[0]
-    assert (first.timings.cached_clips, second.timings.cached_clips) == (0, 6)
+    assert (first.timings.cached_clips, second.timings.cached_clips) == (0, REUSED)
     assert first.timings.per_frame == second.timings.per_frame > 0
     assert np.array_equal(benchbox.features(**flags)[0], benchbox.features(**flags, cache=False)[0])
     assert hits(flags | {"cache": False}) == 0
@@ -69,14 +70,14 @@ def test_a_time_from_another_machine_is_not_passed_off_as_this_ones(flags, monke
     hits(flags)
     monkeypatch.setattr(provenance, "machine_description", lambda: "another")
     timings = benchbox.run(**flags)[0].timings
-    assert (timings.cached_clips, timings.per_frame, timings.machine) == (6, None, "another")
+    assert (timings.cached_clips, timings.per_frame, timings.machine) == (REUSED, None, "another")
 
 
 @pytest.mark.slow
 def test_only_a_run_that_adds_entries_looks_at_them_all(flags, monkeypatch):
     flags["dataset"], trims = "mannequin:people=2:height=48", []
     monkeypatch.setattr(cache, "trim_to_limit", lambda: trims.append(True))
-    assert (hits(flags), hits(flags), hits(flags | {"cache": False}), len(trims)) == (0, 20, 0, 1)
+    assert (hits(flags), hits(flags), hits(flags | {"cache": False}), len(trims)) == (0, 17, 0, 1)
 
 
 @pytest.mark.parametrize(
@@ -97,12 +98,12 @@ def test_an_edit_recomputes(flags, project, file, old, new):
 )
 def test_another_configuration_recomputes(flags, change):
     flags |= {"descriptor": "area", "filter": "fill-holes"}
-    assert (hits(flags), hits(flags | change), hits(flags)) == (0, 0, 6)
+    assert (hits(flags), hits(flags | change), hits(flags)) == (0, 0, REUSED)
 
 
 def test_the_seed_matters_only_to_seeded_filters(flags):
-    assert [hits(flags | {"seed": seed}) for seed in (0, 1)] == [0, 6]
-    assert [hits(flags | {"seed": seed, "filter": "noise"}) for seed in (0, 1, 1)] == [0, 0, 6]
+    assert [hits(flags | {"seed": seed}) for seed in (0, 1)] == [0, REUSED]
+    assert [hits(flags | {"seed": seed, "filter": "noise"}) for seed in (0, 1, 1)] == [0, 0, REUSED]
 
 
 def test_a_constant_read_at_import_recomputes(flags, monkeypatch):
@@ -114,7 +115,7 @@ def test_a_constant_read_at_import_recomputes(flags, monkeypatch):
 def test_another_library_version_recomputes(flags, tmp_path, monkeypatch):
     (tmp_path / "site" / "library-1.0.dist-info").mkdir(parents=True)
     monkeypatch.syspath_prepend(tmp_path / "site")
-    assert (hits(flags), hits(flags)) == (0, 6)
+    assert (hits(flags), hits(flags)) == (0, REUSED)
     (tmp_path / "site" / "library-1.0.dist-info").rename(tmp_path / "site" / "library-1.1.dist-info")
     assert hits(flags) == 0
 
@@ -132,7 +133,7 @@ def test_one_changed_frame_recomputes_its_clip_alone(flags, boxes):
 
 def test_the_order_of_parameters_does_not_matter(flags, project):
     hits(flags | {"descriptor": f"area:gain=2:table={project / 'table.txt'}"})
-    assert hits(flags | {"descriptor": f"area:table={project / 'table.txt'}:gain=2.0"}) == 6
+    assert hits(flags | {"descriptor": f"area:table={project / 'table.txt'}:gain=2.0"}) == REUSED
 
 
 def test_a_plugin_or_filter_that_does_not_ask_is_not_cached(flags, project):
@@ -198,7 +199,7 @@ def test_damaged_entries_are_recomputed(flags, empty_cache, damage):
         for path in (empty_cache / section).iterdir():
             path.write_bytes(damage(path.read_bytes()))
         assert np.array_equal(benchbox.features(**flags)[0], before)
-    assert hits(flags) == 20
+    assert hits(flags) == 17
 
 
 @pytest.mark.slow
@@ -215,7 +216,7 @@ def test_two_runs_share_the_cache(cli, project):
     with ThreadPoolExecutor() as pool:
         outputs = [done.stdout.split("features;")[0] for done in pool.map(lambda _: cli(*flags), range(2))]
     assert outputs[0] == outputs[1]
-    assert "30 clips cached" in cli(*flags).stdout
+    assert "27 clips cached" in cli(*flags).stdout
 
 
 def test_the_least_recently_used_features_go_beyond_the_limit(flags, monkeypatch):
@@ -223,14 +224,14 @@ def test_the_least_recently_used_features_go_beyond_the_limit(flags, monkeypatch
     hits(old)
     size = sum(entry.size for entry in cache.list_entries())
     monkeypatch.setenv("BENCHBOX_CACHE_GIB", str((size + 1) / 2**30))
-    assert (hits(new), hits(new), hits(old)) == (0, 6, 0)
+    assert (hits(new), hits(new), hits(old)) == (0, REUSED, 0)
 
 
 @pytest.mark.slow
 def test_clearing_deletes_entries_and_nothing_else(flags, cli, empty_cache):
     hits(flags)
     (empty_cache / "features" / "thesis.tex").write_text("mine")
-    assert " 6 entries" in cli("cache").stdout
+    assert " 3 entries" in cli("cache").stdout
     assert cli("cache", "clear").stdout.count(" 0 entries") == 3
     assert [path.name for path in empty_cache.rglob("*") if path.is_file()] == ["thesis.tex"]
 
@@ -312,7 +313,7 @@ def test_entries_that_cannot_be_deleted_or_replaced_do_no_harm(flags, monkeypatc
         Path, "unlink", lambda path, **how: (refuse if path.suffix == ".entry" else unlink)(path, **how)
     )
     monkeypatch.setenv("BENCHBOX_CACHE_GIB", "0")
-    assert hits(flags) == 6
+    assert hits(flags) == REUSED
     with pytest.raises(benchbox.InputError, match="read-only or in use"):
         cache.clear()
 
