@@ -1,10 +1,12 @@
 """Reading each clip's features from a CSV, NumPy, MATLAB or HDF5 file. Nothing in a file is unpickled."""
 
+import io
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -29,6 +31,9 @@ INDEX_COLUMN = re.compile(r"|index|(.*[_ .])?id|unnamed: [\d.]+|level_\d|\.\.\.\
 """The names that pandas, R and people give to row numbers."""
 MISSING_VALUES = frozenset({"", "na", "n/a", "nan", "null", "none", "#n/a"})
 MAX_CSV_BYTES = 2**30
+LARGE_CSV_CHARACTERS = 2**22
+"""Above this size, pandas saves more time than its import takes."""
+TEXT_SAMPLE_ROWS = 200
 
 GROUPED_BY_COMMAS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d*)?")
 GROUPED_BY_POINTS = re.compile(r"[-+]?[1-9]\d{0,2}(\.\d{3})+(,\d*)?")
@@ -295,11 +300,11 @@ def read_csv_features(path: Path, options: FeatureOptions) -> SuppliedFeatures:
     order = [name for name in ORDER_COLUMNS if name in table.lowercase_header]
     order_columns = [table.lowercase_header.index(name) for name in order]
     decimal = table.detect_decimal_mark(feature_columns) if options.decimal == "auto" else options.decimal
-    rows = []
-    for line, cells in table.data_rows():
-        position = np.nan_to_num(table.parse_numbers(line, cells, order_columns, decimal))
-        values = table.parse_numbers(line, cells, feature_columns, decimal)
-        rows.append(FeatureRow(cells[table.clip_column], tuple(position), values, line))
+    rows = None
+    if decimal == "point" and len(table.text) > LARGE_CSV_CHARACTERS:
+        rows = table.read_clean_rows(order_columns, feature_columns)
+    if rows is None:
+        rows = table.read_rows(order_columns, feature_columns, decimal)
     supplied.column_names = [table.header[column] for column in feature_columns]
     join_rows_by_clip(supplied, rows, order, "lines")
     return supplied
@@ -355,6 +360,32 @@ class FeatureCsv:
                 raise InputError(f"{self.path}, line {line}: 'clip' is empty; fill it in or remove the line")
             yield line, cells
 
+    def read_rows(self, order_columns: list[int], feature_columns: list[int], decimal: DecimalMark) -> list[FeatureRow]:
+        rows = []
+        for line, cells in self.data_rows():
+            position = np.nan_to_num(self.parse_numbers(line, cells, order_columns, decimal))
+            values = self.parse_numbers(line, cells, feature_columns, decimal)
+            rows.append(FeatureRow(cells[self.clip_column], tuple(position), values, line))
+        return rows
+
+    def read_clean_rows(self, order_columns: list[int], feature_columns: list[int]) -> list[FeatureRow] | None:
+        """As `read_rows`, with pandas. It is None for any irregularity, which `read_rows` can then mend or name."""
+        import pandas as pd
+
+        types = dict.fromkeys(range(len(self.header)), "str") | dict.fromkeys(order_columns + feature_columns, "float")
+        body = self.text.split("\n", self.header_line)[-1].rstrip("\n").encode()
+        try:
+            table = pd.read_csv(
+                io.BytesIO(body), sep=self.delimiter, header=None, dtype=types, na_filter=False, skip_blank_lines=False
+            )
+        except ValueError:
+            return None
+        if table.shape[1] != len(self.header) or not all(clips := table[self.clip_column].str.strip().tolist()):
+            return None
+        positions, values = table[order_columns].to_numpy().tolist(), table[feature_columns].to_numpy()
+        lines = range(self.header_line + 1, self.header_line + 1 + len(table))
+        return list(map(FeatureRow, clips, map(tuple, positions), values, lines))
+
     def first_values(self, columns: Sequence[int]) -> dict[int, str]:
         """The first cell that is not missing, for each of the columns that has one."""
         values: dict[int, str] = {}
@@ -367,9 +398,9 @@ class FeatureCsv:
 
     def require_only_text(self, column: int, first_value: str) -> None:
         """Refuse to skip a column that is mostly numbers, since it is probably a feature with a faulty first cell."""
-        cells = [(line, row[column]) for line, row in self.data_rows()]
+        cells = [(line, row[column]) for line, row in islice(self.data_rows(), TEXT_SAMPLE_ROWS)]
         if sum(is_number(cell) for _, cell in cells) > len(cells) / 2:
-            line = next(line for line, cell in cells if cell == first_value)
+            line = next(line for line, cell in cells if cell.casefold() not in MISSING_VALUES)
             raise self.not_a_number(line, column, first_value)
 
     def detect_decimal_mark(self, columns: Sequence[int]) -> DecimalMark:

@@ -299,3 +299,12 @@ def test_matlab_v73_stores_matrices_transposed(tmp_path):
         file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\0\2IM")
     by_clip = read(tmp_path / "a.mat").by_clip
     assert {name: row.tolist() for name, row in by_clip.items()} == {"ab": [1, 2, 3], "cde": [4, 5, 6]}
+
+
+@pytest.mark.parametrize("ending", ["", "\n\n", ",,,\n", "clip,frame,note,x\n", '007,2,,"1,000"\n'])
+def test_a_large_file_is_read_as_a_small_one_is(tmp_path, monkeypatch, ending):
+    (tmp_path / "a.csv").write_text('Title\n\nclip,frame,note,x\n007,1,"a, b",0.5\n NA ,0,,1e3\n007,0,c,-2\n' + ending)
+    expected = {name: rows.tolist() for name, rows in read(tmp_path / "a.csv").by_clip.items()}
+    monkeypatch.setattr("benchbox.extraction.feature_files.LARGE_CSV_CHARACTERS", 0)
+    assert {name: rows.tolist() for name, rows in read(tmp_path / "a.csv").by_clip.items()} == expected
+    assert expected["NA"] == [[1000]] and expected["007"][:2] == [[-2], [0.5]]
