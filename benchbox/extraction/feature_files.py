@@ -17,6 +17,7 @@ from benchbox.core.arrays import Array
 from benchbox.core.clips import METADATA_KEYS
 from benchbox.core.errors import InputError, abbreviated_list
 from benchbox.core.grouping import group_by
+from benchbox.core.spreadsheet_text import unescape_formula
 from benchbox.datasets.formats import arrays, hdf5, limits, names
 from benchbox.datasets.formats.sources import File, report_damaged_file
 
@@ -305,6 +306,7 @@ def read_csv_features(path: Path, options: FeatureOptions) -> SuppliedFeatures:
         rows = table.read_clean_rows(order_columns, feature_columns)
     if rows is None:
         rows = table.read_rows(order_columns, feature_columns, decimal)
+    rows = [row._replace(clip=unescape_formula(row.clip)) for row in rows]
     supplied.column_names = [table.header[column] for column in feature_columns]
     join_rows_by_clip(supplied, rows, order, "lines")
     return supplied

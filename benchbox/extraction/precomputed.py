@@ -79,14 +79,14 @@ class FeaturesInMemory:
     options: FeatureOptions
 
     @property
-    def settings(self) -> dict[str, str]:
+    def recorded_params(self) -> dict[str, str]:
         """What a result records as the descriptor's parameters."""
-        settings: dict[str, str] = {}
+        params: dict[str, str] = {}
         if self.options.rows != "steps":
-            settings["rows"] = self.options.rows
+            params["rows"] = self.options.rows
         if self.options.keep:
-            settings["keep"] = self.options.keep
-        return settings
+            params["keep"] = self.options.keep
+        return params
 
     def __call__(self) -> SuppliedFeatures:
         return SuppliedFeatures("the dict", self.options, dict(self.by_clip))

@@ -220,7 +220,7 @@ def predict_clips(
     if out and writes_video:
         video = inputs.open_video(paths[0])
         outputs.write_captioned_video(
-            frames.iter_colour_frames(paths[0]),
+            frames.iter_colour_frames(paths[0], settings),
             [segment for _, segment in predictions],
             out,
             fps=video.fps if video else None,
@@ -256,7 +256,7 @@ def label_input(labeller: Labeller, clip: Path | Iterable[Any], settings: ReadSe
         return [LabelledSegment("", segment) for segment in label_masks(inputs.masks_from_arrays(clip, settings))]
     if settings.still:
         return label_shape_files(labeller, clip, settings)
-    masks = terminal.progress(frames.iter_masks(clip, settings), frames.frame_count(clip), "labelling")
+    masks = terminal.progress(frames.iter_masks(clip, settings), frames.frame_count(clip, settings), "labelling")
     segments = labeller.label_clip(masks)
     video = inputs.open_video(clip)
     if video and (times := video.frame_times()) is not None:

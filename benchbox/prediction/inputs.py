@@ -43,10 +43,9 @@ def list_images(path: Path) -> list[Path]:
 
 
 def require_readable(path: Path) -> None:
-    """Refuse a missing or damaged file before the time is spent on fitting a model."""
-    first_file = list_images(path)[0]
-    if not is_single_image(first_file):
-        frames.frame_count(first_file)
+    """Refuse a missing file or a damaged video before the time is spent on fitting a model."""
+    walk.source_at(path)
+    open_video(path)
 
 
 def is_single_image(path: Path) -> bool:

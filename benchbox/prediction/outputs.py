@@ -15,6 +15,7 @@ import msgspec
 from benchbox.core import files
 from benchbox.core.arrays import Array
 from benchbox.core.errors import InputError
+from benchbox.core.spreadsheet_text import escape_formula
 from benchbox.prediction.timeline import Segment
 
 VIDEO_CODECS = {".avi": "mjpeg", ".mp4": "mpeg4"}
@@ -64,9 +65,7 @@ def write_csv(predictions: Sequence[LabelledSegment], out: Path, *, force: bool 
 def csv_cell(value: object) -> object:
     if isinstance(value, float):
         return round(value, 4)
-    if isinstance(value, str) and value.startswith(tuple("=+-@\t\r")) and not value[1:].isdigit():
-        return f"'{value}"  # The apostrophe stops a spreadsheet from taking the text for a formula.
-    return value
+    return escape_formula(value) if isinstance(value, str) else value
 
 
 def write_captioned_video(

@@ -109,7 +109,8 @@ def test_the_export_for_matlab_holds_the_clips_masks_and_splits(cli, tmp_path):
     last = index["clips"][-1]
     masks = loadmat(tmp_path / "out" / last["file"])["masks"]
     assert np.array_equal(masks.transpose(2, 0, 1), dataset.masks(last["name"]))
-    assert "exists" in cli("data", "export", SMALL["dataset"], "--out", "out", status=2).stderr
+    (tmp_path / "out/clips.mat").write_text("edited")
+    assert "were changed" in cli("data", "export", SMALL["dataset"], "--out", "out", status=2).stderr
 
 
 @pytest.mark.parametrize("fact", ["label", "subject"])
@@ -308,3 +309,13 @@ def test_a_large_file_is_read_as_a_small_one_is(tmp_path, monkeypatch, ending):
     monkeypatch.setattr("benchbox.extraction.feature_files.LARGE_CSV_CHARACTERS", 0)
     assert {name: rows.tolist() for name, rows in read(tmp_path / "a.csv").by_clip.items()} == expected
     assert expected["NA"] == [[1000]] and expected["007"][:2] == [[-2], [0.5]]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["a.csv", "a.npz", "a.mat"])
+@pytest.mark.parametrize(("windows", "sequences"), [("sliding", False), ("sliding", True), ("clip", True)])
+def test_what_the_features_command_writes_is_read_back(tmp_path, name, windows, sequences):
+    benchbox.features("zernike", **SMALL, windows=windows, sequences=sequences, out=tmp_path / name)
+    [computed] = benchbox.run("zernike", **SMALL, windows=windows)
+    [from_file] = benchbox.run(f"precomputed:path={tmp_path / name}", **SMALL)
+    assert from_file.predictions == computed.predictions
