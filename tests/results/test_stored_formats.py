@@ -15,7 +15,10 @@ STORED = Path(__file__).with_name("stored")
 @pytest.mark.parametrize("name", ["result-1.json", "result-2.json"])
 def test_a_result_opens_verifies_and_ranks(name):
     assert list(benchbox.verify(STORED / name).values()) == [[]]
-    assert benchbox.rank(STORED / name).rankings[0].entries[0].score.sample.total.sum() == 20
+    [result] = benchbox.read(STORED / name)
+    [ranking] = benchbox.rank(STORED / name).board.rankings
+    assert len(result.predictions) == 20
+    assert result.descriptor.name in [entry.name for entry in ranking.entries]
 
 
 def test_every_field_of_format_1_is_kept():
