@@ -47,7 +47,7 @@ def test_results_of_the_earlier_tracks_rerun_and_have_tables_of_their_own(tmp_pa
     results = benchbox.run("geometry", **SMALL, track=names, out=tmp_path)
     assert [result.track for result in results] == ["plain", "learned"] * 2
     assert list(map(track_name, results)) == names
-    assert len(benchbox.rank(results).rankings) == 4
+    assert len(benchbox.rank(results).board.rankings) == 4
     assert list(benchbox.verify(tmp_path, rerun=True, jobs=1).values()) == [[]] * 4
 
 
@@ -66,7 +66,7 @@ def test_the_gait_track_is_tagged_on_the_people_that_it_was_chosen_on(boxes, sha
 @pytest.mark.parametrize("dataset", ["mannequin:people=3:height=48", "mannequin:people=6:takes=2:height=48:task=gait"])
 def test_a_track_gives_every_descriptor_the_same_pipeline_and_its_own_table(dataset, tmp_path):
     results = benchbox.run(["hu", "meh:level=3"], dataset=dataset, track=["own", "plain", "learned"], out=tmp_path)
-    plain, learned, own = benchbox.rank(results).rankings
+    plain, learned, own = benchbox.rank(results).board.rankings
     assert "plain track" in plain.title and "learned track" in learned.title and "systems" in own.title
     for ranking in (plain, learned):
         first, second = (entry.result for entry in ranking.entries)
