@@ -3,7 +3,6 @@
 import os
 import posixpath
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -20,7 +19,7 @@ from benchbox.core.grouping import group_by
 from benchbox.datasets import caveats, decoding, frame_ranges, frames, store
 from benchbox.datasets.data_files import OUTLINE_EXTENSIONS, DataFiles, files_on_disk
 from benchbox.datasets.decoding import DecodedClip
-from benchbox.datasets.folder_options import ID_COLUMNS, METADATA_COLUMNS, ColumnNames, FolderOptions
+from benchbox.datasets.folder_options import ID_COLUMNS, METADATA_COLUMNS, ColumnNames, FolderOptions, normalized_text
 from benchbox.datasets.formats import names, walk
 from benchbox.datasets.formats.sources import Source
 from benchbox.datasets.frame_ranges import DecodedRange, ListedClip
@@ -144,10 +143,7 @@ def iter_list_rows(table: csv_file.CsvTable, options: FolderOptions) -> Iterable
             table.require_columns([column_of_key[key]], f"Add it, or name it as folder:{key}_column=NAME")
             required.append(column_of_key[key])
     for line, cells in table.iter_rows(required, list(column_of_key.values())):
-        row = {key: cells[column] for key, column in column_of_key.items()}
-        for key in METADATA_COLUMNS:
-            row[key] = unicodedata.normalize("NFC", " ".join(row[key].split()))
-        yield f"{table.path}, line {line}", row
+        yield f"{table.path}, line {line}", {key: cells[column] for key, column in column_of_key.items()}
 
 
 def has_label_column(table: csv_file.CsvTable, options: FolderOptions) -> bool:
@@ -195,10 +191,10 @@ def unlabelled_list_note(table: csv_file.CsvTable, options: FolderOptions) -> st
     return f"{Path(table.path).name} has no column {key!r}, so nothing is labelled. Use folder:{key}_column=NAME."
 
 
-def clip_with_metadata(cells: Mapping[str, str], name: str = "") -> Clip:
-    """Return a clip, without masks, that has the row's subject, label, view, condition, take and recording."""
-    subject, label, view, condition, take, recording = (cells.get(key, "") for key in METADATA_COLUMNS)
-    return Clip(name, subject, label, view=view, condition=condition, take=take, recording=recording)
+def clip_with_metadata(cells: Mapping[str, str]) -> Clip:
+    """Return a clip without a name or masks, with the row's subject, label, view, condition, take and recording."""
+    subject, label, view, condition, take, recording = (normalized_text(cells.get(key, "")) for key in METADATA_COLUMNS)
+    return Clip("", subject, label, view=view, condition=condition, take=take, recording=recording)
 
 
 def resolve_cell(folder: Path, cell: str) -> Path:

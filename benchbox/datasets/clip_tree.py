@@ -82,10 +82,10 @@ def read_labelled_tree(path: Path, files: DataFiles, options: FolderOptions, sel
 
     finder = walk.SourceFinder(clip_at, still=layout.still)
     decoded, empty_clips = decode_sources(finder.sources(files.paths), clip_at, options.settings, selected)
-    if not decoded and (options.pattern or not finder.passed):
+    if not decoded and (options.pattern or not finder.unmatched_paths):
         raise nothing_found_error(path, layout, finder)
     # A lone subfolder beside a larger number of images, such as one for results, is not a class.
-    is_mostly_flat = len(finder.passed) > len(decoded) and len({item.clip.label for item in decoded}) < 2
+    is_mostly_flat = len(finder.unmatched_paths) > len(decoded) and len({item.clip.label for item in decoded}) < 2
     if not decoded or (is_mostly_flat and layout is CLASS_IMAGE):
         return None
 
@@ -93,7 +93,9 @@ def read_labelled_tree(path: Path, files: DataFiles, options: FolderOptions, sel
         require_one_depth(layout, [item.where.removeprefix(root) for item in decoded if not item.clip.recording])
     else:
         require_one_depth(layout, [item.where.removeprefix(root) for item in decoded])
-    unread_notes = unmatched_source_notes(layout, root, finder.passed) + unread_file_notes(layout, finder, decoded)
+    unread_notes = unmatched_source_notes(layout, root, finder.unmatched_paths) + unread_file_notes(
+        layout, finder, decoded
+    )
     decoded, notes = caveats.review_masks(decoding.drop_duplicate_names(decoded), options.settings)
     clips = [item.clip for item in decoded]
     refuse_split_folders(path, layout, clips)
@@ -156,9 +158,9 @@ def decode_sources(
 
 
 def nothing_found_error(path: Path, layout: TreeLayout, finder: walk.SourceFinder) -> InputError:
-    if not finder.passed and (message := unread_format_message(finder.unread)):
+    if not finder.unmatched_paths and (message := unread_format_message(finder.unknown_format_paths)):
         return InputError(message)
-    contents = describe_contents(path, finder.passed + finder.unread)
+    contents = describe_contents(path, finder.unmatched_paths + finder.unknown_format_paths)
     return InputError(f"found no {layout.item_noun} in {path}; {layout.expectation}. {contents}")
 
 
@@ -175,7 +177,7 @@ def unread_file_notes(layout: TreeLayout, finder: walk.SourceFinder, decoded: Se
     first_named_level = clip_depth + 1 - len(layout.pattern.levels)
     unread_names = [
         names.portable_path("/".join(path.split("/")[first_named_level:]) or Path(path).name)
-        for path in finder.unread
+        for path in finder.unknown_format_paths
         if path.count("/") >= clip_depth or Path(path).stem.lower() == "clips"
     ]
     if not unread_names:

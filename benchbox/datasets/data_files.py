@@ -79,7 +79,7 @@ def open_lone_archive(files: DataFiles) -> Iterator[DataFiles]:
         yield files
         return
     [archive] = readable
-    check_unpacked_size = partial(walk.SourceFinder(bool).count, archive)
+    check_unpacked_size = partial(walk.SourceFinder(bool).add_unpacked_bytes, archive)
     with (
         archives.report_damaged_archive(archive),
         File(archive).open() as file,

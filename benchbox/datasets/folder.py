@@ -187,7 +187,7 @@ def find_clip_list(path: Path, options: FolderOptions) -> Path | None:
     columns = csv_file.parse_table(path, files.preview(files.paths[0]), ["path"]).columns
     if "path" in columns:
         return path
-    if find_annotations(files, "auto"):
+    if find_annotations(files, options.format):
         return None
     if message := unread_format_message(files.paths):
         raise InputError(message)

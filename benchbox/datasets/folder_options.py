@@ -1,5 +1,6 @@
 """The parameters of the `folder` dataset, in the form in which its readers take them."""
 
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeAlias
@@ -54,3 +55,8 @@ class FolderOptions:
     labels: Path | None
     format: DataFormat
     crowds: CrowdRule
+
+
+def normalized_text(text: str) -> str:
+    """Return a label or another value with single spaces, and with accents in Unicode's composed form."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))

@@ -40,9 +40,6 @@ class Layout:
                 return InputError(f"{message} This looks like {layout.title}: {layout.advice}")
         return InputError(f"{message} {describe_contents(path, unmatched_paths)}")
 
-    facts = metadata_in_path
-    not_found = no_clips_error
-
 
 WEIZMANN = Layout(
     "Weizmann",

@@ -17,7 +17,7 @@ from benchbox.core.components import Loader
 from benchbox.core.errors import InputError, PluginError, abbreviated_list, blame_plugin, unknown_name_error
 from benchbox.core.grouping import connected_components
 from benchbox.core.tasks import TASKS
-from benchbox.datasets import copies, direction, store, where
+from benchbox.datasets import caveats, copies, direction, store, where
 from benchbox.datasets.builtin.cards import dataset_cards
 from benchbox.datasets.store import StoredClip
 from benchbox.registry.choosing import positional_arguments, resolve_single_choice
@@ -127,7 +127,12 @@ def load_dataset(
         info,
         clips,
         masks,
-        notes=[*full_dataset.notes, *copy_notes(full_dataset, clips, copy_groups), *direction_notes],
+        notes=[
+            *full_dataset.notes,
+            *caveats.mask_origin_notes([clip.name for clip in clips], masks),
+            *copy_notes(full_dataset, clips, copy_groups),
+            *direction_notes,
+        ],
         seconds=time.perf_counter() - start_time,
         all_names=frozenset(str(clip.name) for clip in full_dataset.clips),
         protocol=full_dataset.protocol or task.protocol,

@@ -93,6 +93,7 @@ def test_an_unfinished_download_is_named(make):
         casia_a(make.write({"a.zip.part": b"PK"}), select_all)
 
 
+@pytest.mark.slow
 def test_real_casia_a(real_data):
     dataset = casia_a(real_data("casia-a"), select_all)
     assert Counter(clip.view for clip in dataset.clips) == {"00": 80, "45": 80, "90": 80}
@@ -105,6 +106,7 @@ def test_real_casia_a(real_data):
             assert np.array_equal(clip.load(), plain)
 
 
+@pytest.mark.slow
 def test_real_casia_b(real_data):
     data = loading.load_dataset("casia-b", real_data("casia-b"), ["view=054,090"])
     assert Counter(clip.condition for clip in data.clips if clip.role == "probe") == {"nm": 200, "bg": 199, "cl": 200}

@@ -41,6 +41,7 @@ def test_every_form_of_msr_action3d_gives_the_same_clip(make, form):
     assert (len(data.info.absent), data.info.directional) == (59, False)
 
 
+@pytest.mark.slow
 def test_all_of_utd_mhad_among_its_other_files_lacks_nothing(make):
     names = [f"a{a}_s{s}_t{t}" for a, s, t in itertools.product(range(1, 28), range(1, 9), range(1, 5))]
     noise = np.random.default_rng(0).random((len(names), 2, 12, 12)) < 0.3
@@ -80,6 +81,7 @@ def test_the_other_depth_dataset_is_recognised(make):
         load_dataset("msr-action3d", make.write({"a1_s1_t1_depth.mat": b""}))
 
 
+@pytest.mark.slow
 def test_the_real_msr_action3d(real_data):
     data = load_dataset("msr-action3d", real_data("msr-action3d"))
     assert (len(data.clips), sum(masks.usable for masks in data.masks), data.info.absent) == (567, 22_797, [])

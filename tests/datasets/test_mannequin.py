@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 import benchbox
 from benchbox.datasets.loading import load_dataset
@@ -24,6 +25,7 @@ def test_it_is_seeded_and_more_people_leave_the_first_alone(empty_cache):
     assert not set(digests[0]) & set(digests[2])
 
 
+@pytest.mark.slow
 def test_travellers_go_both_ways_and_the_others_stay():
     data = load_dataset("mannequin:people=4")
     moved = {True: [], False: []}
@@ -33,6 +35,7 @@ def test_travellers_go_both_ways_and_the_others_stay():
     assert np.abs(moved[False]).max() < 10 < 50 < np.abs(moved[True]).min()
 
 
+@pytest.mark.slow
 def test_descriptors_score_differently_and_above_chance():
     weak, strong = (
         one.scores.window.accuracy

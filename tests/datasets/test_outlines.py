@@ -69,10 +69,11 @@ def test_what_is_no_outline_is_refused(outline, message):
         lines(blob(0), "{},{}"),
         lines(blob(0), "{};{}").replace(".", ","),
         lines(blob(0), "{:.6e} {:.6e}"),
+        "x,y,\n" + lines(blob(0), "{},{},"),
         '"","y","x"\n' + "".join(f"{row},{y},{x}\n" for row, (x, y) in enumerate(blob(0))),
         "id,x,y\n" + "".join(f"{row},{x},{y}\n" for row, (x, y) in enumerate(blob(0))),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_file_for_each_outline_takes_its_label_from_its_folder(make, text):
     dataset = load(make.write({"oak/1.txt": text, "elm/1.csv": lines(blob(1)), "README.txt": "Two leaves"}))
@@ -116,13 +117,14 @@ def test_a_long_table_may_hold_its_labels_and_subjects(make):
         (long_table("wing,x,y", "{0},{2},{3}"), "id_column=wing"),
         (long_table("id,wing,x,y", "{1},{0},{2},{3}"), "two outlines"),
         (long_table("id,label,x,y", "1,{0},{2},{3}"), "two outlines"),
+        (long_table("id,side,x,y", "1,{0},{2},{3}"), "whose 'side' changes"),
         (long_table("id,point,x,y", "1,{1},{2},{3}"), "same number"),
         (long_table() + "\n2,99,NA,1", "must be a number"),
         (lines(blob(0)) + "1 2 3", "line 41: expected two numbers"),
         (lines(blob(0)) + "1,2,3", "line 41: expected two numbers"),
         ("x\ty\n1,200\t5\n900\t300\n20\t20", "thousands or decimals"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_tables_that_would_be_misread_are_refused(make, text, message):
     with pytest.raises(InputError, match=rf"a\.csv.*{message}"):

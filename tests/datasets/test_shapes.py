@@ -77,6 +77,7 @@ def test_a_shape_of_several_frames_is_refused(make, boxes):
 @pytest.mark.parametrize(
     ("name", "classes", "size"), [("mpeg7", 70, 20), ("kimia-99", 9, 11), ("kimia-216", 18, 12), ("articulated", 8, 5)]
 )
+@pytest.mark.slow
 def test_the_real_benchmarks_are_whole_and_none_is_inverted(real_data, name, classes, size):
     data = load_dataset(name, real_data(name))
     assert list(Counter(clip.label for clip in data.clips).values()) == [size] * classes

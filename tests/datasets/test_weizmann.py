@@ -89,6 +89,7 @@ def test_videos_take_the_nearest_empty_scene(make):
         weizmann(root, select_all, source="masks")
 
 
+@pytest.mark.slow
 def test_the_real_masks(real_data):
     dataset = weizmann(real_data("weizmann"), select_all)
     fields = loadmat(next(real_data("weizmann").glob("*.mat")), simplify_cells=True)["original_masks"]

@@ -77,5 +77,5 @@ def empty_window(top: int, bottom: int, left: int, right: int, image_size: Image
     """Return the blank rows `top:bottom` and columns `left:right` of an image, or one pixel if there are none."""
     if bottom <= top or right <= left:
         return CroppedMask(np.zeros((1, 1), bool), 0, 0, image_size)
-    limits.check_frame("it is too large", bottom - top, right - left)
+    limits.check_still_image_size("it is too large", bottom - top, right - left)
     return CroppedMask(np.zeros((bottom - top, right - left), bool), top, left, image_size)

@@ -163,11 +163,11 @@ def draw_segmentation(segmentation: Raw, image_size: ImageSize | None) -> Croppe
         return draw_run_lengths(parts)
     if len(parts) == 1 and isinstance(parts[0], RunLengthEncoding):
         return draw_run_lengths(parts[0])
-    if all(isinstance(part, float) for part in parts):  # Some tools leave out the outer list.
-        parts = [parts]
-    if not all(isinstance(part, list) and len(part) % 2 == 0 for part in parts):
+    coordinates = [part for part in parts if isinstance(part, float)]  # Some tools leave out the outer list.
+    polygons = [coordinates] if coordinates else [part for part in parts if isinstance(part, list)]
+    if len(coordinates or polygons) < len(parts) or any(len(polygon) % 2 for polygon in polygons):
         raise InputError("each polygon of its segmentation must be a list of x and y by turns, of even length")
-    return draw_polygons([polygon for polygon in parts if len(polygon) >= 6], image_size)
+    return draw_polygons([polygon for polygon in polygons if len(polygon) >= 6], image_size)
 
 
 def draw_polygons(polygons: Sequence[Sequence[float]], image_size: ImageSize | None) -> CroppedMask:
@@ -182,7 +182,7 @@ def draw_polygons(polygons: Sequence[Sequence[float]], image_size: ImageSize | N
 
 
 def draw_run_lengths(encoding: RunLengthEncoding) -> CroppedMask:
-    """Decode the object's bounding box alone. pycocotools would decode the whole image for every object."""
+    """Decode only the object's bounding box, so that memory and time do not grow with the size of the image."""
     height, width = encoding.size
     runs = decompress_runs(encoding.counts) if isinstance(encoding.counts, str) else np.array(encoding.counts, np.int64)
     if runs.sum() != height * width or (runs < 0).any():

@@ -28,6 +28,7 @@ from benchbox.datasets.formats import limits
 IGNORED_LABELS = ("__ignore__", "_background_")
 BOX_TYPES = ("rectangle", "oriented_rectangle", "rotation", "cuboid")
 LINE_TYPES = ("line", "linestrip")
+MAX_CANVAS_OFFSET = 2**13
 
 
 class LabelMeRegion(Struct, gc=False):
@@ -89,17 +90,20 @@ def non_shape_kind(region: LabelMeRegion) -> str | None:
 def draw_regions(regions: Sequence[LabelMeRegion], image_size: ImageSize | None) -> CroppedMask:
     corners = [np.array(circle_box(region) if region.shape_type == "circle" else region.points) for region in regions]
     window = empty_window_around(np.concatenate(corners), image_size)
-    canvas = Image.new("L", window.pixels.shape[::-1])
+    # Pillow's rounding depends on x, so the canvas starts at the image's left edge unless that is very far away.
+    canvas_left = 0 if window.left < MAX_CANVAS_OFFSET else window.left
+    height, width = window.pixels.shape
+    canvas = Image.new("L", (window.left - canvas_left + width, height))
     pen = ImageDraw.Draw(canvas)
     for region, points in zip(regions, corners, strict=True):
-        coordinates = (points.astype(int) - (window.left, window.top)).ravel().tolist()
+        coordinates = (points.astype(int) - (canvas_left, window.top)).ravel().tolist()
         if region.shape_type == "circle":
             pen.ellipse(coordinates, outline=1, fill=1)
         elif region.shape_type == "mask" and region.mask:
             pen.bitmap(coordinates[:2], Image.fromarray(decode_embedded_mask(region.mask)), fill=1)
         else:
             pen.polygon(coordinates, outline=1, fill=1)
-    return window._replace(pixels=np.asarray(canvas) > 0)
+    return window._replace(pixels=np.asarray(canvas)[:, -width:] > 0)
 
 
 def circle_box(circle: LabelMeRegion) -> list[tuple[float, float]]:
@@ -111,7 +115,7 @@ def circle_box(circle: LabelMeRegion) -> list[tuple[float, float]]:
 def decode_embedded_mask(png: bytes) -> Masks:
     try:
         image = Image.open(io.BytesIO(png), formats=["PNG"])
-        limits.check_frame("its mask", image.height, image.width)
+        limits.check_still_image_size("its mask", image.height, image.width)
         return np.asarray(image.convert("L")) > 0
     except (OSError, SyntaxError, Image.DecompressionBombError):
         raise InputError("its mask is not a whole PNG image") from None

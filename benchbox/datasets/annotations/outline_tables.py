@@ -1,9 +1,11 @@
 """Outlines as columns of x and y: a text file for each shape, or one long table with a row for each point."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,25 +14,45 @@ from benchbox.core.arrays import Array, Masks
 from benchbox.core.errors import InputError, blame_plugin
 from benchbox.datasets.annotations.annotated_shapes import AnnotatedShape, Annotations, draw_outline
 from benchbox.datasets.data_files import DataFiles
-from benchbox.datasets.folder_options import ID_COLUMNS, METADATA_COLUMNS, ColumnNames
+from benchbox.datasets.folder_options import ID_COLUMNS, METADATA_COLUMNS, ColumnNames, normalized_text
 from benchbox.datasets.formats.sources import File
 from benchbox.datasets.outlines import outline_to_mask
 
 ORDER_COLUMNS = ("coord_id", "point_id", "point", "vertex", "order")
 """The usual names of a column that numbers the points of each outline."""
+MIN_POINTS = 3
 NUMBER = r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?"
 POINT_LINE = re.compile(rf'[\s;]*"?({NUMBER})"?(?:\s*[;|\t]\s*|\s*,\s+|\s+|,)"?({NUMBER})"?[\s,;]*')
 BLANK_OR_COMMENT = re.compile(r"[\s,;]*(?:[#%].*)?")
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
+class Outline(NamedTuple):
+    points: Array
+    """The `(N, 2)` values of x and y."""
+    metadata: dict[str, str]
+    """Any label, subject and so on that the table gives."""
+
+
 @dataclass
 class OutlineRows:
-    """The rows of a table that belong to one shape."""
+    """Collects the rows of a table that belong to one shape."""
 
-    metadata: dict[str, str]
+    last_row: dict[str, str]
     coordinates: list[str] = field(default_factory=list)
     point_numbers: list[str] = field(default_factory=list)
+    changes: Counter[str] = field(default_factory=Counter)
+    """How often each of the other columns has changed from one row to the next."""
+
+    def add(self, row: dict[str, str], other_columns: Sequence[str], order_column: str | None) -> None:
+        self.coordinates += row["x"], row["y"]
+        if order_column:
+            self.point_numbers.append(row[order_column])
+        for column in other_columns:
+            cell, last_cell = row[column], self.last_row[column]
+            if cell != last_cell and normalized_text(cell) != normalized_text(last_cell):
+                self.changes[column] += 1
+        self.last_row = row
 
 
 def holds_outlines(preview: str) -> bool:
@@ -39,7 +61,7 @@ def holds_outlines(preview: str) -> bool:
         return True
     lines = [line for line in preview[:2048].splitlines() if not BLANK_OR_COMMENT.fullmatch(line)]
     has_header = bool(lines) and re.search(r"\b(id|label|class|path)\b", lines[0], re.IGNORECASE)
-    return not has_header and sum(bool(POINT_LINE.fullmatch(line)) for line in lines) >= max(3, len(lines) / 2)
+    return not has_header and sum(bool(POINT_LINE.fullmatch(line)) for line in lines) >= max(MIN_POINTS, len(lines) / 2)
 
 
 def table_with_x_and_y(path: str, text: str) -> csv_file.CsvTable | None:
@@ -55,7 +77,8 @@ def read_outline_files(files: DataFiles, paths: Sequence[str], column_names: Col
     for path in paths:
         text, file_name = files.read_text(path, csv_file.MAX_BYTES), files.relative_name(path)
         file_stem = file_name.rpartition(".")[0] or file_name
-        for shape_id, (metadata, points) in parse_outlines(path, text, column_names).items():
+        for shape_id, (points, metadata) in parse_outlines(path, text, column_names).items():
+            ids: tuple[str, ...]
             if not shape_id:
                 name, ids = file_stem, (file_name, file_name.rpartition("/")[2], file_stem.rpartition("/")[2])
             else:
@@ -68,18 +91,18 @@ def read_outline_files(files: DataFiles, paths: Sequence[str], column_names: Col
 def draw_outline_file(file: File) -> Masks:
     """Return the mask of a file that holds one outline."""
     text = file.read().decode("utf-8-sig", "replace")
-    (_, points), *others = parse_outlines(file.where, text, ColumnNames()).values()
+    (points, _), *others = parse_outlines(file.where, text, ColumnNames()).values()
     if others:
         raise InputError(f"{file.where} holds several outlines; give it to --data, and the list as folder:labels=FILE")
     with blame_plugin(file.where):
         return outline_to_mask(points)
 
 
-def parse_outlines(path: str, text: str, column_names: ColumnNames) -> dict[str, tuple[dict[str, str], Array]]:
-    """Return each outline's metadata and `(N, 2)` points by its id. A file of one outline has the empty id."""
+def parse_outlines(path: str, text: str, column_names: ColumnNames) -> dict[str, Outline]:
+    """Return each outline by its id. A file of one outline has the empty id."""
     if table := table_with_x_and_y(path, text):
         return parse_long_table(table, column_names)
-    return {"": ({}, parse_point_lines(path, text))}
+    return {"": Outline(parse_point_lines(path, text), {})}
 
 
 def parse_point_lines(path: str, text: str) -> Array:
@@ -97,54 +120,48 @@ def parse_point_lines(path: str, text: str) -> Array:
     return parse_numbers(path, coordinates).reshape(-1, 2)
 
 
-def parse_long_table(table: csv_file.CsvTable, column_names: ColumnNames) -> dict[str, tuple[dict[str, str], Array]]:
-    id_column = table.first_column_among([column_names.id or "", *ID_COLUMNS])
+def parse_long_table(table: csv_file.CsvTable, column_names: ColumnNames) -> dict[str, Outline]:
+    id_column = table.first_column_among(filter(None, [column_names.id, *ID_COLUMNS]))
     order_column = table.first_column_among(ORDER_COLUMNS)
-    metadata_columns = {key: column_names.column_for(key) for key in METADATA_COLUMNS}
-    metadata_columns = {key: column for key, column in metadata_columns.items() if column in table.columns}
-    if id_column is None:
-        require_single_outline(table)
-
-    outlines: dict[str, OutlineRows] = {}
-    previous_id = None
     required = [column for column in ("x", "y", id_column, order_column) if column]
-    for line_number, row in table.iter_rows(required, list(metadata_columns.values())):
+    other_columns = [column for column in table.columns if column and column not in (*required, "z")]
+
+    rows_of_id: dict[str, OutlineRows] = {}
+    previous_id = None
+    for line_number, row in table.iter_rows(required, other_columns):
         shape_id = row[id_column] if id_column else ""
-        metadata = {key: row[column] for key, column in metadata_columns.items()}
-        if shape_id not in outlines:
-            outlines[shape_id] = OutlineRows(metadata)
-        elif metadata != outlines[shape_id].metadata or (shape_id != previous_id and not order_column):
-            raise InputError(
-                f"{table.path}, line {line_number}: the {id_column or 'file'} {shape_id!r} seems to stand for two "
-                "outlines. Give each outline an id of its own and keep its rows together, or name the column that "
-                "tells them apart as folder:id_column=NAME"
-            )
+        if shape_id not in rows_of_id:
+            rows_of_id[shape_id] = OutlineRows(row)
+        elif shape_id != previous_id and not order_column:
+            raise several_outlines_error(f"{table.path}, line {line_number}", f"the id {shape_id!r}", "NAME")
+        rows_of_id[shape_id].add(row, other_columns, order_column)
         previous_id = shape_id
-        outlines[shape_id].coordinates += row["x"], row["y"]
-        if order_column:
-            outlines[shape_id].point_numbers.append(row[order_column])
 
-    if len(outlines) > 1 and all(len(rows.coordinates) == 2 for rows in outlines.values()):
+    if len(rows_of_id) > 1 and all(len(rows.coordinates) == 2 for rows in rows_of_id.values()):
         # The column numbers the points of one outline.
-        all_coordinates = [cell for rows in outlines.values() for cell in rows.coordinates]
-        require_single_outline(table)
-        outlines = {"": OutlineRows(next(iter(outlines.values())).metadata, all_coordinates)}
-    return {
-        shape_id: (rows.metadata, ordered_points(f"{table.path}, outline {shape_id or 1}", rows))
-        for shape_id, rows in outlines.items()
-    }
+        single_rows = [rows.last_row for rows in rows_of_id.values()]
+        rows_of_id = {"": OutlineRows(single_rows[0])}
+        for row in single_rows:
+            rows_of_id[""].add(row, other_columns, order_column)
+
+    column_of_key = {key: column_names.column_for(key) for key in METADATA_COLUMNS}
+    outlines = {}
+    for shape_id, rows in rows_of_id.items():
+        for column, change_count in rows.changes.items():
+            # Measurements change with most points. A column that changes seldom tells outlines apart.
+            if column in column_of_key.values() or change_count < len(rows.coordinates) / 2 / MIN_POINTS:
+                culprit = f"the id {shape_id!r}" if shape_id else "the file"
+                raise several_outlines_error(str(table.path), f"{culprit}, whose {column!r} changes,", column)
+        metadata = {key: rows.last_row.get(column, "") for key, column in column_of_key.items()}
+        outlines[shape_id] = Outline(ordered_points(f"{table.path}, outline {shape_id or 1}", rows), metadata)
+    return outlines
 
 
-def require_single_outline(table: csv_file.CsvTable) -> None:
-    """Refuse a table in which a column of unknown meaning groups the rows, as an id would."""
-    other_columns = [column for column in table.columns if column not in ("x", "y", "z")]
-    rows = [row for _, row in table.iter_rows([], other_columns)]
-    for column in other_columns:
-        if 1 < len({row[column] for row in rows}) <= len(rows) / 3:
-            raise InputError(
-                f"{table.path} seems to hold several outlines. Name the column that tells them apart, "
-                f"as in folder:task=shape:id_column={column or 'NAME'}"
-            )
+def several_outlines_error(location: str, culprit: str, likely_id_column: str) -> InputError:
+    return InputError(
+        f"{location}: {culprit} seems to hold two outlines or more. Give each outline an id of its own and keep its "
+        f"rows together, or name the column that tells them apart, as in folder:task=shape:id_column={likely_id_column}"
+    )
 
 
 def ordered_points(location: str, rows: OutlineRows) -> Array:

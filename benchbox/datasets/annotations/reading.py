@@ -103,6 +103,7 @@ def read_annotated_dataset(
         raise InputError(
             f"the {annotation_files.title} in {annotation_files.paths[0]} have no polygons, masks or outlines"
             + (f", only {left_out}; such annotations have no shape to describe" if left_out else "")
+            + ". If images beside them are the masks, use folder:format=images"
         )
     notes = [f"The shapes were drawn from {annotation_files.title}.", *annotations.notes]
     if left_out:
@@ -159,6 +160,12 @@ def label_shapes(
             raise InputError(f"{file_of_name[shape.name]} and {shape.file} both hold a shape named {shape.name}")
         file_of_name[shape.name] = shape.file
 
+    for key, column in (("label", options.columns.label), ("subject", options.columns.subject)):
+        if column and not options.labels and not any((shape.metadata or {}).get(key) for shape in shapes):
+            raise InputError(
+                f"{shapes[0].file} has no column {column!r}; if another file has it, give that as folder:labels=FILE"
+            )
+
     clips: Sequence[Clip | None]
     if options.labels:
         clips = clips_from_list(shapes, options)
@@ -199,8 +206,8 @@ def clips_from_list(shapes: Sequence[AnnotatedShape], options: FolderOptions) ->
         [position] = positions
         if clips[position] is not None:
             raise InputError(f"{location}: the shape {shapes[position].name} is listed twice")
-        metadata_in_file = shapes[position].metadata or {}
-        clips[position] = clip_list.clip_with_metadata({**metadata_in_file, **{k: v for k, v in cells.items() if v}})
+        filled_cells = {key: cell for key, cell in cells.items() if cell}
+        clips[position] = clip_list.clip_with_metadata({**(shapes[position].metadata or {}), **filled_cells})
     return clips
 
 
@@ -242,14 +249,14 @@ def unread_text_files(files: DataFiles, outline_paths: Sequence[str]) -> list[st
 
 
 def draw_into_store(shapes: Sequence[AnnotatedShape]) -> list[store.StoredClip]:
-    """Store each shape in the frame of its image, or alone if that image is larger than a frame may be."""
+    """Store each shape in the frame of its image, or alone if that image is over the limit of pixels."""
     stored_masks = []
     for shape in shapes:
         try:
             pixels, top, left, (height, width) = shape.draw()
         except InputError as error:
             raise InputError(f"{shape.file}, shape {shape.name}: {error}") from None
-        if not 0 < height * width <= limits.FRAME_PIXELS:
+        if not 0 < height * width <= limits.STILL_IMAGE_PIXELS:
             stored_masks.append(store.store_masks(np.pad(pixels, CROP_MARGIN)[np.newaxis]))
         else:
             stored_masks.append(store.store_cropped_masks(pixels[np.newaxis], (top, left), (height, width)))

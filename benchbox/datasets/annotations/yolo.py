@@ -197,7 +197,7 @@ def read_image_size(files: DataFiles, path: str) -> ImageSize:
             stream: Any = io.BytesIO(files.read_bytes(path, limits.PACKED_CLIP_BYTES))
         else:
             stream = path
-        with Image.open(stream, formats=images.FORMATS) as image:
+        with Image.open(stream, formats=images.PILLOW_FORMATS) as image:
             # Asking a PNG file for EXIF data that its header lacks would decode all of it.
             has_exif = image.format != "PNG" or "exif" in image.info
             is_turned = has_exif and image.getexif().get(ExifTags.Base.Orientation) in QUARTER_TURNS

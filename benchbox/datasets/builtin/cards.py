@@ -5,6 +5,7 @@ import textwrap
 import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 TERMS = (
@@ -32,8 +33,6 @@ class Card:
         steps = [*self.steps, f"Put the files, packed or not, in {folder}, or give their place to --data."]
         return [f"{number}. {step}" for number, step in enumerate(steps, 1)]
 
-    numbered = numbered_steps
-
     def to_markdown(self) -> str:
         lines = [
             f"# {self.title}",
@@ -55,6 +54,7 @@ class Card:
         )
 
 
+@cache
 def dataset_cards() -> dict[str, Card]:
     """Return the card of each built-in dataset by its name. A card with `like` inherits the other card's fields."""
     tables = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
