@@ -1,5 +1,6 @@
 """The splits that a protocol makes of a dataset's clips."""
 
+import itertools
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, cast
@@ -71,6 +72,7 @@ class Split(Struct, frozen=True):
 
     def within(self, positions: Sequence[int]) -> "Split":
         """Translate a split of some selected clips into a split of all the clips, given the selection's positions."""
+        positions = tuple(positions)
         fit, gallery, probe = (
             tuple(positions[index] for index in part) for part in (self.fit, self.gallery, self.probe)
         )
@@ -97,13 +99,16 @@ class AllClipsExcept(Sequence[int]):
         return self.clip_count - len(self.excluded)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        return np.delete(np.arange(self.clip_count, dtype=dtype), self.excluded)
+        return np.delete(np.arange(self.clip_count, dtype=dtype), np.array(self.excluded, int))
 
     def __iter__(self) -> Iterator[int]:
-        return iter(np.asarray(self).tolist())
+        return itertools.filterfalse(set(self.excluded).__contains__, range(self.clip_count))
+
+    def __contains__(self, position: object) -> bool:
+        return position in range(self.clip_count) and position not in self.excluded
 
     def __getitem__(self, index: Any) -> Any:
-        return tuple(self)[index]
+        return np.asarray(self)[index].tolist()
 
     def __add__(self, other: Sequence[int]) -> tuple[int, ...]:
         return (*self, *other)

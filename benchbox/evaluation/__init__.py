@@ -1,1 +1,1 @@
-"""From features to predictions: protocols, tuning, fitting, neighbours and voting."""
+"""From features to predictions and scores: protocols, tuning, fitting, distances, retrieval and voting."""

@@ -1,4 +1,4 @@
-"""Making an estimator afresh, and fitting it."""
+"""Making new estimators, fitting them, and predicting with a fitted classifier."""
 
 import inspect
 from collections.abc import Iterable, Sequence
@@ -13,8 +13,9 @@ from benchbox.core.clips import ClipInfo
 from benchbox.core.components import Classifier, Component
 from benchbox.core.errors import InputError, PluginError, blame_plugin
 from benchbox.core.prototype import EstimatorFactory
+from benchbox.evaluation.interfaces import FollowsScores
 from benchbox.evaluation.methods import takes_sequences_or_sets
-from benchbox.evaluation.voting import WindowPredictions, classes_of
+from benchbox.evaluation.voting import WindowPredictions, encode_by_first_appearance
 from benchbox.extraction.feature_table import FeatureTable
 from benchbox.extraction.rows import Rows
 from benchbox.registry.spec import Choice
@@ -24,7 +25,7 @@ from benchbox.runtime.resources import free_memory
 
 @dataclass(frozen=True, eq=False)
 class Targets:
-    """What a learner may know of clips or rows, besides their features."""
+    """The labels and subjects of clips or windows. A learner gets nothing else besides the features."""
 
     labels: Array
     subjects: Array
@@ -36,49 +37,52 @@ class Targets:
     def __getitem__(self, positions: Array) -> "Targets":
         return Targets(self.labels[positions], self.subjects[positions])
 
-    def unlabelled(self) -> "Targets":
+    def without_labels(self) -> "Targets":
         return Targets(np.full(len(self.labels), "unknown"), self.subjects)
 
 
 def make_estimator(choice: Choice[Component], seed: int) -> Any:
-    """A new estimator, with the run's seed wherever it would otherwise draw its own."""
+    """Make a new, unfitted estimator, with the run's seed wherever it would otherwise draw a random one."""
     with blame_plugin(str(choice)):
         estimator = choice()
         if hasattr(estimator, "__sklearn_clone__"):
-            # It, or a step of it, may be one object that would carry what it learns.
+            # The function may return one shared object, or hold one as a step, which would keep what it learns.
             estimator = EstimatorFactory(estimator)()
         elif estimator is choice():
             raise PluginError("its function must make a new estimator each time, or one split would learn from another")
-        settle(estimator, seed, set())
+        set_random_state_and_score_shape(estimator, seed, set())
     return estimator
 
 
-def settle(value: Any, seed: int, seen: set[int]) -> None:
-    """In an estimator, its parts, its cross-validation and its grids: seed what is not, and ask for a score a class."""
-    if id(value) in seen or inspect.isclass(value) or inspect.ismodule(value):
+def set_random_state_and_score_shape(value: Any, seed: int, visited_ids: set[int]) -> None:
+    """Seed an estimator and all its steps, cross-validators and grids, and make them give one score per class."""
+    if id(value) in visited_ids or inspect.isclass(value) or inspect.ismodule(value):
         return
-    is_root = not seen
-    seen.add(id(value))
-    parts: Iterable[Any] = ()
+    is_root = not visited_ids
+    visited_ids.add(id(value))
+    children: Iterable[Any] = ()
     if isinstance(value, dict):
-        parts = value.values()
+        children = value.values()
     elif isinstance(value, list | tuple):
-        parts = value
+        children = value
     elif is_root or hasattr(value, "fit") or hasattr(value, "random_state"):
         if getattr(value, "random_state", seed) is None:
             value.random_state = seed
         if getattr(value, "decision_function_shape", "") == "ovo":
             value.decision_function_shape = "ovr"
-        parts = getattr(value, "__dict__", {}).values()
-    for part in parts:
-        settle(part, seed, seen)
+        children = getattr(value, "__dict__", {}).values()
+    for child in children:
+        set_random_state_and_score_shape(child, seed, visited_ids)
 
 
-def fitted(choice: Choice[Any], features: Any, targets: Targets, seed: int, workers: Workers = INLINE) -> Any:
+def fit_new_estimator(
+    choice: Choice[Any], features: Any, targets: Targets, seed: int, workers: Workers = INLINE
+) -> Any:
+    """Make an estimator and fit it, passing the subjects and the workers' `map` if it asks for them."""
     estimator = make_estimator(choice, seed)
     with blame_plugin(str(choice)):
         options: dict[str, Any] = {}
-        if inspect.ismethod(estimator.fit) and "parallel_map" in inspect.signature(estimator.fit).parameters:
+        if supports_parallel_fit(estimator):
             options["parallel_map"] = partial(workers.map, nogil=choice.component.nogil)
         if requests_groups(estimator):
             from sklearn import config_context
@@ -92,6 +96,11 @@ def fitted(choice: Choice[Any], features: Any, targets: Targets, seed: int, work
     return estimator
 
 
+def supports_parallel_fit(estimator: Any) -> bool:
+    """Whether it follows `SupportsParallelFit`. `isinstance` cannot tell, since it does not look at parameters."""
+    return inspect.ismethod(estimator.fit) and "parallel_map" in inspect.signature(estimator.fit).parameters
+
+
 def requests_groups(estimator: Any) -> bool:
     """Whether a scikit-learn estimator has a part, such as `GroupKFold`, that declares a need for groups."""
     try:
@@ -101,69 +110,77 @@ def requests_groups(estimator: Any) -> bool:
 
 
 def require_fits_in_memory(rows: Rows) -> Rows:
-    """Rows that an estimator needs in memory at once, refused if they cannot be."""
-    needed = 4 * rows.width * max(int(rows.steps.sum()), len(rows) * rows.length)
-    free = free_memory()
-    if needed > free:
+    """Return the rows, or raise `InputError` if they could not all be read into memory."""
+    needed_bytes = 4 * rows.width * max(int(rows.steps.sum()), len(rows) * rows.length)
+    free_bytes = free_memory()
+    if needed_bytes > free_bytes:
         raise InputError(
-            f"it needs {needed / 2**20:,.0f} MiB of features in memory, and {free / 2**20:,.0f} MiB are free; "
-            "put --transform pca before it, or use nn"
+            f"it needs {needed_bytes / 2**20:,.0f} MiB of features in memory, and {free_bytes / 2**20:,.0f} MiB are "
+            "free; put --transform pca before it, or use nn"
         )
     return rows
 
 
+def read_features(rows: Rows, *, as_list: bool) -> Any:
+    """Read features from disk as a matrix, or as a list with a `(T, D)` array per window."""
+    require_fits_in_memory(rows)
+    return rows.sequences() if as_list else np.asarray(rows)
+
+
 @dataclass(frozen=True)
 class FittedClassifier:
+    """A fitted estimator. Calling it with a table of features classifies every window in the table."""
+
     choice: Choice[Classifier]
     estimator: Any
     classes: Array
 
     def __call__(self, table: FeatureTable) -> WindowPredictions:
-        rows = table.rows
-        predicted, scores = [np.zeros(0, int)], []
+        predicted_blocks, score_blocks = [np.zeros(0, int)], []
         with blame_plugin(str(self.choice)):
-            follows = getattr(self.estimator.predict, "follows_scores", False)
-            for part in rows.slices():
-                features = as_taken(self.choice, rows[part])
-                found = self.scores(features)
-                predicted.append(found.argmax(axis=1) if follows and found is not None else self.predicted(features))
-                if found is not None:
-                    scores.append(found)
-        return WindowPredictions(
-            self.classes, np.concatenate(predicted), np.concatenate(scores) if scores else None, table.owners
-        )
+            predict = getattr(self.estimator.predict, "__func__", self.estimator.predict)
+            predicts_highest_score = isinstance(predict, FollowsScores) and predict.follows_scores
+            for block in table.rows.slices():
+                features = read_features(table.rows[block], as_list=takes_sequences_or_sets(self.choice))
+                scores = self.score_classes(features)
+                if scores is not None:
+                    score_blocks.append(scores)
+                if scores is not None and predicts_highest_score:
+                    predicted_blocks.append(scores.argmax(axis=1))
+                else:
+                    predicted_blocks.append(self.predict_class_codes(features))
+        all_scores = np.concatenate(score_blocks) if score_blocks else None
+        return WindowPredictions(self.classes, np.concatenate(predicted_blocks), all_scores, table.owners)
 
-    def predicted(self, features: Any) -> Array:
-        position = {name: index for index, name in enumerate(self.classes.tolist())}
+    def predict_class_codes(self, features: Any) -> Array:
+        """Return the position in `classes` of each window's predicted label."""
+        code_of_label = {label: code for code, label in enumerate(self.classes.tolist())}
         labels = np.asarray(self.estimator.predict(features))
-        if labels.shape != (len(features),) or not set(labels.tolist()) <= set(position):
+        if labels.shape != (len(features),) or not set(labels.tolist()) <= set(code_of_label):
             raise PluginError(f"predict must give one of the training labels per window, not {labels[:3]!r}")
-        return np.array([position[label] for label in labels.tolist()])
+        return np.array([code_of_label[label] for label in labels.tolist()])
 
-    def scores(self, features: Any) -> Array | None:
-        method = getattr(self.estimator, "decision_function", None) or getattr(self.estimator, "predict_proba", None)
-        if method is None:
+    def score_classes(self, features: Any) -> Array | None:
+        """Return a score per window for each of `classes`, or None if the estimator does not give such scores."""
+        scorer = getattr(self.estimator, "decision_function", None) or getattr(self.estimator, "predict_proba", None)
+        if scorer is None:
             return None
-        scores = np.asarray(method(features), float)
-        scores = np.stack([-scores, scores], axis=1) if scores.ndim == 1 else scores
-        columns = list(getattr(self.estimator, "classes_", sorted(self.classes)))
-        if scores.shape != (len(features), len(columns)):
+        scores = np.asarray(scorer(features), float)
+        if scores.ndim == 1:  # With two classes, scikit-learn scores only the second.
+            scores = np.stack([-scores, scores], axis=1)
+        column_labels = list(getattr(self.estimator, "classes_", sorted(self.classes)))
+        if scores.shape != (len(features), len(column_labels)):
             return None
         if np.isnan(scores).any():
             raise PluginError("its scores hold NaN")
-        return scores[:, [columns.index(name) for name in self.classes]]
-
-
-def as_taken(choice: Choice[Classifier], rows: Rows) -> Array | list[Array]:
-    return (
-        require_fits_in_memory(rows).sequences()
-        if takes_sequences_or_sets(choice)
-        else np.asarray(require_fits_in_memory(rows))
-    )
+        column_of_label = {label: column for column, label in enumerate(column_labels)}
+        return scores[:, [column_of_label[label] for label in self.classes]]
 
 
 def fit_classifier(choice: Choice[Classifier], gallery: FeatureTable, targets: Targets, seed: int) -> FittedClassifier:
-    own = targets[gallery.owners]
+    """Fit a new classifier on the gallery's windows. `targets` has an entry for every clip of the dataset."""
+    window_targets = targets[gallery.owners]
     with blame_plugin(str(choice)):
-        features = as_taken(choice, gallery.rows)
-    return FittedClassifier(choice, fitted(choice, features, own, seed), classes_of(own.labels)[0])
+        features = read_features(gallery.rows, as_list=takes_sequences_or_sets(choice))
+    classes, _ = encode_by_first_appearance(window_targets.labels)
+    return FittedClassifier(choice, fit_new_estimator(choice, features, window_targets, seed), classes)

@@ -1,4 +1,4 @@
-"""A way from masks to labels, and what each of its learners is given."""
+"""A pipeline of components from masks to labels, and the checks that its steps fit together."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,41 +14,46 @@ from benchbox.registry.spec import Choice
 
 @dataclass(frozen=True)
 class Pipeline:
-    """One descriptor, with all that comes before and after it."""
+    """One descriptor with its filters and windows, followed by transforms and a classifier."""
 
     recipe: FeatureRecipe
     transforms: tuple[Choice[Transform], ...]
     classifier: Choice[Classifier]
     weight: float = 1.0
-    """In a fusion."""
+    """The weight of its distances in a fusion."""
 
     @property
     def chain(self) -> list[Choice[Transform] | Choice[Descriptor]]:
-        """What is fitted before the classifier."""
+        """The steps that are fitted before the classifier: a trained descriptor, then the transforms."""
         descriptor = self.recipe.descriptor
-        return [descriptor, *self.transforms] if descriptor.component.learns else [*self.transforms]
+        if descriptor.component.learns:
+            return [descriptor, *self.transforms]
+        return [*self.transforms]
 
     @property
     def nogil(self) -> bool:
+        """Whether all its fitted steps and its classifier can run in threads."""
         return all(choice.component.nogil for choice in [*self.chain, self.measurer])
 
     @property
     def measurer(self) -> Choice[Classifier] | Choice[Descriptor]:
-        """Whose code classifies."""
-        return self.recipe.descriptor if self.classifier.component.descriptor_distance else self.classifier
+        """The component that compares probes with the gallery: the classifier, or the descriptor under `match`."""
+        if self.classifier.component.descriptor_distance:
+            return self.recipe.descriptor
+        return self.classifier
 
     def keeps_steps(self, position: int) -> bool:
-        """Whether the transform at a position of `chain` maps each step by itself, since a later learner needs them."""
-        later: list[Choice[Any]] = [*self.chain[position + 1 :], self.classifier]
-        return self.classifier.component.descriptor_distance or any(map(takes_sequences_or_sets, later))
+        """Whether the transform at a position of `chain` must map each time step alone, as a later step needs them."""
+        later_steps: list[Choice[Any]] = [*self.chain[position + 1 :], self.classifier]
+        return self.classifier.component.descriptor_distance or any(map(takes_sequences_or_sets, later_steps))
 
     def spans_windows(self, form: Form) -> bool:
-        """Whether a learner takes a clip's windows together, given what the descriptor gives."""
-        has_steps = form != "vector" and not self.recipe.descriptor.component.learns
+        """Whether some step takes all the windows of a clip as one sequence, given the form of the features."""
+        has_time_steps = form != "vector" and not self.recipe.descriptor.component.learns
         for choice in filter(takes_sequences_or_sets, [*self.transforms, self.classifier]):
-            if not has_steps and not choice.declares("within_windows"):
+            if not has_time_steps and not choice.declares("within_windows"):
                 return True
-            has_steps = False
+            has_time_steps = False
         return False
 
 
@@ -56,30 +61,39 @@ Method = tuple[Pipeline, ...]
 """One pipeline, or several whose distances are fused."""
 
 
-def takes_sequences_or_sets(choice: Choice[Any]) -> bool:
-    return bool(choice.component.sequences or choice.component.sets)
+def takes_sequences_or_sets(learner: Choice[Any]) -> bool:
+    """Whether a transform or classifier takes a list of arrays, and not a matrix."""
+    return bool(learner.component.sequences or learner.component.sets)
 
 
 def check_fit(pipeline: Pipeline, sample: ClipFeatures) -> None:
-    """Refuse learners that cannot take the descriptor's features."""
+    """Raise `InputError` if the transforms or the classifier cannot take features like those of a sample clip."""
     classifier, descriptor = pipeline.classifier, pipeline.recipe.descriptor
-    learners: Sequence[Choice[Any]] = [*pipeline.transforms, classifier]
-    taker = next(filter(takes_sequences_or_sets, learners), None)
     if classifier.component.descriptor_distance and not descriptor.component.distance:
         raise InputError(f"{classifier} needs a descriptor with a distance of its own, and {descriptor} has none")
     if descriptor.component.learns:
         return
-    if sample.form == "set" and not (taker.declares("sets") if taker else classifier.component.descriptor_distance):
+
+    learners: Sequence[Choice[Any]] = [*pipeline.transforms, classifier]
+    list_learner = next(filter(takes_sequences_or_sets, learners), None)
+    accepts_sets = list_learner.declares("sets") if list_learner else classifier.component.descriptor_distance
+    if sample.form == "set" and not accepts_sets:
         raise InputError(
-            f"{descriptor} gives sets in no order, which {taker or classifier} cannot take; "
+            f"{descriptor} gives sets in no order, which {list_learner or classifier} cannot take; "
             "put --transform codebook, or pool without a pyramid, before it"
         )
-    single = sample.form == "vector" and pipeline.recipe.windows.component.whole and len(sample.steps) == 1
-    if single and taker is classifier:
-        raise InputError(f"{classifier} takes sequences, and {descriptor} gives one vector per clip; cut it in windows")
+
+    one_vector_per_clip = sample.form == "vector" and pipeline.recipe.windows.component.whole and len(sample.steps) == 1
+    if one_vector_per_clip and list_learner is classifier:
+        raise InputError(
+            f"{classifier} takes sequences, and {descriptor} gives a single vector; "
+            "use another classifier, or cut clips into windows with --windows sliding"
+        )
+
     if classifier.component.requires:
-        fixed = sample.form == "vector" or pipeline.recipe.window_length
+        has_fixed_length = sample.form == "vector" or pipeline.recipe.window_length
+        step_count = sample.steps[0] if has_fixed_length else JOINED_STEPS
         with blame_plugin(f"{classifier} cannot follow {descriptor}"):
-            classifier.component.requires(sample.values.shape[1] * (sample.steps[0] if fixed else JOINED_STEPS))
+            classifier.component.requires(sample.values.shape[1] * step_count)
             if pipeline.transforms:
                 raise InputError("it takes the descriptor's own features; use --transform none")

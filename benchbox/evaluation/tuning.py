@@ -1,69 +1,61 @@
-"""Choosing among a grid inside each split, from its training clips alone."""
+"""Nested cross-validation: choosing among a grid's methods inside each split, from its training clips alone."""
 
 from collections.abc import Callable, Sequence
 
-from benchbox.core.clips import ClipInfo, Task
+from benchbox.core.clips import Task
 from benchbox.core.components import Protocol
 from benchbox.core.errors import InputError, PluginError
 from benchbox.core.splits import Split
 from benchbox.core.tasks import TASKS
-from benchbox.evaluation.splitting import Clips, leave_out, positions, validate_splits
-from benchbox.evaluation.voting import SplitEvaluation, WindowPredictions, vote
+from benchbox.evaluation.splitting import Clips, group_positions, leave_out_each_group, validate_splits
+from benchbox.evaluation.voting import SplitEvaluation
 from benchbox.results import scores
 
-FOLDS = 5
+INNER_FOLDS = 5
 
 
 def inner_splits(protocol: Protocol, clips: Clips, split: Split, task: Task) -> tuple[Split, ...]:
-    """Splits of one split's training clips that pose the same question as the protocol does."""
-    inner = list((protocol.inner or folds)(clips, split, task))
-    if not inner or not all(part.gallery and part.fit for part in inner):
-        raise InputError(f"--tune: split {split.name!r} has too few training clips to split again")
+    """Split one split's training clips again, in a way that poses the same question as the protocol does."""
+    splits = list((protocol.inner or folds)(clips, split, task))
+    if not splits or not all(inner.gallery and inner.fit for inner in splits):
+        raise InputError(f"--tune: split {split.name!r} has too little training data to split again")
     training = {*split.fit, *split.gallery} - {*split.probe}
-    if not all(training.issuperset([*part.fit, *part.gallery, *part.probe]) for part in inner):
+    if not all(training.issuperset([*inner.fit, *inner.gallery, *inner.probe]) for inner in splits):
         raise PluginError(f"the inner splits of split {split.name!r} hold clips that it does not learn from")
     return tuple(
-        validate_splits(inner, clips, shares_recordings=protocol.shares_recordings, retrieval=protocol.retrieval)
+        validate_splits(splits, clips, shares_recordings=protocol.shares_recordings, retrieval=protocol.retrieval)
     )
 
 
 def folds(clips: Clips, split: Split, task: Task) -> list[Split]:
-    """The gallery's people dealt into folds; its recordings if people are the classes, or there is only one."""
-    own = [clips[position] for position in split.gallery]
-    groups = list(positions(own, lambda clip: clip.subject).values())
+    """Deal the subjects of a split's gallery into folds; or its recordings, in gait or if there is a single subject."""
+    gallery = [clips[position] for position in split.gallery]
+    groups = list(group_positions(gallery, lambda clip: clip.subject).values())
     if TASKS[task].identifies_people or len(groups) < 2:
-        groups = list(positions(own, lambda clip: clip.recording).values())
-    dealt = {str(fold): sum(groups[fold::FOLDS], ()) for fold in range(min(FOLDS, len(groups)))}
-    return [part.within(split.gallery) for part in leave_out(own, dealt)]
-
-
-def winners(
-    clips: Sequence[ClipInfo],
-    inner: Sequence[tuple[Split, ...]],
-    candidates: Sequence[Callable[[Sequence[Split]], list[WindowPredictions]]],
-) -> list[int]:
-    """For each outer split, the candidate best on its inner splits: by bull's-eye, clips, windows and order."""
-    distinct = list(dict.fromkeys(split for splits in inner for split in splits))
-    merits: list[list[tuple[float, ...]]] = [[] for _ in inner]
-    for predict in candidates:
-        predictions = {
-            split: vote(clips, split, found) for split, found in zip(distinct, predict(distinct), strict=True)
-        }
-        for merit, splits in zip(merits, inner, strict=True):
-            score = scores.scores(clips, [prediction for split in splits for prediction in predictions[split]])
-            bulls_eye = score.retrieval.bulls_eye if score.retrieval else 0
-            merit.append((bulls_eye, score.clip.accuracy, score.window.accuracy))
-    return [merit.index(max(merit)) for merit in merits]
+        groups = list(group_positions(gallery, lambda clip: clip.recording).values())
+    probes_of_fold = {
+        str(fold): [position for group in groups[fold::INNER_FOLDS] for position in group]
+        for fold in range(min(INNER_FOLDS, len(groups)))
+    }
+    return [inner.within(split.gallery) for inner in leave_out_each_group(gallery, probes_of_fold)]
 
 
 def choose_best_candidates(
-    clips: Sequence[ClipInfo],
-    inner: Sequence[tuple[Split, ...]],
+    clips: Clips,
+    inner_splits_per_split: Sequence[tuple[Split, ...]],
     candidates: Sequence[Callable[[Sequence[Split]], list[SplitEvaluation]]],
 ) -> list[int]:
-    def windows(
-        candidate: Callable[[Sequence[Split]], list[SplitEvaluation]],
-    ) -> Callable[..., list[WindowPredictions]]:
-        return lambda splits: [evaluation.window_predictions for evaluation in candidate(splits)]
+    """For each outer split, return the number of the candidate method that does best on its inner splits.
 
-    return winners(clips, inner, list(map(windows, candidates)))
+    The best has the highest bull's-eye score, then clip accuracy, then window accuracy. A tie goes to the first.
+    """
+    distinct_splits = list(dict.fromkeys(split for splits in inner_splits_per_split for split in splits))
+    merits_per_split: list[list[tuple[float, ...]]] = [[] for _ in inner_splits_per_split]
+    for evaluate_candidate in candidates:
+        evaluation_of = dict(zip(distinct_splits, evaluate_candidate(distinct_splits), strict=True))
+        for merits, splits in zip(merits_per_split, inner_splits_per_split, strict=True):
+            predictions = [prediction for split in splits for prediction in evaluation_of[split].predictions]
+            inner_scores = scores.scores(clips, predictions)
+            bulls_eye = inner_scores.retrieval.bulls_eye if inner_scores.retrieval else 0
+            merits.append((bulls_eye, inner_scores.clip.accuracy, inner_scores.window.accuracy))
+    return [merits.index(max(merits)) for merits in merits_per_split]

@@ -1,14 +1,18 @@
-"""Checking a result against itself and its protocol, which needs no data."""
+"""Checking a result against itself and against its protocol. This needs no data."""
 
+import functools
 import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from benchbox.core.clips import ClipInfo, Task
 from benchbox.core.components import Protocol
 from benchbox.core.errors import InputError, abbreviated_list
 from benchbox.core.splits import Split
@@ -23,69 +27,107 @@ from benchbox.results.schema import Prediction, Result
 
 
 def read_validated_result(path: Path, registry: Registry) -> Result:
+    """Read a result file, and raise `InputError` if it is not consistent."""
     result = result_file.read(path)
-    if found := mismatches(result, registry):
-        raise InputError(f"{path} cannot be ranked: {'; '.join(found)}")
+    if problems := mismatches(result, registry):
+        raise InputError(f"{path} cannot be ranked: {'; '.join(problems)}")
     return result
 
 
 def mismatches(result: Result, registry: Registry) -> list[str]:
-    """All that can be checked without the data. It runs no code but the installed protocols."""
-    if faults := list(malformed(result)):
-        return faults
+    """Describe each way in which a result contradicts itself. No code is run except the installed protocols."""
+    if problems := list(structural_problems(result)):
+        return problems
     protocol = installed_protocol(result, registry)
     by_view = protocol.component.by_view if protocol else result.by_view
-    return [*wrong_scores(result, by_view=by_view), *wrong_data(result), *against_protocol(result, protocol)]
+    problems = list(score_mismatches(result, by_view=by_view))
+    clips = tuple(result.clips)
+    if (fingerprint := dataset_fingerprint(clips)) != result.dataset.fingerprint:
+        problems.append(f"`dataset.fingerprint` is {result.dataset.fingerprint}, and `clips` give {fingerprint}")
+    return [*problems, *protocol_mismatches(result, protocol)]
+
+
+# The results on a leaderboard share their clips and splits, so what follows from those is computed once.
+dataset_fingerprint = functools.lru_cache(maxsize=1)(loading.fingerprint)
 
 
 def installed_protocol(result: Result, registry: Registry) -> Choice[Protocol] | None:
-    """The result's protocol, if it is at hand and reads no file, so that its splits can be derived again."""
-    for protocol in registry.called(Protocol, result.protocol.name):
-        if not any(parameter.is_path for parameter in parameters_of(protocol.function).values()):
-            with suppress(InputError):
-                return resolve_single_choice(Protocol, format_spec(result.protocol), registry)
+    """Return the result's protocol if it is installed and reads no file, so that its splits can be derived again."""
+    protocol = registry.find_recorded(Protocol, result.protocol)
+    if protocol and not any(parameter.is_path for parameter in parameters_of(protocol.function).values()):
+        with suppress(InputError):
+            return resolve_single_choice(Protocol, format_spec(result.protocol), registry)
     return None
 
 
-def malformed(result: Result) -> Iterator[str]:
-    """Faults that leave nothing to score."""
-    names = Counter(clip.name for clip in result.clips)
-    if not result.predictions:
+def describe_problem(problem: str, clip_names: Sequence[str]) -> Iterator[str]:
+    """Yield a message that names the clips with a problem, unless there are none."""
+    if clip_names:
+        yield f"{problem}: {len(clip_names)} ({abbreviated_list(clip_names)})"
+
+
+def structural_problems(result: Result) -> Iterator[str]:
+    """Yield the problems that would make it impossible to compute the scores."""
+    predictions, name_counts = result.predictions, Counter(map(attrgetter("name"), result.clips))
+    if not predictions:
         yield "`predictions` is empty"
-    yield from faulty("`clips` lists a clip twice", [name for name, count in names.items() if count > 1])
-    yield from faulty("predicted but not in `clips`", [p.clip for p in result.predictions if p.clip not in names])
-    others, size = retrieval.count_relevant(result.clips), len(result.clips)
-    ranked = [p for p in result.predictions if p.relevant]
-    unsound = [p.clip for p in ranked if not are_places(p.relevant, others.get(p.clip, 0), size)]
-    yield from faulty("`relevant` cannot be the places of its class", unsound)
-    strays = [p.clip for p in result.predictions for name, _ in p.nearest if name not in names]
-    yield from faulty("`nearest` names a clip that is not in `clips`", strays)
-    yield from faulty("predicted without a window", [p.clip for p in result.predictions if not p.windows])
+    yield from describe_problem("`clips` lists a clip twice", [name for name in name_counts if name_counts[name] > 1])
+    unknown = [prediction.clip for prediction in predictions if prediction.clip not in name_counts]
+    yield from describe_problem("predicted but not in `clips`", unknown)
+
+    if queries := [prediction for prediction in predictions if prediction.relevant or prediction.summary]:
+        counts, last_rank = retrieval.count_relevant_in(result), len(result.clips) - 1
+        invalid = [query.clip for query in queries if not is_valid_ranking(query, counts.get(query.clip, 0), last_rank)]
+        yield from describe_problem("`relevant` cannot be the ranks of its class", invalid)
+    invalid = [
+        probe.clip
+        for probe in filter(attrgetter("gallery_ranks"), predictions)
+        if not are_valid_ranks(probe.gallery_ranks, len(result.clips) - 1)
+    ]
+    yield from describe_problem("`gallery_ranks` cannot be ranks in the gallery", invalid)
+
+    with_neighbours = filter(attrgetter("nearest"), predictions)
+    with_strays = [each.clip for each in with_neighbours for name, _ in each.nearest if name not in name_counts]
+    yield from describe_problem("`nearest` names a clip that is not in `clips`", with_strays)
+    yield from describe_problem("predicted without a window", [each.clip for each in predictions if not each.windows])
 
 
-def are_places(places: list[int], most: int, size: int) -> bool:
-    return len(places) <= most and all(before < after for before, after in itertools.pairwise([0, *places, size]))
+def is_valid_ranking(query: Prediction, relevant_count: int, last_rank: int) -> bool:
+    """Whether a query's ranks, and its summary if it has one, are possible for a class with so many relevant clips."""
+    if len(query.relevant) > relevant_count or not are_valid_ranks(query.relevant, last_rank):
+        return False
+    if query.summary is None:
+        return True
+    precisions = [query.summary.average_precision, *query.summary.precision]
+    return (
+        len(query.relevant) <= query.summary.bulls_eye_hits <= relevant_count
+        and len(query.summary.precision) == len(retrieval.RECALL_LEVELS)
+        and all(0 <= precision <= 1 for precision in precisions)
+    )
 
 
-def faulty(fault: str, names: Sequence[str]) -> Iterator[str]:
-    if names:
-        yield f"{fault}: {len(names)} ({abbreviated_list(names)})"
+def are_valid_ranks(ranks: list[int], last_rank: int) -> bool:
+    """Whether the ranks rise strictly, from at least 1 to at most `last_rank`."""
+    return all(before < after for before, after in itertools.pairwise([0, *ranks, last_rank + 1]))
 
 
-def wrong_scores(result: Result, *, by_view: bool) -> Iterator[str]:
-    stored = {"scores": result.scores, "breakdown": result.breakdown}
-    derived = {
-        "scores": scores.scores(result.clips, result.predictions),
-        "breakdown": scores.breakdown(result.clips, result.predictions, by_view=by_view),
+def score_mismatches(result: Result, *, by_view: bool) -> Iterator[str]:
+    """Yield the first stored score, and the first entry of the breakdown, that the predictions do not give."""
+    clips, predictions, excludes_own_subject = result.clips, result.predictions, result.splits.excludes_own_subject
+    pairs = {
+        "scores": (result.scores, scores.scores(clips, predictions, excludes_own_subject=excludes_own_subject)),
+        "breakdown": (result.breakdown, scores.breakdown(clips, predictions, by_view=by_view)),
     }
-    for key in stored:
-        found = list(differences(key, msgspec.to_builtins(stored[key]), msgspec.to_builtins(derived[key])))
-        for field, stated, actual in found[:1]:
-            more = f" (and {len(found) - 1} more in `{key}`)" if len(found) > 1 else ""
-            yield f"`{field}` is {stated}, and the predictions give {actual}{more}"
+    for name, (stored, derived) in pairs.items():
+        if stored != derived:
+            first, *others = differences(name, msgspec.to_builtins(stored), msgspec.to_builtins(derived))
+            field, stored_value, derived_value = first
+            more = f" (and {len(others)} more in `{name}`)" if others else ""
+            yield f"`{field}` is {stored_value}, and the predictions give {derived_value}{more}"
 
 
 def differences(field: str, first: Any, second: Any) -> Iterator[tuple[str, Any, Any]]:
+    """Compare nested dictionaries, and yield the dotted path and both values of each entry that differs."""
     if isinstance(first, dict) and isinstance(second, dict):
         for key in first | second:
             yield from differences(f"{field}.{key}", first.get(key), second.get(key))
@@ -93,61 +135,114 @@ def differences(field: str, first: Any, second: Any) -> Iterator[tuple[str, Any,
         yield field, first, second
 
 
-def wrong_data(result: Result) -> Iterator[str]:
-    if (actual := loading.fingerprint(result.clips)) != result.dataset.fingerprint:
-        yield f"`dataset.fingerprint` is {result.dataset.fingerprint}, and `clips` give {actual}"
-
-
 def splits_of(result: Result, protocol: Choice[Protocol] | None) -> list[Split]:
+    """Return a result's splits: derived again by its protocol, or if that is None, as the result lists them."""
     if protocol:
         return splitting.make_splits(protocol, result.clips, result.dataset.task)
     if result.splits.listed is None:
         raise InputError("it is not installed, and the result does not list its splits")
-    stated = result.splits
+    declared = result.splits
     return splitting.validate_splits(
-        result.splits.listed, result.clips, shares_recordings=stated.shares_recordings, retrieval=stated.retrieval
+        result.splits.listed, result.clips, shares_recordings=declared.shares_recordings, retrieval=declared.retrieval
     )
 
 
-def against_protocol(result: Result, protocol: Choice[Protocol] | None) -> Iterator[str]:
-    clips, stated = result.clips, result.splits
+@dataclass(frozen=True)
+class ExpectedPredictions:
+    """What some splits require of a result's predictions."""
+
+    fingerprint: str
+    split_count: int
+    probes: list[tuple[str, str]]
+    """The names of the clip and the split of each prediction, in order."""
+    labels: dict[str, str]
+    gallery_labels: dict[str, frozenset[str]]
+    """By the split's name."""
+
+    @classmethod
+    def from_splits(
+        cls, splits: Sequence[Split], clips: Sequence[ClipInfo], excludes_own_subject: bool
+    ) -> "ExpectedPredictions":
+        counter = splitting.GalleryClassCounter(clips, blank=())
+        all_labels, gallery_labels = frozenset(counter.labels.tolist()), {}
+        for split in splits:
+            is_present = counter.count(split.gallery) > 0
+            gallery_labels[split.name] = (
+                all_labels if is_present.all() else frozenset(counter.labels[is_present].tolist())
+            )
+        return cls(
+            fingerprint=splitting.fingerprint(splits, excludes_own_subject=excludes_own_subject),
+            split_count=len(splits),
+            probes=[(clips[position].name, split.name) for split in splits for position in split.probe],
+            labels={clip.name: clip.label for clip in clips},
+            gallery_labels=gallery_labels,
+        )
+
+
+@functools.lru_cache(maxsize=2)
+def expected_under_protocol(
+    protocol: Choice[Protocol], clips: tuple[ClipInfo, ...], task: Task, excludes_own_subject: bool
+) -> ExpectedPredictions:
+    splits = splitting.make_splits(protocol, list(clips), task)
+    return ExpectedPredictions.from_splits(splits, clips, excludes_own_subject)
+
+
+def protocol_mismatches(result: Result, protocol: Choice[Protocol] | None) -> Iterator[str]:
+    """Yield the ways in which a result's splits and predictions are not those of its protocol."""
+    stored, clips = result.splits, tuple(result.clips)
     try:
-        splits = splits_of(result, protocol)
+        if protocol:
+            expected = expected_under_protocol(protocol, clips, result.dataset.task, stored.excludes_own_subject)
+        else:
+            expected = ExpectedPredictions.from_splits(splits_of(result, None), clips, stored.excludes_own_subject)
     except InputError as error:
         yield f"protocol {result.protocol.name!r}: {error}"
         return
-    if protocol and stated.unit != protocol.component.unit:
-        yield f"`splits.unit` is {stated.unit}, and the protocol's is {protocol.component.unit}"
-    actual = splitting.fingerprint(splits)
-    if (stated.fingerprint, stated.count) != (actual, len(splits)):
-        yield f"`splits` are {stated.count} ({stated.fingerprint}), and the protocol gives {len(splits)} ({actual})"
-    probes = Counter((clips[position].name, split.name) for split in splits for position in split.probe)
-    answered = Counter((prediction.clip, prediction.split) for prediction in result.predictions)
-    if probes.items() != answered.items():
-        yield from faulty("probes without a prediction", [clip for clip, _ in probes - answered])
-        yield from faulty("predicted twice, or not a probe of its split", [clip for clip, _ in answered - probes])
-    labels = {clip.name: clip.label for clip in clips}
-    classes = {split.name: {clips[position].label for position in split.gallery} for split in splits}
-    faults = defaultdict(list)
-    for one in result.predictions:
-        if one.split in classes and (fault := fault_of(one, labels[one.clip], classes[one.split])):
-            faults[fault].append(one.clip)
-    for fault, names in faults.items():
-        yield from faulty(fault, names)
+    if protocol and stored.unit != protocol.component.unit:
+        yield f"`splits.unit` is {stored.unit}, and the protocol's is {protocol.component.unit}"
+    if (stored.fingerprint, stored.count) != (expected.fingerprint, expected.split_count):
+        yield (
+            f"`splits` are {stored.count} ({stored.fingerprint}), "
+            f"and the protocol gives {expected.split_count} ({expected.fingerprint})"
+        )
+
+    predicted = list(map(attrgetter("clip", "split"), result.predictions))
+    if predicted != expected.probes:
+        missing, extra = Counter(expected.probes) - Counter(predicted), Counter(predicted) - Counter(expected.probes)
+        yield from describe_problem("probes without a prediction", [clip for clip, _ in missing])
+        yield from describe_problem("predicted twice, or not a probe of its split", [clip for clip, _ in extra])
+
+    clips_with_problem = defaultdict(list)
+    for prediction in result.predictions:
+        gallery_labels = expected.gallery_labels.get(prediction.split)
+        if gallery_labels and (problem := vote_problem(prediction, expected.labels[prediction.clip], gallery_labels)):
+            clips_with_problem[problem].append(prediction.clip)
+    for problem, clip_names in clips_with_problem.items():
+        yield from describe_problem(problem, clip_names)
 
 
-def fault_of(prediction: Prediction, label: str, classes: set[str]) -> str | None:
-    """Classes are ranked by votes first, so the votes bound the true class's rank."""
-    windows, rank = prediction.windows, prediction.rank
-    votes = {name: windows.count(name) for name in set(windows)}
-    if votes.get(prediction.predicted, 0) < max(votes.values()):
-        return "the clip's prediction did not win its windows' vote"
-    if windows != [None] and not votes.keys() <= classes:
-        return "a class is predicted that the split's gallery lacks"
-    if own := votes.get(label):
-        ahead, level = sum(count > own for count in votes.values()), sum(count >= own for count in votes.values())
+def vote_problem(prediction: Prediction, label: str, gallery_labels: frozenset[str]) -> str | None:
+    """Say how a prediction or its rank contradicts its windows' votes, or return None if it does not."""
+    windows, rank, is_correct = prediction.windows, prediction.rank, prediction.predicted == label
+    # Classes are ranked by their votes first, so the votes give the best and the worst rank of the true class.
+    if len(windows) == 1:  # The commonest case, which needs no counting.
+        won_vote, labels_are_known = (
+            prediction.predicted == windows[0],
+            windows[0] in gallery_labels or windows == [None],
+        )
+        best_rank, worst_rank = (1, 1) if windows[0] == label else (2, len(gallery_labels))
     else:
-        ahead, level = len(votes), len(classes)
-    right = prediction.predicted == label
-    possible = rank is None or (prediction.predicted is not None and label in classes and ahead < rank <= level)
-    return None if possible and right == (rank == 1) else "the rank does not fit the prediction and its votes"
+        votes = {name: windows.count(name) for name in set(windows)}
+        won_vote = votes.get(prediction.predicted, 0) == max(votes.values())
+        labels_are_known, true_votes = votes.keys() <= gallery_labels, votes.get(label, 0)
+        best_rank = 1 + sum(count > true_votes for count in votes.values())
+        worst_rank = sum(count >= true_votes for count in votes.values()) if true_votes else len(gallery_labels)
+    if not won_vote:
+        return "the clip's prediction did not win its windows' vote"
+    if not labels_are_known:
+        return "a class is predicted that the split's gallery lacks"
+    can_be_ranked = prediction.predicted is not None and label in gallery_labels
+    rank_is_possible = rank is None or (can_be_ranked and best_rank <= rank <= worst_rank)
+    if not rank_is_possible or is_correct != (rank == 1):
+        return "the rank does not fit the prediction and its votes"
+    return None

@@ -1,4 +1,4 @@
-"""Going back from a result to its data, and to its distances."""
+"""`benchbox.distances`: the matrix of distances behind a result of retrieval."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,36 +9,20 @@ from benchbox.core.arguments import validate_arguments
 from benchbox.core.arrays import Array
 from benchbox.core.errors import InputError
 from benchbox.datasets.loading import LoadedDataset, load_dataset
+from benchbox.evaluation.retrieval import check_distance_matrix_fits
 from benchbox.experiments import reproduction
-from benchbox.experiments.batch import Batch
 from benchbox.experiments.consistency import read_validated_result
-from benchbox.experiments.outcome import build_result
-from benchbox.experiments.planning import plan_runs
+from benchbox.experiments.running import describe_single_run, evaluate_run
 from benchbox.registry.discovery import Registry, load_registry
-from benchbox.results.schema import Result
+from benchbox.results.retrieval import MAX_HIT_RANKS
+from benchbox.results.schema import Prediction, Result
 from benchbox.runtime.executor import open_executor
 
 
-def load_result_with_data(
-    result: Any, dataset: Any, data: str | Path | None, registry: Registry
-) -> tuple[Result, LoadedDataset]:
-    """A result or its file, and the data that it was run on, with the clips in the same order."""
-    if not isinstance(result, Result | str | Path):
-        raise InputError("expected a result, or its file")
-    found = result if isinstance(result, Result) else read_validated_result(Path(result), registry)
-    loaded = load_dataset(
-        dataset or reproduction.experiment_from_result(found).dataset, data, found.dataset.where, registry
-    )
-    if loaded.info.fingerprint != found.dataset.fingerprint:
-        raise InputError(
-            f"the data at hand ({loaded.info.fingerprint}) is not the result's ({found.dataset.fingerprint})"
-        )
-    return found, loaded
-
-
 class Distances(NamedTuple):
+    """The distances among the images of a dataset, and the name of each row and column."""
+
     matrix: Array
-    """From each query, in rows, to each clip. It is NaN within a recording, and for a blank clip."""
     clips: list[str]
 
 
@@ -46,19 +30,71 @@ class Distances(NamedTuple):
 def distances(
     result: Result | str | Path, *, dataset: Any = None, data: str | Path | None = None, plugin: Any = None
 ) -> Distances:
-    """Compute again the distances that a result of retrieval ranked by."""
+    """Compute again the distances by which a result of retrieval ranked its images.
+
+    Parameters
+    ----------
+    result : Result or path
+        A result of the protocol `retrieval`, or its file.
+    dataset : Dataset, optional
+        The dataset, if the result was run on one that was made in Python.
+    data : path, optional
+        Where the dataset's files are, if they are not in the usual place.
+    plugin : path or list of paths, optional
+        The plugin files that the result was run with.
+
+    Returns
+    -------
+    matrix : ndarray of shape (images, images)
+        Row i holds the distances from query i, after any fusion and reranking. It is NaN for what the query did not
+        rank: its own subject and recording, and blank images.
+    clips : list of str
+        The name of the image in each row and column.
+
+    Examples
+    --------
+    >>> import benchbox
+    >>> [result] = benchbox.run("fourier", dataset="kimia-99")  # doctest: +SKIP
+    >>> matrix, names = benchbox.distances(result)  # doctest: +SKIP
+    """
     registry = load_registry(plugin)
-    found, loaded = load_result_with_data(result, dataset, data, registry)
-    if not found.splits.retrieval:
+    result = read_result(result, registry)
+    if not result.splits.retrieval:
         raise InputError("only a result of retrieval has one matrix of distances; run with --protocol retrieval")
-    [run] = plan_runs(reproduction.experiment_from_result(found), loaded, registry)
-    matrix = np.full((len(found.clips),) * 2, np.nan)
-    with open_executor() as place:
-        outcome = Batch(loaded, [run], place).perform(run)
-        if build_result(loaded, run, outcome).predictions != found.predictions:
-            raise InputError("the result's method now ranks the shapes differently; its features or code have changed")
-        for verdicts in outcome.verdicts:
-            assert verdicts.neighbours is not None and verdicts.distances is not None
-            rows, places = np.nonzero(verdicts.neighbours >= 0)
-            matrix[verdicts.owners[rows], verdicts.neighbours[rows, places]] = verdicts.distances[rows, places]
-    return Distances(matrix, [clip.name for clip in found.clips])
+    check_distance_matrix_fits(len(result.clips))
+    loaded = load_data_of_result(result, dataset, data, registry)
+    with open_executor() as executor:
+        run, features = describe_single_run(reproduction.experiment_from_result(result), loaded, registry, executor)
+        evaluations = evaluate_run(run, features, executor.workers, keep_distances=True).by_split
+
+    predictions = [prediction for evaluation in evaluations for prediction in evaluation.predictions]
+    if list(map(top_of_ranking, predictions)) != list(map(top_of_ranking, result.predictions)):
+        raise InputError("the result's method now ranks the images differently; its features or code have changed")
+    matrix = np.full((len(result.clips), len(result.clips)), np.nan)
+    for split, evaluation in zip(run.splits, evaluations, strict=True):
+        matrix[list(split.probe)] = evaluation.distances
+    return Distances(matrix, [clip.name for clip in result.clips])
+
+
+def top_of_ranking(prediction: Prediction) -> tuple[str | None, list[int]]:
+    """Return a query's predicted label and its hits among the first ranks, which every result stores in full."""
+    return prediction.predicted, [rank for rank in prediction.relevant if rank <= MAX_HIT_RANKS]
+
+
+def read_result(result_or_path: Any, registry: Registry) -> Result:
+    if isinstance(result_or_path, Result):
+        return result_or_path
+    if not isinstance(result_or_path, str | Path):
+        raise InputError("expected a result, or its file")
+    return read_validated_result(Path(result_or_path), registry)
+
+
+def load_data_of_result(result: Result, dataset: Any, data: str | Path | None, registry: Registry) -> LoadedDataset:
+    """Load the data that a result was run on, whose clips are then in the result's order."""
+    dataset = dataset or reproduction.experiment_from_result(result).dataset
+    loaded = load_dataset(dataset, data, result.dataset.where, registry)
+    if loaded.info.fingerprint != result.dataset.fingerprint:
+        raise InputError(
+            f"the data at hand ({loaded.info.fingerprint}) is not the result's ({result.dataset.fingerprint})"
+        )
+    return loaded

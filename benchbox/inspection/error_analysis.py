@@ -16,7 +16,7 @@ from benchbox.datasets.loading import LoadedDataset
 from benchbox.experiments.consistency import installed_protocol, splits_of
 from benchbox.extraction.clip_features import apply_filters, clip_seed
 from benchbox.inspection.dataset_survey import CELL, strip
-from benchbox.inspection.distance_matrix import load_result_with_data
+from benchbox.inspection.distance_matrix import load_data_of_result, read_result
 from benchbox.registry.choosing import resolve_single_choice
 from benchbox.registry.discovery import Registry, load_registry
 from benchbox.registry.spec import format_spec
@@ -50,7 +50,8 @@ def errors(
 ) -> list[Figure]:
     """Pages of each wrong clip beside its match and the nearest of its true class, or of a query's nearest shapes."""
     registry = load_registry(plugin)
-    found, loaded = load_result_with_data(result, dataset, data, registry)
+    found = read_result(result, registry)
+    loaded = load_data_of_result(found, dataset, data, registry)
     wrong = mistakes(found)
     shown = sorted(wrong, key=lambda prediction: not prediction.nearest)[: rows * pages]
     what = "queries miss some of their class, worst first" if found.scores.retrieval else "answers are wrong"

@@ -1,68 +1,116 @@
-"""Format 2, for large results: format 1 with its clips and predictions in columns, compressed."""
+"""Format 2, for large results. It is format 1 with the clips and the predictions stored as compressed columns."""
 
 import base64
+import functools
+import itertools
 import lzma
-import sys
-from collections.abc import Iterator
-from typing import Any, TypeAlias
+from collections.abc import Sequence
+from typing import Any
 
 import msgspec
+from msgspec import Struct
 
 from benchbox.core.clips import ClipInfo
-from benchbox.results.schema import Prediction, Result
+from benchbox.results.schema import Prediction, RankingSummary, Result
 
 FORMAT = 2
 MAX_BYTES = 2**29
-Columns: TypeAlias = tuple[
-    list[int],
-    list[str],
-    list[str | bool | None],
-    list[int | None],
-    list[list[str | None] | bool],
-    list[list[tuple[int, float]]],
-    list[list[int]],
-]
-"""The fields of the predictions, as `pack` writes them."""
+QUICK_COMPRESSION_BYTES = 2**21
+"""Above this size, columns are compressed a tenth less tightly and several times as fast."""
+
+
+class PredictionColumns(Struct, array_like=True, omit_defaults=True, forbid_unknown_fields=True):
+    """The fields of all the predictions. Clips are named by their positions."""
+
+    position_steps: list[int]
+    """Each prediction's clip, as the difference from the position of the previous prediction's clip."""
+    split: list[str]
+    predicted: list[str | bool | None]
+    """`true` stands for the clip's own label."""
+    rank: list[int | None]
+    windows: list[list[str | None] | bool]
+    """`true` stands for a single window with the clip's prediction."""
+    nearest: list[list[tuple[int, float]]]
+    relevant: list[list[int]]
+    summary: list[RankingSummary | None] = []
+    """Empty if no prediction has one. The same holds for `gallery_ranks`."""
+    gallery_ranks: list[list[int]] = []
 
 
 def pack(result: Result) -> dict[str, Any]:
-    """The fields that differ from format 1.
-
-    A clip is a step from the last one's position. `true` is a prediction that is right, or windows that only repeat it.
-    """
-    place = {clip.name: position for position, clip in enumerate(result.clips)}
-    rows, last = [], 0
-    for one in result.predictions:
-        position = place[one.clip]
-        predicted = True if one.predicted == result.clips[position].label else one.predicted
-        windows = True if one.windows == [one.predicted] else one.windows
-        nearest = [(place[name], distance) for name, distance in one.nearest]
-        rows.append((position - last, one.split, predicted, one.rank, windows, nearest, one.relevant))
-        last = position
-    return {"format": FORMAT, "clips": compressed(msgspec.to_builtins(result.clips)), "predictions": compressed(rows)}
+    """Return those fields of a result that differ between format 1 and format 2, in format 2."""
+    predictions, position_of_clip = result.predictions, {clip.name: number for number, clip in enumerate(result.clips)}
+    positions = [position_of_clip[prediction.clip] for prediction in predictions]
+    summaries = [prediction.summary for prediction in predictions]
+    gallery_ranks = [prediction.gallery_ranks for prediction in predictions]
+    columns = PredictionColumns(
+        position_steps=[position - previous for previous, position in itertools.pairwise([0, *positions])],
+        split=[prediction.split for prediction in predictions],
+        predicted=[
+            True if prediction.predicted == result.clips[position].label else prediction.predicted
+            for prediction, position in zip(predictions, positions, strict=True)
+        ],
+        rank=[prediction.rank for prediction in predictions],
+        windows=[True if each.windows == [each.predicted] else each.windows for each in predictions],
+        nearest=[[(position_of_clip[name], distance) for name, distance in each.nearest] for each in predictions],
+        relevant=[prediction.relevant for prediction in predictions],
+        summary=summaries if any(summaries) else [],
+        gallery_ranks=gallery_ranks if any(gallery_ranks) else [],
+    )
+    clip_columns = list(zip(*msgspec.to_builtins(result.clips), strict=True))
+    return {"format": FORMAT, "clips": compress_json(clip_columns), "predictions": compress_json(columns)}
 
 
 def unpack(fields: dict[str, Any]) -> Result:
-    clips = msgspec.convert(list(expanded(fields["clips"], list[list[Any]])), list[ClipInfo])
-    predictions, position = [], 0
-    for step, split, predicted, rank, windows, nearest, relevant in expanded(fields["predictions"], Columns):
-        if predicted is False or windows is False:
-            raise ValueError("a prediction is false")
-        position += step
-        clip = clips[position]
-        predicted = clip.label if predicted is True else predicted
-        windows = [predicted] if windows is True else windows
-        if nearest:
-            nearest = [(clips[other].name, distance) for other, distance in nearest]
-        predictions.append(Prediction(clip.name, sys.intern(split), predicted, rank, windows, nearest, relevant))
-    return msgspec.convert(fields | {"format": 1, "clips": clips, "predictions": predictions}, Result)
+    """Make a result from the decoded JSON of a file in format 2."""
+    result = msgspec.convert(fields | {"format": 1, "clips": [], "predictions": []}, Result)
+    clips = unpack_clips(fields["clips"])
+    return msgspec.structs.replace(
+        result, clips=list(clips), predictions=unpack_predictions(fields["predictions"], clips)
+    )
 
 
-def compressed(rows: Any) -> str:
-    columns = msgspec.json.encode(list(zip(*rows, strict=True)))
-    return base64.b85encode(lzma.compress(columns, filters=[{"id": lzma.FILTER_LZMA2, "preset": 6, "pb": 0}])).decode()
+@functools.lru_cache(maxsize=1)
+def unpack_clips(packed_clips: str) -> tuple[ClipInfo, ...]:
+    """Unpack the clips. The results on a leaderboard have the same ones, so the latest are remembered."""
+    columns = msgspec.json.decode(decompress_json(packed_clips), type=list[list[Any]])
+    return msgspec.convert(list(zip(*columns, strict=True)), tuple[ClipInfo, ...])
 
 
-def expanded(text: str, kind: Any) -> Iterator[Any]:
-    columns = lzma.LZMADecompressor(memlimit=MAX_BYTES).decompress(base64.b85decode(text), MAX_BYTES)
-    return zip(*msgspec.json.decode(columns, type=kind), strict=True)
+def unpack_predictions(packed_predictions: str, clips: Sequence[ClipInfo]) -> list[Prediction]:
+    """Unpack the predictions. Equal lists and texts become one shared object, which saves most of the time."""
+    columns = msgspec.json.decode(decompress_json(packed_predictions), type=PredictionColumns)
+    count = len(columns.position_steps)
+    if any(len(column) not in (count, 0) for column in msgspec.structs.astuple(columns)):
+        raise ValueError("its columns differ in length")
+    if False in columns.predicted or False in columns.windows:
+        raise ValueError("a prediction is false")
+
+    probes = list(map(clips.__getitem__, itertools.accumulate(columns.position_steps)))
+    labels = [clip.label if label is True else label for clip, label in zip(probes, columns.predicted, strict=True)]
+    single_windows = {label: [label] for label in set(labels)}
+    split_names, empty = {name: name for name in set(columns.split)}, []  # type: ignore[var-annotated]
+    fields: list[Any] = [
+        [clip.name for clip in probes],
+        map(split_names.__getitem__, columns.split),
+        labels,
+        columns.rank,
+        [single_windows[label] if row is True else row for label, row in zip(labels, columns.windows, strict=True)],
+        [[(clips[other].name, distance) for other, distance in row] if row else empty for row in columns.nearest],
+        [ranks or empty for ranks in columns.relevant],
+        columns.summary or [None] * count,
+        columns.gallery_ranks or [empty] * count,
+    ]
+    return list(itertools.starmap(Prediction, zip(*fields, strict=True)))
+
+
+def compress_json(value: Any) -> str:
+    text = msgspec.json.encode(value)
+    preset = 6 if len(text) < QUICK_COMPRESSION_BYTES else 0
+    return base64.b85encode(
+        lzma.compress(text, filters=[{"id": lzma.FILTER_LZMA2, "preset": preset, "pb": 0}])
+    ).decode()
+
+
+def decompress_json(packed: str) -> bytes:
+    return lzma.LZMADecompressor(memlimit=MAX_BYTES).decompress(base64.b85decode(packed), MAX_BYTES)

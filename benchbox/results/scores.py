@@ -1,9 +1,11 @@
-"""Every score, derived from predictions."""
+"""Accuracy, mean recall, their breakdowns and match curves, all derived from a result's predictions."""
 
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from statistics import fmean
-from typing import Literal, NamedTuple, TypeAlias, get_args
+from typing import Literal, NamedTuple, TypeAlias
 
 from msgspec.structs import replace
 
@@ -13,10 +15,11 @@ from benchbox.results import retrieval
 from benchbox.results.schema import Prediction, Score, Scores, Tally
 
 Level: TypeAlias = Literal["window", "clip"]
+"""Whether a score counts windows or whole clips."""
 
 
 class Answer(NamedTuple):
-    """What was said of one clip or one window."""
+    """The label that was predicted for one clip, or for one of its windows."""
 
     clip: ClipInfo
     predicted: str | None
@@ -31,7 +34,7 @@ class Answer(NamedTuple):
 
 
 class ClipTally(NamedTuple):
-    """How many of the answers about one clip were right, over all splits."""
+    """How many of the predictions for one clip were correct, over all the splits that test it."""
 
     clip: ClipInfo
     correct: int
@@ -39,104 +42,124 @@ class ClipTally(NamedTuple):
 
 
 def answers(clips: Sequence[ClipInfo], predictions: Iterable[Prediction], level: Level) -> list[Answer]:
-    named = {clip.name: clip for clip in clips}
+    """Pair every predicted label, of a clip or of a window, with its clip."""
+    clip_of_name = {clip.name: clip for clip in clips}
     return [
-        Answer(named[prediction.clip], predicted)
+        Answer(clip_of_name[prediction.clip], predicted)
         for prediction in predictions
         for predicted in (prediction.windows if level == "window" else [prediction.predicted])
     ]
 
 
 def clip_tallies(clips: Sequence[ClipInfo], predictions: Sequence[Prediction], level: Level) -> list[ClipTally]:
-    """A mark for each clip that was a probe."""
+    """Count the correct predictions for each clip that was a probe."""
     labels = {clip.name: clip.label for clip in clips}
     if level == "window":
-        asked = [one.clip for one in predictions for _ in one.windows]
-        right = [one.clip for one in predictions for said in one.windows if said == labels[one.clip]]
+        total: dict[str, int] = defaultdict(int)
+        correct: dict[str, int] = defaultdict(int)
+        for prediction in predictions:
+            total[prediction.clip] += len(prediction.windows)
+            correct[prediction.clip] += prediction.windows.count(labels[prediction.clip])
     else:
-        asked = [one.clip for one in predictions]
-        right = [one.clip for one in predictions if one.predicted == labels[one.clip]]
-    correct, total = Counter(right), Counter(asked)
-    return [ClipTally(clip, correct[clip.name], total[clip.name]) for clip in clips if clip.name in total]
+        total = Counter(map(attrgetter("clip"), predictions))
+        correct = Counter([each.clip for each in predictions if each.predicted == labels[each.clip]])
+    return [ClipTally(clip, correct.get(clip.name, 0), total[clip.name]) for clip in clips if total.get(clip.name)]
 
 
-def tally(given: Sequence[Answer | ClipTally]) -> Tally:
-    correct, total = sum(one.correct for one in given), sum(one.total for one in given)
+def sum_tallies(tallies: Sequence[Answer | ClipTally]) -> Tally:
+    correct, total = sum(map(attrgetter("correct"), tallies)), sum(map(attrgetter("total"), tallies))
     return Tally(correct, total, correct / total)
 
 
-def tally_by(given: Iterable[Answer | ClipTally], key: str) -> dict[str, Tally]:
-    """A tally for each subject, label, view, condition or take."""
-    groups = in_natural_order(group_by(given, lambda one: str(getattr(one.clip, key))))
-    return {name: tally(group) for name, group in groups.items()}
+def tally_by(tallies: Iterable[Answer | ClipTally], field: str) -> dict[str, Tally]:
+    """Sum the tallies for each value of a field of their clips, such as "subject", "label" or "view"."""
+    groups = group_by(tallies, attrgetter(f"clip.{field}"))
+    return in_natural_order({str(value): sum_tallies(group) for value, group in groups.items()})
 
 
-def score(given: Sequence[ClipTally]) -> Score:
-    whole = tally(given)
-    mean_recall = fmean(recall.accuracy for recall in tally_by(given, "label").values())
-    return Score(whole.correct, whole.total, whole.accuracy, mean_recall)
+def accuracy_and_mean_recall(tallies: Sequence[ClipTally]) -> Score:
+    overall = sum_tallies(tallies)
+    mean_recall = fmean(recall.accuracy for recall in tally_by(tallies, "label").values())
+    return Score(overall.correct, overall.total, overall.accuracy, mean_recall)
 
 
-def scores(clips: Sequence[ClipInfo], predictions: Sequence[Prediction]) -> Scores:
-    window, clip = (score(clip_tallies(clips, predictions, level)) for level in get_args(Level))
-    ranked = any(prediction.relevant for prediction in predictions)
-    return Scores(window, clip, retrieval.scores(clips, predictions) if ranked else None)
+def scores(
+    clips: Sequence[ClipInfo], predictions: Sequence[Prediction], *, excludes_own_subject: bool = True
+) -> Scores:
+    """Compute the overall scores. Those of rankings are included if the predictions have ranks."""
+    retrieval_scores, gallery_ranking = None, None
+    if any(map(attrgetter("relevant"), predictions)) or any(map(attrgetter("summary"), predictions)):
+        relevant_counts = retrieval.count_relevant(clips, excludes_own_subject=excludes_own_subject)
+        retrieval_scores = retrieval.retrieval_scores(predictions, relevant_counts)
+    if any(map(attrgetter("gallery_ranks"), predictions)):
+        gallery_ranking = retrieval.gallery_ranking_scores(predictions)
+    return Scores(
+        window=accuracy_and_mean_recall(clip_tallies(clips, predictions, "window")),
+        clip=accuracy_and_mean_recall(clip_tallies(clips, predictions, "clip")),
+        retrieval=retrieval_scores,
+        gallery_ranking=gallery_ranking,
+    )
 
 
 def breakdown(
     clips: Sequence[ClipInfo], predictions: Sequence[Prediction], *, by_view: bool
 ) -> dict[str, dict[str, Tally]]:
-    """Clip tallies by each fact that the dataset states, and perhaps by pair of views."""
-    given = clip_tallies(clips, predictions, "clip")
-    tallies = {key: tally_by(given, key) for key in METADATA_KEYS if any(getattr(mark.clip, key) for mark in given)}
+    """Tally the clips by each field that the dataset fills in, and with `by_view` also by pairs of views."""
+    per_clip = clip_tallies(clips, predictions, "clip")
+    fields = [field for field in METADATA_KEYS if any(map(attrgetter(f"clip.{field}"), per_clip))]
+    tallies = {field: tally_by(per_clip, field) for field in fields}
     if by_view:
-        pairs = view_tallies(clips, predictions)
-        for condition, whole in tallies.get("condition", {}).items():
-            mean = fmean(pair.accuracy for (own, _, _), pair in pairs.items() if own == condition)
-            tallies["condition"][condition] = replace(whole, mean_over_views=mean)
+        view_pairs = view_tallies(clips, predictions)
+        for condition, tally in tallies.get("condition", {}).items():
+            mean = fmean(pair.accuracy for key, pair in view_pairs.items() if key[0] == condition)
+            tallies["condition"][condition] = replace(tally, mean_over_views=mean)
         tallies["views"] = in_natural_order(
-            {f"{condition} {view} > {gallery}".strip(): pair for (condition, view, gallery), pair in pairs.items()}
+            {
+                f"{condition} {probe_view} > {gallery_view}".strip(): tally
+                for (condition, probe_view, gallery_view), tally in view_pairs.items()
+            }
         )
     return tallies
 
 
 def view_tallies(clips: Sequence[ClipInfo], predictions: Iterable[Prediction]) -> dict[tuple[str, str, str], Tally]:
-    """By condition, probe view and gallery view. A protocol that scores by view names a split after the last."""
-    named = {clip.name: clip for clip in clips}
+    """Tally the clips by condition, probe view and gallery view. The gallery view is the name of the split."""
+    clip_of_name = {clip.name: clip for clip in clips}
     outcomes = defaultdict(list)
     for prediction in predictions:
-        clip = named[prediction.clip]
+        clip = clip_of_name[prediction.clip]
         outcomes[clip.condition, clip.view, prediction.split].append(prediction.predicted == clip.label)
-    return {pair: Tally(sum(right), len(right), fmean(right)) for pair, right in outcomes.items()}
+    return {key: Tally(sum(correct), len(correct), sum(correct) / len(correct)) for key, correct in outcomes.items()}
 
 
 def view_matrices(
     clips: Sequence[ClipInfo], predictions: Sequence[Prediction]
 ) -> dict[str, dict[str, dict[str, float]]]:
-    """For a protocol that scores by view: the clip accuracy by condition, probe view and gallery view."""
-    found: dict[str, dict[str, dict[str, float]]] = {}
-    for (condition, view, gallery), pair in in_natural_order(view_tallies(clips, predictions)).items():
-        found.setdefault(condition, {}).setdefault(view, {})[gallery] = pair.accuracy
-    return {condition: found[condition] for condition in order_conditions(found, clips)}
+    """For a protocol that scores by view, return the clip accuracy by condition, probe view and gallery view."""
+    matrices: dict[str, dict[str, dict[str, float]]] = {}
+    for (condition, probe_view, gallery_view), tally in in_natural_order(view_tallies(clips, predictions)).items():
+        matrices.setdefault(condition, {}).setdefault(probe_view, {})[gallery_view] = tally.accuracy
+    return {condition: matrices[condition] for condition in order_conditions(matrices, clips)}
 
 
 def order_conditions(conditions: Iterable[str], clips: Sequence[ClipInfo]) -> list[str]:
-    """Gait papers put first the condition of the published gallery, which is normal walking."""
-    enrolled = {clip.condition for clip in clips if clip.role == "gallery"}
-    return sorted(conditions, key=lambda name: name not in enrolled)
+    """Put the condition of the published gallery first, as gait papers do. That is normal walking."""
+    gallery_conditions = {clip.condition for clip in clips if clip.role == "gallery"}
+    return sorted(conditions, key=lambda condition: condition not in gallery_conditions)
 
 
 def format_percent(share: float) -> str:
-    """To one decimal, and 100.0% only if nothing is wrong."""
+    """Format a fraction as a percentage with one decimal. Only a perfect score is shown as 100.0%."""
     return f"{share if share == 1 else min(share, 0.999):.1%}"
 
 
-def confusion_counts(given: Iterable[Answer]) -> Counter[tuple[str, str | None]]:
-    """How often each true label got each prediction."""
-    return Counter((answer.clip.label, answer.predicted) for answer in given)
+def confusion_counts(answers: Iterable[Answer]) -> Counter[tuple[str, str | None]]:
+    """Count how often each true label got each predicted label."""
+    return Counter((answer.clip.label, answer.predicted) for answer in answers)
 
 
-def cumulative_match_curve(predictions: Sequence[Prediction], ranks: int) -> list[float]:
-    """The cumulative match curve: the share of probes whose true class is among the first 1, 2, ... `ranks`."""
-    found = [prediction.rank for prediction in predictions if prediction.rank is not None]
-    return [sum(rank <= limit for rank in found) / len(predictions) for limit in range(1, ranks + 1)]
+def cumulative_match_curve(predictions: Sequence[Prediction], last_rank: int) -> list[float]:
+    """Return the share of probes whose true class is among the first 1, 2, ... `last_rank` classes."""
+    probes_at_rank = Counter(map(attrgetter("rank"), predictions))
+    totals = itertools.accumulate(probes_at_rank[rank] for rank in range(1, last_rank + 1))
+    return [total / len(predictions) for total in totals]

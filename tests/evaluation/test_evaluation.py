@@ -13,7 +13,7 @@ from sklearn.preprocessing import StandardScaler
 import benchbox
 from benchbox import Classifier, InputError, Transform
 from benchbox.datasets.loading import load_dataset
-from benchbox.evaluation import neighbours
+from benchbox.evaluation import distances
 from benchbox.extraction import rows
 from benchbox_plugins.classifiers.nn import Nearest
 
@@ -44,9 +44,10 @@ def test_search_in_small_blocks_equals_scikit_learn(monkeypatch, protocol, group
     model = KNeighborsClassifier(1, metric=metric)
     expected = cross_val_predict(model, features.astype(float), table.label, groups=table[group], cv=LeaveOneGroupOut())
     monkeypatch.setattr(rows, "BLOCK_BYTES", 1000)
-    monkeypatch.setattr(neighbours, "CACHED_CELLS", 2000)
-    for cells in (20_000, 2**24):
-        monkeypatch.setattr(neighbours, "BAND_CELLS", cells)
+    monkeypatch.setattr(distances, "BLOCK_CELLS", 2000)
+    monkeypatch.setattr(distances, "BAND_CELLS", 20_000)
+    for cells in (0, 2**24):
+        monkeypatch.setattr(distances, "WHOLE_MATRIX_CELLS", cells)
         [result] = benchbox.run(outline, dataset=SMALL, classifier=f"nn:metric={metric}", protocol=protocol)
         assert windows_of(result) == list(expected)
 
@@ -165,3 +166,39 @@ def test_a_one_sided_distance_is_not_mirrored():
     )
     [result] = benchbox.run(outline, dataset=SMALL, classifier=Classifier("one-sided", OneSided))
     assert windows_of(result) == list(table.label[apart.argmin(axis=1)])
+
+
+@pytest.mark.parametrize("k", [1, 3])
+def test_the_masked_search_predicts_what_a_search_per_split_does_and_scores_many_splits_at_once(k):
+    rng, calls = np.random.default_rng(0), []
+    masks = [np.ones((1, 9 + n % 12, 9 + n // 12), bool) for n in range(120)]
+    clips = [benchbox.Clip(str(n), f"s{n // 2}", f"c{rng.integers(4)}", masks[n].copy) for n in range(120)]
+    # Whole numbers give many ties, which a single neighbour must break alike in both searches.
+    features = {clip.name: rng.integers(3, size=3) if k == 1 else rng.random(3) for clip in clips}
+
+    def predictions(masking):
+        class Counted(Nearest):
+            ignores_infinite_distances = masking
+
+            def class_scores(self, distances, codes):
+                calls.append(masking)
+                return super().class_scores(distances, codes)
+
+        classifier = Classifier("counted", lambda: Counted(k=k, metric="l1"))
+        dataset = benchbox.Dataset(clips, task="shape", synthetic=True)
+        return benchbox.run(features, dataset=dataset, classifier=classifier, protocol="leave-subject-out")[
+            0
+        ].predictions
+
+    assert predictions(True) == predictions(False)
+    assert calls.count(True) <= 5 < 60 == calls.count(False)
+
+
+@pytest.mark.parametrize("distinct_values", [3, 150, 10_000])
+def test_ranks_equal_those_of_a_stable_sort(distinct_values):
+    rng = np.random.default_rng(0)
+    row = rng.integers(distinct_values, size=1000).astype(float)
+    row[rng.random(1000) < 0.1] = np.nan
+    columns = np.flatnonzero((rng.random(1000) < 0.5) & ~np.isnan(row))
+    expected = np.sort(np.argsort(np.argsort(row, kind="stable"))[columns]) + 1
+    np.testing.assert_array_equal(distances.ranks_of_columns(row, np.sort(row), columns), expected)

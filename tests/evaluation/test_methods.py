@@ -15,7 +15,7 @@ from sklearn.svm import SVC
 
 import benchbox
 from benchbox import Classifier, Descriptor, InputError, PluginError, Transform
-from benchbox.extraction import stored_masks
+from benchbox.extraction import clip_features
 from benchbox_plugins.transforms.codebook import Codebook
 
 SMALL = {"dataset": "mannequin:people=3:height=48"}
@@ -119,7 +119,9 @@ def test_a_trained_descriptor_learns_from_the_masks_of_the_fit_clips_alone(boxes
 
 def test_stored_masks_come_back_exactly():
     masks = benchbox.crop(np.random.default_rng(0).random((5, 9, 11)) < 0.5)
-    assert np.array_equal(stored_masks.decode(stored_masks.encode(masks).astype(np.float32)), masks)
+    assert np.array_equal(
+        clip_features.run_length_decode(clip_features.run_length_encode(masks).astype(np.float32)), masks
+    )
 
 
 def test_scikit_learn_gets_subjects_and_may_be_sparse_or_one_against_one():

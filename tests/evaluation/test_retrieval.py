@@ -3,19 +3,25 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.io import loadmat, savemat
 from scipy.spatial.distance import cdist
 from sklearn.metrics import average_precision_score
 
 import benchbox
 from benchbox import InputError
-from benchbox.leaderboard.standing import score_sample
+from benchbox.evaluation import distances as distance_bands
+from benchbox.evaluation import retrieval
+from benchbox.leaderboard.compared_scores import count_by_unit
 from benchbox.results import result_file
+from benchbox_plugins.classifiers.nn import Nearest
+from benchbox_plugins.rerankers.diffusion import diffusion
 
 
-def shapes(labels, **options):
+def shapes(labels, subjects=None, **options):
     """Rectangles that all differ, named by their positions."""
     masks = [np.ones((1, 9 + n % 40, 9 + n // 40), bool) for n in range(len(labels))]
-    clips = [benchbox.Clip(str(n), str(n), label, masks[n].copy) for n, label in enumerate(labels)]
+    subjects = range(len(labels)) if subjects is None else subjects
+    clips = [benchbox.Clip(str(n), str(subjects[n]), label, masks[n].copy) for n, label in enumerate(labels)]
     return benchbox.Dataset(clips, task="shape", synthetic=True, **options)
 
 
@@ -79,7 +85,7 @@ def test_a_shape_alone_in_its_class_earns_no_bulls_eye():
     features = {str(n): [x] for n, x in enumerate([0, 20, 8, 9, 11, 12])}
     [result] = benchbox.run(features, dataset=shapes("aabcde"))
     assert result.scores.retrieval.bulls_eye == 2 / 4
-    assert score_sample([result], "bulls_eye").total.tolist() == [4]
+    assert count_by_unit([result], "bulls_eye").total.tolist() == [4]
 
 
 def test_the_distances_of_features_that_have_changed_are_refused(tmp_path, monkeypatch):
@@ -95,7 +101,7 @@ def test_the_distances_of_features_that_have_changed_are_refused(tmp_path, monke
 def test_a_copy_is_not_found_unless_the_benchmark_keeps_it():
     for keeps, relevant in ((False, 1), (True, 2)):
         dataset = shapes("aabb", keeps_copies=keeps)
-        dataset = replace(dataset, clips=[*dataset.clips, replace(dataset.clips[0], name="copy")])
+        dataset = replace(dataset, clips=[*dataset.clips, replace(dataset.clips[0], name="copy", subject="copy")])
         [result] = benchbox.run("hu", dataset=dataset)
         assert [len(one.relevant) for one in result.predictions if one.clip == "copy"] == [relevant]
 
@@ -116,7 +122,7 @@ def test_diffusion_follows_a_curved_class_and_has_its_own_table():
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
-        ({"classifier": "ridge"}, "ranks by distance"),
+        ({"classifier": "ridge"}, "k-fold"),
         ({"descriptor": "mhi-hu"}, "a still image has none"),
         ({"rerank": "diffusion", "protocol": "leave-clip-out"}, "needs --protocol retrieval"),
     ],
@@ -126,7 +132,7 @@ def test_what_cannot_rank_shapes_is_refused_with_the_reason(flags, message):
         benchbox.run(**{"descriptor": "hu", "dataset": shapes("aabb")} | flags)
 
 
-def test_reports_speak_of_shapes():
+def test_reports_speak_of_images():
     board = benchbox.rank(benchbox.run(["hu", "geometry"], dataset=shapes("aabbcc")))
     assert not re.search(r"people|person|clip|window", board.texts()["leaderboard.md"])
 
@@ -141,3 +147,148 @@ def test_a_large_result_is_packed_and_comes_back_whole(tmp_path):
     path.write_text(text[:-900] + text[-890:])
     with pytest.raises(InputError, match="damaged"):
         benchbox.read(path)
+
+
+def views_of_objects(objects=40, views=4, classes=4):
+    """Each object's views lie close together, and the classes mean nothing."""
+    rng, subjects = np.random.default_rng(0), np.arange(objects).repeat(views)
+    points = rng.normal(size=(objects, 6))[subjects] + rng.normal(0, 0.01, (len(subjects), 6))
+    labels = [f"c{subject % classes}" for subject in subjects]
+    return shapes(labels, subjects), {str(n): point for n, point in enumerate(points)}
+
+
+@pytest.mark.parametrize("flags", [{}, {"rerank": "diffusion"}, {"classifier": "nn:k=200"}])
+def test_a_query_ranks_nothing_of_its_own_subject(flags, tmp_path):
+    dataset, features = views_of_objects()
+    [result] = benchbox.run(features, dataset=dataset, out=tmp_path, **flags)
+    subject = {clip.name: clip.subject for clip in result.clips}
+    assert result.scores.clip.accuracy < 0.45
+    for prediction in result.predictions:
+        assert len(prediction.relevant) == 36
+        assert subject[prediction.clip] not in {subject[name] for name, _ in prediction.nearest}
+    assert list(benchbox.verify(tmp_path).values()) == [[]]
+
+
+def test_a_reranker_is_not_shown_that_a_query_is_near_its_own_subject():
+    dataset, features = views_of_objects()
+    matrices = []
+    spy = benchbox.Reranker("spy", lambda distances: matrices.append(distances.copy()) or distances)
+    plain, spied = benchbox.run(features, dataset=dataset, rerank=["none", spy])
+    [matrix] = matrices
+    assert (matrix == matrix.max()).sum(axis=1).tolist() == [3] * 160
+    assert (matrix < 0.2).sum() == 160
+    assert spied.predictions == plain.predictions
+
+
+def test_no_walk_of_diffusion_passes_through_the_querys_own_subject():
+    # Shape 3 is the only link from the query, shape 0, to the shapes after it.
+    positions = np.array([0, 1, 2, 3, 4, 5, 6.0])
+    graph = benchbox.NeighbourGraph(np.tile(np.arange(7), (7, 1)), np.abs(positions[:, None] - positions))
+    rerank = diffusion(graph, neighbours=3, width=2.5, power=10)
+    through, blocked = (rerank(np.array([0]), np.arange(7)[None] == shape)[0] for shape in (-1, 3))
+    assert through[4:].max() < 5 < 100 < blocked[4:].min()
+
+
+@pytest.mark.parametrize(
+    ("labels", "subjects", "message"),
+    [
+        ("aabb", "pppp", "nothing left to rank"),
+        ("aabb", "ppqq", "anything to find"),
+        ("abcd", "pqrs", "anything to find"),
+    ],
+)
+def test_retrieval_with_nothing_to_rank_or_to_find_is_refused(labels, subjects, message):
+    with pytest.raises(InputError, match=message):
+        benchbox.run("hu", dataset=shapes(labels, subjects))
+
+
+def test_too_many_queries_are_refused(monkeypatch):
+    monkeypatch.setattr(retrieval, "MAX_QUERIES", 3)
+    with pytest.raises(InputError, match="up to 3 queries"):
+        benchbox.run("hu", dataset=shapes("aabb"))
+
+
+@pytest.mark.parametrize("rerank", ["none", "diffusion"])
+def test_ranking_in_bands_equals_ranking_the_whole_matrix(monkeypatch, rerank):
+    dataset, features, *_ = scattered(12, 10)
+    [whole] = benchbox.run(features, dataset=dataset, rerank=rerank)
+    monkeypatch.setattr(distance_bands, "WHOLE_MATRIX_CELLS", 0)
+    monkeypatch.setattr(distance_bands, "BAND_CELLS", 1)
+    assert benchbox.run(features, dataset=dataset, rerank=rerank)[0].predictions == whole.predictions
+
+
+def dense_diffusion(distances, neighbours=8, steps=30):
+    nearest = np.argsort(distances, axis=1)
+    scales = np.take_along_axis(distances, nearest[:, : min(31, len(distances) // 4)], axis=1).mean(axis=1)
+    affinities = np.exp(-((distances / (0.67 * np.sqrt(np.outer(scales, scales)))) ** 3).clip(max=300))
+    transitions = affinities * (np.argsort(nearest, axis=1) < neighbours)
+    walks = np.linalg.matrix_power(transitions / transitions.sum(axis=1, keepdims=True), steps)
+    return -np.log(walks @ affinities @ walks.T)
+
+
+def test_diffusion_equals_its_dense_formula():
+    *_, distances = scattered(7, 10)
+    rerank = diffusion(benchbox.NeighbourGraph(np.tile(np.arange(70), (70, 1)), distances))
+    np.testing.assert_allclose(rerank(np.arange(70), np.zeros((70, 70), bool)), dense_diffusion(distances), rtol=1e-9)
+
+
+def test_diffusion_on_a_sparse_graph_scores_as_on_the_complete_one(monkeypatch):
+    dataset, features, *_ = scattered(20, 15)
+    [complete] = benchbox.run(features, dataset=dataset, rerank="diffusion")
+    monkeypatch.setattr(retrieval, "GRAPH_EDGES", 0)
+    [sparse] = benchbox.run(features, dataset=dataset, rerank="diffusion")
+    assert sparse.scores.retrieval.bulls_eye == pytest.approx(complete.scores.retrieval.bulls_eye, abs=0.002)
+    with pytest.raises(InputError, match="at most 64"):
+        benchbox.run(features, dataset=dataset, rerank="diffusion:neighbours=65")
+
+
+def test_a_result_with_too_many_ranks_stores_summaries_that_give_the_same_scores(monkeypatch, tmp_path):
+    dataset, features, *_ = scattered(3, 60)
+    [listed] = benchbox.run(features, dataset=dataset)
+    monkeypatch.setattr(retrieval, "MAX_STORED_RANKS", 0)
+    [summarized] = benchbox.run(features, dataset=dataset)
+    assert max(rank for prediction in summarized.predictions for rank in prediction.relevant) == 40
+    full, short = listed.scores.retrieval, summarized.scores.retrieval
+    assert (short.bulls_eye, short.hits) == (full.bulls_eye, full.hits)
+    assert short.mean_average_precision == pytest.approx(full.mean_average_precision, abs=1e-7)
+    assert short.precision == pytest.approx(full.precision, abs=1e-4)
+    path = result_file.save(summarized, tmp_path, pack=True)
+    assert (benchbox.read(path), benchbox.verify(path)) == ([summarized], {path: []})
+
+
+def test_a_shortlist_limits_the_slow_distance_to_the_coarsely_nearest_of_other_subjects():
+    dataset, features = views_of_objects()
+    pair_counts = []
+
+    class Shortlisted(Nearest):
+        shortlist = 10
+
+        def distances(self, probes, gallery):
+            pair_counts.append(len(probes) * len(gallery))
+            return cdist(probes, gallery)
+
+        def coarse_distances(self, probes, gallery):
+            return cdist(probes, gallery) ** 2
+
+    classifiers = [benchbox.Classifier("shortlisted", Shortlisted, nogil=True), "nn"]
+    for protocol in ("retrieval", "leave-subject-out"):
+        shortlisted, full = benchbox.run(features, dataset=dataset, classifier=classifiers, protocol=protocol)
+        assert shortlisted.scores == full.scores
+    assert pair_counts == [10] * 320
+
+
+@pytest.mark.slow
+def test_the_command_replaces_only_its_own_unchanged_matrix(cli, tmp_path):
+    from PIL import Image
+
+    for n in range(6):
+        (folder := tmp_path / "shapes" / "ab"[n % 2]).mkdir(parents=True, exist_ok=True)
+        Image.fromarray(np.pad(np.ones((9 + n, 20), bool), 5)).save(folder / f"{n}.png")
+    cli("run", "--dataset", "folder:task=shape", "--data", "shapes", "--descriptor", "geometry")
+    command = ["distances", *(tmp_path / "results").glob("*.json"), "--data", "shapes", "--out", "d.mat"]
+    cli(*command)
+    savemat(tmp_path / "d.mat", {"distances": loadmat(tmp_path / "d.mat")["distances"], "mine": 1})
+    assert "--force" in cli(*command, status=2).stderr
+    assert "mine" in loadmat(tmp_path / "d.mat")
+    cli(*command, "--force")
+    assert np.isnan(loadmat(tmp_path / "d.mat")["distances"]).sum() == 6

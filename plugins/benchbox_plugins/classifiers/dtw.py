@@ -9,52 +9,57 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array
-from benchbox_plugins.classifiers.voting import Search
+from benchbox_plugins.classifiers.voting import NeighbourClassifier
 from benchbox_plugins.transforms.algebra import unit
 
 
-def warped_squares(probes: Sequence[Array], gallery: Sequence[Array], band: int) -> Array:
-    """For each pair, the least sum of squared distances along a path. Passing one list twice halves the work."""
+def squared_warping_costs(probes: Sequence[Array], gallery: Sequence[Array], band: int) -> Array:
+    """Return, for each pair, the least sum of squared distances along a warping path.
+
+    Passing the same list twice halves the work.
+    """
     from benchbox_plugins.kernels.warping import ABREAST, warp
 
-    same = probes is gallery
-    # Sequences of like length have like bands, so little is wasted when they are warped side by side.
-    down, across = (np.argsort(lengths(sequences), kind="stable") for sequences in (probes, gallery))
-    steps = np.concatenate([probes[n] for n in down], dtype=np.float32)
-    steps = np.pad(steps, ((0, 0), (0, -steps.shape[1] % 4)))
-    bounds = np.cumsum([0, *lengths(probes)[down]])
-    squares = np.zeros((len(probes), len(gallery)))
+    is_symmetric = probes is gallery
+    # Sequences of similar length have similar bands, so little is wasted when they are warped side by side.
+    probe_order = np.argsort(sequence_lengths(probes), kind="stable")
+    gallery_order = np.argsort(sequence_lengths(gallery), kind="stable")
+    probe_steps = np.concatenate([probes[probe] for probe in probe_order], dtype=np.float32)
+    probe_steps = np.pad(probe_steps, ((0, 0), (0, -probe_steps.shape[1] % 4)))
+    probe_bounds = np.cumsum([0, *sequence_lengths(probes)[probe_order]])
+    costs = np.zeros((len(probes), len(gallery)))
     for start in range(0, len(gallery), ABREAST):
-        columns = across[start : start + ABREAST]
-        rows = down[: start + ABREAST] if same else down
-        group = [gallery[n] for n in np.resize(columns, ABREAST).tolist()]
-        found = warp(steps, bounds[: len(rows) + 1], interleaved(group, steps.shape[1]), lengths(group), band)
-        squares[np.ix_(rows, columns)] = found[:, : len(columns)]
-    if not np.isfinite(squares).all():
+        columns = gallery_order[start : start + ABREAST]
+        rows = probe_order[: start + ABREAST] if is_symmetric else probe_order
+        batch = [gallery[column] for column in np.resize(columns, ABREAST).tolist()]
+        batch_steps = interleave_sequences(batch, probe_steps.shape[1])
+        batch_costs = warp(probe_steps, probe_bounds[: len(rows) + 1], batch_steps, sequence_lengths(batch), band)
+        costs[np.ix_(rows, columns)] = batch_costs[:, : len(columns)]
+    if not np.isfinite(costs).all():
         raise benchbox.InputError("the features are too large to square in float32; put --transform standardize first")
-    return np.maximum(squares, squares.T) if same else squares
+    return np.maximum(costs, costs.T) if is_symmetric else costs
 
 
-def lengths(sequences: Sequence[Array]) -> Array:
+def sequence_lengths(sequences: Sequence[Array]) -> Array:
     return np.array([len(sequence) for sequence in sequences])
 
 
-def interleaved(sequences: Sequence[Array], width: int) -> Array:
-    """A row per feature: every sequence's first step, then every one's second, and so on, padded with zeros."""
-    table = np.zeros((width, lengths(sequences).max(), len(sequences)), np.float32)
+def interleave_sequences(sequences: Sequence[Array], feature_count: int) -> Array:
+    """Make a row per feature: every sequence's first step, then every second step, and so on, padded with zeros."""
+    table = np.zeros((feature_count, sequence_lengths(sequences).max(), len(sequences)), np.float32)
     for lane, sequence in enumerate(sequences):
         table[: sequence.shape[1], : len(sequence), lane] = sequence.T
-    return table.reshape(width, -1)
+    return table.reshape(feature_count, -1)
 
 
 @dataclass(kw_only=True)
-class TimeWarping(Search):
+class TimeWarping(NeighbourClassifier):
     """The vote of the nearest gallery sequences, each stretched in time to fit the probe best.
 
     k: how many neighbours vote
-    band: steps by which a path may stray, beyond the difference in length
-    metric: the distance between steps; cosine scales each to length 1 first
-    normalize: divide by the two lengths' mean, so that short sequences are not nearer to everything
+    band: how many steps a warping path may stray from the diagonal, beyond the difference in length
+    metric: the distance between time steps; cosine scales each to length 1 first
+    normalize: whether to divide by the mean of the two lengths, so that short sequences are not nearer to everything
     """
 
     band: Annotated[int, Meta(ge=0, le=1_000_000)] = 10
@@ -64,15 +69,15 @@ class TimeWarping(Search):
 
     def distances(self, probes: Sequence[Array], gallery: Sequence[Array]) -> Array:
         if self.metric == "cosine":
-            same = probes is gallery
+            is_symmetric = probes is gallery
             gallery = [unit(sequence) for sequence in gallery]
-            probes = gallery if same else [unit(sequence) for sequence in probes]
-        squares = warped_squares(probes, gallery, self.band)
+            probes = gallery if is_symmetric else [unit(sequence) for sequence in probes]
+        costs = squared_warping_costs(probes, gallery, self.band)
         if self.normalize:
-            squares /= np.add.outer(lengths(probes), lengths(gallery)) / 2
-        return np.asarray(np.sqrt(squares))
+            costs /= np.add.outer(sequence_lengths(probes), sequence_lengths(gallery)) / 2
+        return np.asarray(np.sqrt(costs))
 
-    def prepared(self, features: Sequence[Array]) -> list[Array]:
+    def convert_features(self, features: Sequence[Array]) -> list[Array]:
         return [np.asarray(sequence, np.float32) for sequence in features]
 
 

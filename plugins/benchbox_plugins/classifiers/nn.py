@@ -1,4 +1,4 @@
-"""Nearest neighbours."""
+"""Nearest neighbours among vectors, and by a descriptor's own distance."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -7,12 +7,12 @@ import numpy as np
 
 import benchbox
 from benchbox import Array
-from benchbox_plugins.classifiers.distances import DISTANCES, Metric
-from benchbox_plugins.classifiers.voting import Search, Vote
+from benchbox_plugins.classifiers.distances import DISTANCE_FUNCTIONS, Metric
+from benchbox_plugins.classifiers.voting import NeighbourClassifier, NeighbourVote
 
 
 @dataclass(kw_only=True)
-class Nearest(Search):
+class Nearest(NeighbourClassifier):
     """The vote of the nearest gallery windows; a tie goes to the class with the nearest one.
 
     k: how many neighbours vote
@@ -23,9 +23,9 @@ class Nearest(Search):
     symmetric: ClassVar[bool] = True
 
     def distances(self, probes: Array, gallery: Array) -> Array:
-        return DISTANCES[self.metric](probes, gallery)
+        return DISTANCE_FUNCTIONS[self.metric](probes, gallery)
 
-    def prepared(self, features: Array) -> Array:
+    def convert_features(self, features: Array) -> Array:
         return np.ascontiguousarray(features, np.float32)
 
 
@@ -33,5 +33,5 @@ class Nearest(Search):
 def benchbox_classifiers() -> list[benchbox.Classifier]:
     return [
         benchbox.Classifier("nn", Nearest, nogil=True),
-        benchbox.Classifier("match", Vote, descriptor_distance=True, nogil=True),
+        benchbox.Classifier("match", NeighbourVote, descriptor_distance=True, nogil=True),
     ]

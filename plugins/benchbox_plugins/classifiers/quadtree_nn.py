@@ -1,4 +1,4 @@
-"""The nearest histogram under L1, by Algorithm 1 of the motion energy histogram paper."""
+"""The nearest histogram under the L1 distance, by Algorithm 1 of the motion energy histogram paper."""
 
 import math
 from typing import Literal, Self
@@ -9,12 +9,13 @@ import benchbox
 from benchbox import Array
 
 
-def require_square(length: int) -> None:
-    side = math.isqrt(length)
-    if side**2 != length or side.bit_count() != 1:
+def require_square_histogram(feature_count: int) -> None:
+    """Raise `InputError` unless the features can be a square histogram whose side is a power of two."""
+    side = math.isqrt(feature_count)
+    if side**2 != feature_count or side.bit_count() != 1:
         raise benchbox.InputError(
-            f"it takes square histograms with a power of two as their side, as meh gives, not {length:,} features; "
-            "nn:metric=l1 finds the same neighbour for any features"
+            f"it takes square histograms with a power of two as their side, as meh gives, not {feature_count:,} "
+            "features; nn:metric=l1 finds the same neighbour for any features"
         )
 
 
@@ -30,29 +31,31 @@ class QuadtreeNearest:
     def fit(self, features: Array, labels: Array) -> Self:
         from benchbox_plugins.kernels.quadtree import trees
 
-        require_square(features.shape[1])
+        require_square_histogram(features.shape[1])
         self.side_, self.labels_ = math.isqrt(features.shape[1]), np.asarray(labels)
         self.trees_ = trees(np.ascontiguousarray(features, np.float32), self.side_)
         return self
 
     def search(self, features: Array) -> tuple[Array, float]:
-        """Each probe's nearest gallery row, and the bins compared as a share of exhaustive search's."""
+        """Return each probe's nearest gallery row, and the bins compared as a share of an exhaustive search's."""
         from benchbox_plugins.kernels.quadtree import nearest, trees
 
         if features.shape[1] != self.side_**2:
             raise benchbox.InputError(f"the gallery has {self.side_**2} features, and the probes {features.shape[1]}")
-        found = []
-        least = np.finfo(np.float32).tiny if self.partition == "uniform" else 0  # Every block with mass is split.
+        # Every block with mass is split, so a uniform partition gives every bin a little.
+        least_mass = np.finfo(np.float32).tiny if self.partition == "uniform" else 0
+        matches = []
         for probe in np.asarray(features, np.float32):
-            query, mass = trees(np.stack([probe, np.maximum(np.abs(probe), least)]), self.side_)
-            found.append(nearest(query, mass, self.trees_, self.side_))
-        rows, compared = np.transpose(found)
-        return rows, float(compared.sum() / (features.size * len(self.trees_)))
+            probe_tree, mass_tree = trees(np.stack([probe, np.maximum(np.abs(probe), least_mass)]), self.side_)
+            matches.append(nearest(probe_tree, mass_tree, self.trees_, self.side_))
+        nearest_rows, compared_bins = np.transpose(matches)
+        return nearest_rows, float(compared_bins.sum() / (features.size * len(self.trees_)))
 
     def predict(self, features: Array) -> Array:
-        return np.asarray(self.labels_[self.search(features)[0]])
+        nearest_rows, _ = self.search(features)
+        return np.asarray(self.labels_[nearest_rows])
 
 
 @benchbox.hookimpl
 def benchbox_classifiers() -> list[benchbox.Classifier]:
-    return [benchbox.Classifier("quadtree-nn", QuadtreeNearest, requires=require_square, nogil=True)]
+    return [benchbox.Classifier("quadtree-nn", QuadtreeNearest, requires=require_square_histogram, nogil=True)]

@@ -1,60 +1,65 @@
-"""What classifiers by nearest neighbours have in common, whatever their distance."""
+"""The vote of the k nearest neighbours, which `nn`, `match`, `dtw` and `elastic` share."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import numpy as np
 from msgspec import Meta
 
 from benchbox import Array
-from benchbox_plugins.classifiers.ranking import highest_score
+from benchbox_plugins.classifiers.highest_score import predict_highest_score
 
-BLOCK = 512
+PROBES_PER_BLOCK = 512
 
 
 @dataclass(kw_only=True)
-class Vote:
+class NeighbourVote:
     """The vote of the nearest gallery windows, by the descriptor's own distance.
 
     k: how many neighbours vote
     """
 
     k: Annotated[int, Meta(ge=1)] = 1
+    ignores_infinite_distances: ClassVar[bool] = True
 
     def class_scores(self, distances: Array, codes: Array) -> Array:
-        """A score per probe and class, from distances to gallery rows whose classes are numbered from 0."""
-        order = np.argsort(codes, kind="stable")
-        starts = np.flatnonzero(np.diff(codes[order], prepend=-1))
-        nearest: Array = np.minimum.reduceat(distances.take(order, axis=1), starts, axis=1)
+        """Score each class by its votes, then by its nearest member. `codes` number the gallery's classes from 0."""
+        by_class = np.argsort(codes.astype(np.min_scalar_type(codes.max())), kind="stable")  # A radix sort, if small.
+        class_starts = np.flatnonzero(np.diff(codes[by_class], prepend=-1))
+        class_distances: Array = np.minimum.reduceat(distances.take(by_class, axis=1), class_starts, axis=1)
         if self.k == 1:
-            return -nearest
+            return -class_distances
         k = min(self.k, len(codes))
-        votes = np.zeros(nearest.shape)
-        neighbours = np.argpartition(distances, k - 1)[:, :k]
-        np.add.at(votes, (np.arange(len(votes))[:, None], codes[neighbours]), 1)
-        tie_break = nearest / (2 * nearest.max(axis=1, keepdims=True) + np.finfo(float).tiny)  # At most half a vote.
+        probes, neighbours = np.arange(len(distances))[:, None], np.argpartition(distances, k - 1)[:, :k]
+        votes = np.zeros(class_distances.shape)
+        np.add.at(votes, (probes, codes[neighbours]), np.isfinite(distances[probes, neighbours]))
+        farthest = class_distances.max(axis=1, keepdims=True, where=np.isfinite(class_distances), initial=0)
+        tie_break = class_distances / (2 * farthest + np.finfo(float).tiny)  # It is at most half a vote.
         return np.asarray(votes - tie_break)
 
 
-class Search(Vote, ABC):
-    """A vote with a distance of its own, which can therefore be fitted and asked like any estimator."""
+class NeighbourClassifier(NeighbourVote, ABC):
+    """A vote with a distance of its own, so that it can also be fitted and used like any estimator."""
 
     @abstractmethod
     def distances(self, probes: Any, gallery: Any) -> Array:
-        """A `(P, G)` matrix."""
+        """Return the distance from every probe to every gallery window, as a `(probes, gallery)` matrix."""
 
     @abstractmethod
-    def prepared(self, features: Any) -> Any:
-        """Features in the form that `distances` takes."""
+    def convert_features(self, features: Any) -> Any:
+        """Return the features in the type that `distances` takes."""
 
     def fit(self, features: Any, labels: Array) -> Self:
-        self.gallery_ = self.prepared(features)
+        self.gallery_ = self.convert_features(features)
         self.classes_, self.codes_ = np.unique(labels, return_inverse=True)
         return self
 
     def decision_function(self, features: Any) -> Array:
-        blocks = (self.prepared(features[start : start + BLOCK]) for start in range(0, len(features), BLOCK))
-        return np.concatenate([self.class_scores(self.distances(rows, self.gallery_), self.codes_) for rows in blocks])
+        score_blocks = []
+        for start in range(0, len(features), PROBES_PER_BLOCK):
+            probes = self.convert_features(features[start : start + PROBES_PER_BLOCK])
+            score_blocks.append(self.class_scores(self.distances(probes, self.gallery_), self.codes_))
+        return np.concatenate(score_blocks)
 
-    predict = highest_score
+    predict = predict_highest_score

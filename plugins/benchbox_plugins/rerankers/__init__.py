@@ -1,1 +1,1 @@
-"""Rerankers: the distances among all the shapes to better ones."""
+"""Rerankers, which improve the distances among all the shapes of a dataset."""

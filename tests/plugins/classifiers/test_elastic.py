@@ -105,3 +105,13 @@ def test_contours_of_one_size_and_different_layouts_are_refused():
 def test_other_features_are_refused(descriptor, transform):
     with pytest.raises(benchbox.InputError, match="not the features of a contour's points"):
         benchbox.run(descriptor, transform=transform, classifier="elastic", dataset="mannequin:people=2", jobs=1)
+
+
+def test_the_coarse_match_is_symmetric_and_finds_a_turned_mirror_image():
+    angles = np.linspace(0, 2 * np.pi, 90, endpoint=False)[:, None, None]
+    rng = np.random.default_rng(0)
+    smooth = np.sin(angles * rng.integers(1, 4, (12, 20)) + rng.uniform(0, 6, (12, 20))).transpose(1, 0, 2) / 20
+    probes, gallery = images(np.roll(smooth, 31, axis=1)[:, ::-1, ::-1]), images(smooth)
+    coarse = Elastic().coarse_distances(probes, gallery)
+    assert coarse.argmin(axis=1).tolist() == list(range(12))
+    np.testing.assert_array_equal(coarse, Elastic().coarse_distances(gallery, probes).T)

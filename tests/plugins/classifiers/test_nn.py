@@ -57,3 +57,11 @@ def test_chi2_equals_scikit_learns(shape):
 def test_chi2_refuses_negative_features():
     with pytest.raises(benchbox.InputError, match="negative values, down to -2"):
         Nearest(metric="chi2").distances(np.ones((1, 2)), np.array([[1.0, -2]]))
+
+
+@pytest.mark.parametrize("k", [1, 3, 9])
+def test_a_row_at_an_infinite_distance_counts_as_absent(k):
+    distances, codes = np.random.default_rng(0).random((5, 9)), np.arange(9) % 3
+    masked = np.where(np.arange(9) < 4, distances, np.inf)
+    vote = Nearest(k=k)
+    np.testing.assert_array_equal(vote.class_scores(masked, codes), vote.class_scores(distances[:, :4], codes[:4]))

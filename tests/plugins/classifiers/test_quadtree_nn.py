@@ -6,7 +6,7 @@ from scipy import stats
 from scipy.spatial.distance import cdist
 
 import benchbox
-from benchbox_plugins.classifiers.quadtree_nn import QuadtreeNearest, require_square
+from benchbox_plugins.classifiers.quadtree_nn import QuadtreeNearest, require_square_histogram
 from benchbox_plugins.descriptors.meh import CANVAS, leaves
 
 
@@ -55,7 +55,7 @@ def test_a_match_costs_the_partitions_blocks_and_one_exact_comparison(partition,
 @pytest.mark.parametrize("length", [0, 2, 8, 9, 36, 2048, 4097])
 def test_other_shapes_are_refused(length):
     with pytest.raises(benchbox.InputError, match="power of two"):
-        require_square(length)
+        require_square_histogram(length)
 
 
 def test_agrees_with_exhaustive_search_on_weizmann(real_data):
