@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 from benchbox.core import terminal
 from benchbox.core.clips import ClipInfo, Task
@@ -162,8 +162,3 @@ def classify(
     if is_distance_based(parts[0].pipeline):
         return classify_by_distance(parts, targets.labels, splits, workers)
     return [fit_and_predict(parts[0], targets, split) for split in splits]
-
-
-def evaluate(parts: Any, clips: Any, splits: Any, workers: Any) -> Any:
-    evaluations = evaluate_method(parts, clips, splits, workers, task="action", keep_scores=True)
-    return [evaluation.window_predictions for evaluation in evaluations]

@@ -171,7 +171,3 @@ def vote(clips: Sequence[ClipInfo], split: Split, window_predictions: WindowPred
     """Return a prediction for each probe of a split, from the predictions for its windows."""
     predictions = vote_on_clips(clips, window_predictions, itertools.repeat(split.name))
     return predictions_for_all_probes(clips, split, predictions)
-
-
-def rank_classes_by_vote(window_predictions: WindowPredictions) -> Array:
-    return winning_classes(window_predictions)[:, None]
