@@ -21,7 +21,7 @@ VARIANTS = {
 CASES = [
     pytest.param(Registry().find(kind, name), params, id=f"{name}{params or ''}")
     for kind in (benchbox.Transform, benchbox.Classifier)
-    for name in Registry().named(kind)
+    for name in Registry().components_by_name(kind)
     for params in VARIANTS.get(name, [{}])
     if hasattr(Registry().find(kind, name).function, "fit")
 ]

@@ -17,7 +17,7 @@ PEERS = "chamfer-rtransform", "poisson", "polar-histogram", "rtransform", "shape
 
 def untrained():
     """The descriptors that are functions of masks."""
-    named = Registry().named(api.Descriptor)
+    named = Registry().components_by_name(api.Descriptor)
     return [name for name, [one] in named.items() if one.scope != "dataset" and not one.learns]
 
 

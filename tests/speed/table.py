@@ -11,13 +11,12 @@ import cores
 import descriptors
 import headline
 import loaders
-import maps
 import scale
 from measure import DATA
 
 from benchbox.runtime.provenance import machine_description
 
-MODULES = headline, commands, maps, descriptors, cores, classifiers, contours, loaders, scale
+MODULES = headline, commands, descriptors, cores, classifiers, contours, loaders, scale
 SECTIONS = {module.__name__: module for module in MODULES}
 
 if __name__ == "__main__":
