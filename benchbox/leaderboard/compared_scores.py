@@ -1,6 +1,6 @@
 """Counting several methods' answers on the same probes, and comparing their scores with a reference method's."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -70,8 +70,8 @@ def tally_probes(result: Result, measure: Measure) -> list[ClipTally]:
 
 def sum_tallies_by_field(tallies: Iterable[ClipTally], field: str) -> dict[str, tuple[int, int]]:
     """Sum the correct answers and all answers for each value of a clip's field, such as its subject."""
-    correct_counts: Counter[object] = Counter()
-    total_counts: Counter[object] = Counter()
+    correct_counts: dict[object, int] = defaultdict(int)
+    total_counts: dict[object, int] = defaultdict(int)
     for clip, correct, total in tallies:
         if total:
             value = getattr(clip, field)

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
+from natsort import natsorted
+
 from benchbox.core.clips import Task
 from benchbox.core.grouping import group_by
 from benchbox.core.tasks import TASKS
@@ -104,7 +106,8 @@ def main_table_of_each_dataset(rankings: Sequence[Ranking]) -> list[Ranking]:
         )
 
     numbers = dict(zip(rankings, dataset_numbers([ranking.first_result for ranking in rankings]), strict=True))
-    return [min(tables, key=priority) for tables in group_by(rankings, numbers.__getitem__).values()]
+    main_tables = [min(tables, key=priority) for tables in group_by(rankings, numbers.__getitem__).values()]
+    return natsorted(main_tables, key=lambda table: table.first_result.dataset.name)
 
 
 def group_by_task_and_track(rankings: Sequence[Ranking]) -> list[list[Ranking]]:
