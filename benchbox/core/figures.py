@@ -18,7 +18,6 @@ SAVE_OPTIONS_BY_FORMAT: dict[str, dict[str, Any]] = {
     "jpg": {},
 }
 """No date is saved, so that the same figure always gives the same bytes."""
-SIGNED = SAVE_OPTIONS_BY_FORMAT
 
 
 def figure_bytes(figure: Figure, file_format: str, **savefig_options: Any) -> bytes:

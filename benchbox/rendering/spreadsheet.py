@@ -5,6 +5,7 @@ import io
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
+from benchbox.core.spreadsheet_text import escape_formula
 from benchbox.core.terminal import escape_control_characters
 from benchbox.experiments import reproduction
 from benchbox.experiments.tracks import track_name
@@ -194,8 +195,7 @@ def format_csv_value(value: Any) -> Any:
         return f"{value:.6g}"
     if not isinstance(value, str):
         return value
-    text = escape_control_characters(value)
-    return f"'{text}" if value.lstrip().startswith(("=", "+", "-", "@")) else text
+    return escape_control_characters(escape_formula(value))
 
 
 def csv_document(records: Sequence[Record]) -> str:

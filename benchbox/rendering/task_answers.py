@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from benchbox.core.grouping import group_by
 from benchbox.core.terminal import count_with_noun
+from benchbox.experiments.tracks import OWN
 from benchbox.leaderboard.table_notes import tag_notes, verdict_notes
 from benchbox.leaderboard.task_summaries import SummaryRow, TaskSummary
 from benchbox.rendering.illustrations import task_illustration_svg
@@ -13,8 +14,6 @@ from benchbox.rendering.wording import (
     BULLS_EYE,
     TASK_DEFINITIONS,
     TASK_HEADINGS,
-    TRACK_DEFINITIONS,
-    example_result,
     measure_name,
 )
 from benchbox.results.scores import format_percent
@@ -27,7 +26,6 @@ class TrackAnswer(NamedTuple):
     mean_score: str
     comparison: str
     """Sentences that compare the leader with the other methods."""
-    definition: str
 
 
 class TaskAnswer(NamedTuple):
@@ -44,6 +42,8 @@ def task_answers(summaries: Sequence[TaskSummary]) -> list[TaskAnswer]:
     answers = []
     with_leader = [summary for summary in summaries if summary.reference is not None]
     for task, task_summaries in group_by(with_leader, lambda summary: summary.task).items():
+        # Whole systems come first, since they show the best score that a user can get.
+        task_summaries.sort(key=lambda summary: summary.track != OWN)
         tracks = [track_answer(summary, in_full=index == 0) for index, summary in enumerate(task_summaries)]
         leading_summary = task_summaries[0]
         notes = []
@@ -70,8 +70,7 @@ def track_answer(summary: TaskSummary, *, in_full: bool) -> TrackAnswer:
         sentences.append(f"Guessing would score {format_percent(summary.chance)}.")
     measures = {measure_name(ranking.first_result) for ranking in summary.rankings}
     measure = measures.pop() if len(measures) == 1 else "score"
-    definition = TRACK_DEFINITIONS.get(example_result(summary).track, "")
-    return TrackAnswer(summary, leader, measure, format_percent(leader.mean_score), " ".join(sentences), definition)
+    return TrackAnswer(summary, leader, measure, format_percent(leader.mean_score), " ".join(sentences))
 
 
 def describe_lead(runner_up: SummaryRow) -> str:

@@ -25,11 +25,11 @@ TASK_DEFINITIONS: dict[Task, str] = {
     "shape": "Given one image of a shape, find the class that it belongs to, or the other images of that class.",
 }
 TRACK_DEFINITIONS = {
+    "own": "Each method brings its own preprocessing and classifier, so the scores compare whole systems.",
     "plain": "Every descriptor gets the same preprocessing and the same nearest-neighbour classifier, "
     "so the scores compare the descriptors alone.",
     "learned": "Every descriptor is followed by the same model, which is trained on its features, "
     "so the scores compare how much can be learned from each descriptor.",
-    "own": "Each method brings its own preprocessing and classifier, so the scores compare whole systems.",
 }
 BULLS_EYE = (
     "Each image is used in turn as a query. The score is the share of the query's class that is found among "
