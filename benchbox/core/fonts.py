@@ -1,19 +1,18 @@
 """The fonts of figures: a small one that is quick to embed, and fallbacks for letters such as Chinese ones."""
 
-import atexit
-import shutil
-import tempfile
+import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
+import matplotlib
 from matplotlib import font_manager, get_cachedir
 from matplotlib.figure import Figure
 from matplotlib.text import Text
 
-from benchbox.core import terminal
+from benchbox.core import files, terminal
 
 DEFAULT_FAMILY = "DejaVu Sans"
 ASCII_FAMILY = "benchbox Sans"
@@ -24,8 +23,16 @@ MINUS_SIGN = 0x2212
 def install_ascii_font() -> str:
     """Give matplotlib a copy of its default font that has only the ASCII letters, and return the copy's family name.
 
-    To embed a font in a PDF, matplotlib parses all of it. With this copy, a figure is saved four times as fast.
+    To embed a font in a PDF, matplotlib parses all of it. With this copy, a figure is saved three times as fast.
     """
+    path = Path(get_cachedir(), f"benchbox-ascii-{matplotlib.__version__}.ttf")
+    if not path.exists():
+        files.write_atomically(path, make_ascii_font())
+    font_manager.fontManager.addfont(path)
+    return ASCII_FAMILY
+
+
+def make_ascii_font() -> bytes:
     from fontTools import subset, ttLib
 
     font = ttLib.TTFont(font_manager.findfont(font_manager.FontProperties(DEFAULT_FAMILY)), recalcTimestamp=False)
@@ -36,11 +43,9 @@ def install_ascii_font() -> str:
     name_by_id = {1: ASCII_FAMILY, 2: "Regular", 4: ASCII_FAMILY, 6: ASCII_FAMILY.replace(" ", "")}
     for name_record in font["name"].names:
         name_record.string = name_by_id.get(name_record.nameID, name_record.string)
-    folder = Path(tempfile.mkdtemp(prefix="benchbox-font-"))
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    font.save(folder / "ascii.ttf")
-    font_manager.fontManager.addfont(folder / "ascii.ttf")
-    return ASCII_FAMILY
+    content = io.BytesIO()
+    font.save(content)
+    return content.getvalue()
 
 
 @contextmanager

@@ -1,8 +1,11 @@
 """`benchbox.site`: a folder of boards as static web pages, under a front page that summarizes them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
 from natsort import natsorted
@@ -19,10 +22,24 @@ from benchbox.publishing.board_loading import (
     garbage_collection_paused,
     load_board,
 )
-from benchbox.rendering.board import Leaderboard, draw_charts
+from benchbox.rendering.board import Leaderboard, draw_chart
 from benchbox.rendering.html_pages import BoardListing, SiteLinks
-from benchbox.rendering.identifiers import page_anchors
+from benchbox.rendering.identifiers import Anchors, page_anchors
 from benchbox.rendering.wording import dataset_title
+from benchbox.results.result_file import result_files_below
+from benchbox.runtime import parallel
+from benchbox.runtime.resources import usable_cores
+
+MIN_BOARDS_PER_WORKER = 2
+"""Starting a process takes about as long as building one small board."""
+
+
+class BuiltBoard(NamedTuple):
+    board: Board
+    """Its results have lost their predictions, which the front page does not need and which are slow to send."""
+    anchors: Anchors
+    contents: dict[str, bytes | str]
+    """The content of each of its files, by the path inside its folder."""
 
 
 @validate_arguments
@@ -62,29 +79,53 @@ def site(folder: str | Path, *, out: str | Path, manual: str | None = None, forc
     summary_suite = read_suite(folder / SUMMARY_FILE) if (folder / SUMMARY_FILE).is_file() else Suite()
     title = "Leaderboards" if summary_suite.title == Suite().title else summary_suite.title
     board_links = SiteLinks(manual_url=seen_from_subfolder(manual_url), front_page_title=title)
-    with garbage_collection_paused():
-        boards = {path.name: load_titled_board(path) for path in terminal.progress(folders, len(folders), "ranking")}
-        leaderboards = {name: Leaderboard(board) for name, board in boards.items()}
-        summary = replace(summary_board(boards, summary_suite), title=title)
-        front_links = SiteLinks(
-            manual_url=manual_url,
-            listings_by_heading=list_boards(boards, summary) | {"Not run yet": list_suites_without_results(folder)},
-            board_urls={
-                target: f"{board_url(name)}#{anchor}"
-                for name, leaderboard in leaderboards.items()
-                for target, anchor in page_anchors(leaderboard.tables_by_section).items()
-            },
-        )
-        pages = [(out / name, leaderboard, board_links) for name, leaderboard in leaderboards.items()]
-        pages.append((out, Leaderboard(summary), front_links))
-        chart_files = draw_charts([chart for _, leaderboard, _ in pages for chart in leaderboard.charts])
-        contents = {
-            page_folder / name: content
-            for page_folder, leaderboard, links in pages
-            for name, content in leaderboard.all_files(chart_files, links).items()
-        }
+    built_boards = build_boards(folders, board_links)
+
+    boards = {name: built.board for name, built in built_boards.items()}
+    summary = replace(summary_board(boards, summary_suite), title=title)
+    front_links = SiteLinks(
+        manual_url=manual_url,
+        listings_by_heading=list_boards(boards, summary) | {"Not run yet": list_suites_without_results(folder)},
+        board_urls={
+            target: f"{board_url(name)}#{anchor}"
+            for name, built in built_boards.items()
+            for target, anchor in built.anchors.items()
+        },
+    )
+    front_page = Leaderboard(summary)
+    front_files = front_page.all_files({chart: draw_chart(chart) for chart in front_page.charts}, front_links)
+    contents = {out / path: content for path, content in front_files.items()}
+    for name, built in built_boards.items():
+        contents |= {out / name / path: content for path, content in built.contents.items()}
     files.write_outputs(contents, force=force)
     return out / "index.html"
+
+
+def build_boards(folders: Sequence[Path], links: SiteLinks) -> dict[str, BuiltBoard]:
+    """Build each board, by the name of its folder. Several are built in worker processes, the largest first."""
+    build = partial(build_board, links=links)
+    largest_first = sorted(folders, key=lambda folder: -sum(path.stat().st_size for path in result_files_below(folder)))
+    worker_count = min(usable_cores(), len(folders) // MIN_BOARDS_PER_WORKER)
+    with ExitStack() as stack:
+        built_boards: Iterator[BuiltBoard] = map(build, largest_first)
+        if worker_count > 1 and parallel.may_start_processes():
+            processes = stack.enter_context(parallel.joblib_processes(worker_count))
+            built_boards = parallel.map_in_rounds(processes, worker_count, build, largest_first)
+        built_by_folder = dict(zip(largest_first, terminal.progress(built_boards, len(folders), "boards"), strict=True))
+    return {folder.name: built_by_folder[folder] for folder in folders}
+
+
+def build_board(folder: Path, links: SiteLinks) -> BuiltBoard:
+    """Check and rank a folder's results, and make its files. The board is named after its folder if it has no title."""
+    with garbage_collection_paused():
+        board = load_board(folder)
+        if board.title == Suite().title:
+            board = replace(board, title=folder.name)
+        leaderboard = Leaderboard(board)
+        contents = leaderboard.all_files({chart: draw_chart(chart) for chart in leaderboard.charts}, links)
+        for result in (result for ranking in board.rankings for entry in ranking.entries for result in entry.results):
+            result.predictions.clear()
+    return BuiltBoard(board, page_anchors(leaderboard.tables_by_section), contents)
 
 
 def manual_folder_url(manual: str | None) -> str:
@@ -104,12 +145,6 @@ def seen_from_subfolder(url: str) -> str:
     """Turn an address that is relative to the front page into one for a board's page. An absolute one stays."""
     is_relative = url and not urlsplit(url).scheme and not url.startswith("/")
     return f"../{url}" if is_relative else url
-
-
-def load_titled_board(folder: Path) -> Board:
-    """Load a board, and name it after its folder unless its suite gives a title."""
-    board = load_board(folder)
-    return replace(board, title=folder.name) if board.title == Suite().title else board
 
 
 def list_boards(boards: Mapping[str, Board], summary: Board) -> dict[str, list[BoardListing]]:

@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 from benchbox.core.terminal import as_single_line
 from benchbox.experiments.suite_file import Suite
@@ -36,7 +37,7 @@ SPECIAL_CHARACTERS = {
     "|": r"\textbar{}",
     "`": r"\textasciigrave{}",
     '"': r"\texttt{\char34}",
-    DASH: "--",
+    DASH: DASH,
 }
 PDFLATEX_CHARACTERS = re.compile("[ -~ßæÆøØłŁ°\N{EM DASH}]|[A-Za-z][\u0300-\u0304\u0306-\u0308\u030a-\u030c\u0327]")
 """The characters that pdflatex's default fonts can set, in decomposed form."""
@@ -60,16 +61,13 @@ r"""longtable does not work in two-column mode. `\benchboxcolumns` returns to th
 def escape_latex(text: str) -> str:
     """Return text that LaTeX sets literally. A line may break after each colon of a SPEC."""
     normalized = unicodedata.normalize("NFC", as_single_line(text))
-    escaped = ""
-    for character, following in zip(normalized, normalized[1:] + " ", strict=False):
-        escaped += escape_character(character)
-        if character == following == "-":
-            escaped += "{}"  # Two hyphens would become a dash.
-        elif character == ":" and following != " ":
-            escaped += r"\allowbreak{}"
+    escaped = "".join(map(escape_character, normalized))
+    escaped = re.sub(r"-(?=-)", "-{}", escaped).replace(DASH, "--")  # Two hyphens would become a dash.
+    escaped = re.sub(r":(?=\S)", r":\\allowbreak{}", escaped)
     return re.sub(r"(?<!\S)'(?=\w)", "`", escaped)
 
 
+@cache
 def escape_character(character: str) -> str:
     """A character that would stop pdflatex is replaced by its code point."""
     if character in SPECIAL_CHARACTERS:

@@ -112,14 +112,17 @@ class ScorePoint(NamedTuple):
 
 def render_svg_and_pdf(draw: Callable[[], Figure], note: str) -> dict[str, bytes]:
     """Draw a figure and return its files by suffix. The `note` is printed inside it, so that it cannot get lost."""
-    font_style = {"font.family": [fonts.install_ascii_font(), "sans-serif"]}
+    font_style = {"font.family": fonts.install_ascii_font()}
     with matplotlib.style.context(["default", MATPLOTLIB_STYLE, font_style]), fonts.suppress_glyph_warnings():
         figure = draw()
         if note:
             figure.suptitle(wrap_label(note, 70), x=0.99, ha="right", color=MUTED, size=6)
         fonts.add_fallback_fonts(figure)
         LAYOUT_ENGINE.execute(figure)
-        return {suffix: figure_bytes(figure, suffix) for suffix in ("svg", "pdf")}
+        svg, pdf = figure_bytes(figure, "svg"), figure_bytes(figure, "pdf")
+    # An SVG file does not embed its font, so it must name one that viewers have.
+    viewer_font = f"font-family: '{fonts.DEFAULT_FAMILY}', sans-serif"
+    return {"svg": svg.replace(f"font-family: '{fonts.ASCII_FAMILY}'".encode(), viewer_font.encode()), "pdf": pdf}
 
 
 def inline_svg(svg: bytes) -> str:
