@@ -418,6 +418,7 @@ def condition_table(ranking: Ranking, condition: str, column_keys: Sequence[str]
         unranked_headers(ranking),
         is_detail=True,
         is_collapsed=True,
+        shown_in_terminal=False,
     )
 
 
@@ -433,7 +434,9 @@ def probe_view_tables(ranking: Ranking) -> Iterator[Table]:
             accuracies = [mean_over_view_pairs(entry, pair_names) for entry in ranking.entries]
             columns.append(Column(view, cells.percent_cells_marking_best(accuracies)))
         table_title = f"{condition} by probe view".strip()
-        yield Table(table_title, caption, row_headers, columns, is_detail=True, is_collapsed=True)
+        yield Table(
+            table_title, caption, row_headers, columns, is_detail=True, is_collapsed=True, shown_in_terminal=False
+        )
 
 
 def mean_over_view_pairs(entry: Entry, pair_names: Sequence[str]) -> float:
@@ -451,7 +454,9 @@ def hits_table(ranking: Ranking) -> Table:
     ]
     caption = f"How many queries have a match of their own class at each rank, on {specs_in_words(ranking.title)}."
     row_headers = [labelled_row(entry) for entry in ranking.entries]
-    return Table("hits by rank", caption, row_headers, columns, is_detail=True, is_collapsed=True)
+    return Table(
+        "hits by rank", caption, row_headers, columns, is_detail=True, is_collapsed=True, shown_in_terminal=False
+    )
 
 
 def mean_over_levels(entry: RobustnessEntry, levels: Collection[Ranking]) -> float | None:
@@ -466,7 +471,7 @@ def perturbation_label(ranking: RobustnessRanking, perturbation: str) -> str:
 
 
 def robustness_tables(ranking: RobustnessRanking, column_keys: Sequence[str]) -> Iterator[Table]:
-    """Yield the main table of a robustness ranking, and then the levels of each perturbation."""
+    """Yield the main table of a robustness ranking, its scores by perturbation, and each perturbation's levels."""
     entries, result = ranking.entries, ranking.levels[0].first_result
     chance_cells = [cells.percent_cell(ranking.chance.score)]
     mean_scores = [entry.mean_score for entry in entries]
@@ -476,10 +481,6 @@ def robustness_tables(ranking: RobustnessRanking, column_keys: Sequence[str]) ->
     clean_cells = cells.percent_cells_marking_best(entry.clean and entry.clean.score.accuracy for entry in entries)
     clean_definition = "The score without any damage. It does not count towards the mean."
     columns.append(Column("clean", clean_cells, chance_cells, key="clean", definition=clean_definition))
-    for perturbation, levels in ranking.perturbations.items():
-        mean_cells = cells.percent_cells_marking_best(mean_over_levels(entry, levels) for entry in entries)
-        header = perturbation_label(ranking, perturbation)
-        columns.append(Column(header, mean_cells, chance_cells, priority=4, key="perturbations"))
     caption = (
         f"Mean score in percent over {len(ranking.ranked_levels)} levels of damage, each on "
         f"{describe_test_set(ranking.levels[0])}. Only the test {result.noun}s are damaged."
@@ -488,12 +489,25 @@ def robustness_tables(ranking: RobustnessRanking, column_keys: Sequence[str]) ->
         *score_legend([score for score in mean_scores if score], ranking.reference, column_keys),
         *table_notes.robustness_notes(ranking, column_keys),
     ]
-    if "perturbations" in column_keys:
-        notes.append("The column of each kind of damage holds the mean score over its levels.")
     row_headers = [ranked_row(entry, entry.rank) for entry in entries]
     yield Table(ranking.title, caption, row_headers, select_columns(columns, column_keys), notes, [CHANCE_ROW])
+    if "perturbations" in column_keys:
+        yield perturbation_means_table(ranking)
     for perturbation in ranking.perturbations:
         yield from perturbation_level_tables(ranking, perturbation, with_counts="counts" in column_keys)
+
+
+def perturbation_means_table(ranking: RobustnessRanking) -> Table:
+    columns = []
+    for perturbation, levels in ranking.perturbations.items():
+        mean_cells = cells.percent_cells_marking_best(mean_over_levels(entry, levels) for entry in ranking.entries)
+        columns.append(Column(perturbation_label(ranking, perturbation), mean_cells))
+    caption = (
+        f"Scores in percent on {specs_in_words(ranking.title)}, as the mean over the levels of each kind of damage. "
+        "Bold marks the best score in each column."
+    )
+    row_headers = [labelled_row(entry) for entry in ranking.entries]
+    return Table("Scores by kind of damage", caption, row_headers, columns, is_detail=True)
 
 
 def perturbation_level_tables(ranking: RobustnessRanking, perturbation: str, *, with_counts: bool) -> Iterator[Table]:

@@ -305,11 +305,11 @@ def sweep_measures(ranking: Ranking) -> dict[str, Callable[[Result], float]]:
     if ranking.first_result.scores.retrieval:
         measures[""] = lambda result: retrieval_scores(result).bulls_eye
     else:
-        measures[f"{ranking.first_result.noun}s"] = lambda result: result.scores.clip.accuracy
+        measures[measure_name(ranking.first_result)] = lambda result: result.scores.clip.accuracy
     if ranking.has_published_mean_recall:
-        measures["windows, mean recall"] = lambda result: result.scores.window.mean_recall
+        measures["mean recall of windows"] = lambda result: result.scores.window.mean_recall
     elif ranking.has_window_scores:
-        measures["windows"] = lambda result: result.scores.window.accuracy
+        measures["window accuracy"] = lambda result: result.scores.window.accuracy
     return measures
 
 

@@ -4,6 +4,7 @@ A table is a float, which adjustbox shrinks if it would overflow. A table with t
 longtable. Counts of characters only choose the layout, so they need not be exact.
 """
 
+import math
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -17,11 +18,13 @@ from benchbox.rendering.identifiers import table_file_stems
 from benchbox.rendering.table import UNRANKED_HEADING, Cell, Column, Row, Table
 from benchbox.rendering.wording import specs_in_words
 
-MAX_FLOAT_ROWS = 45
+MAX_FLOAT_LINES = 64
+"""A table whose rows and notes take more lines would have to shrink too much, and becomes a longtable."""
+NOTE_CHARACTERS_PER_LINE = 100
 MAX_SINGLE_COLUMN_CHARACTERS = 55
 """A wider table spans both columns of a two-column paper."""
-MAX_UNWRAPPED_NAME_CHARACTERS = 36
-MAX_FLOAT_CELL_CHARACTERS = 90
+MAX_UNWRAPPED_NAME_CHARACTERS = 40
+MAX_FLOAT_CELL_CHARACTERS = 105
 """The columns beyond this many characters go into another float, so that the type stays legible."""
 MAX_LONGTABLE_CELL_CHARACTERS = 48
 """A longtable cannot be shrunk, so it holds no more than the narrow page of the article class has room for."""
@@ -112,7 +115,7 @@ def table_sources_by_stem(title: str, notes: Sequence[str], tables: Sequence[Tab
 
 
 def table_environments(table: Table, caption_prefix: str, stem: str) -> Iterator[str]:
-    is_long = len(table.row_headers) + len(table.unranked_rows()) > MAX_FLOAT_ROWS
+    is_long = estimate_line_count(table) > MAX_FLOAT_LINES
     parts = split_columns(table, MAX_LONGTABLE_CELL_CHARACTERS if is_long else MAX_FLOAT_CELL_CHARACTERS)
     if is_long:
         yield LEAVE_TWO_COLUMNS
@@ -123,6 +126,16 @@ def table_environments(table: Table, caption_prefix: str, stem: str) -> Iterator
         yield "\n".join(longtable_lines(part, caption_command) if is_long else float_lines(part, caption_command))
     if is_long:
         yield r"\benchboxcolumns"
+
+
+def name_lengths(table: Table) -> list[int]:
+    """Count the characters of each row's name, with its tags and detail."""
+    return [len(" ".join([row.name, *row.tags, row.detail])) for row in [*table.row_headers, *table.unranked_rows()]]
+
+
+def estimate_line_count(table: Table) -> float:
+    row_lines = sum(math.ceil(length / MAX_UNWRAPPED_NAME_CHARACTERS) for length in name_lengths(table))
+    return row_lines + sum(map(len, table.notes)) / NOTE_CHARACTERS_PER_LINE
 
 
 def split_columns(table: Table, max_characters: int) -> list[Table]:
@@ -144,15 +157,14 @@ def total_characters(columns: Sequence[Column]) -> int:
 
 
 def float_lines(table: Table, caption_command: str) -> Iterator[str]:
-    rows = [*table.row_headers, *table.unranked_rows()]
-    name_characters = max(len(" ".join([row.name, *row.tags, row.detail])) for row in rows)
-    name_format = "l" if name_characters <= MAX_UNWRAPPED_NAME_CHARACTERS else "p{17em}"
+    name_characters = max(name_lengths(table))
+    name_format = "l" if name_characters <= MAX_UNWRAPPED_NAME_CHARACTERS else "p{19em}"
     characters = min(name_characters, MAX_UNWRAPPED_NAME_CHARACTERS) + total_characters(table.columns)
     environment = "table" if characters <= MAX_SINGLE_COLUMN_CHARACTERS else "table*"
     yield rf"\begin{{{environment}}}[tbp]"
     yield rf"{caption_command}\smallskip"
     yield r"\centering\footnotesize\setlength{\tabcolsep}{4pt}"
-    yield r"\begin{adjustbox}{max width=\linewidth, max totalheight=0.68\textheight}"
+    yield r"\begin{adjustbox}{max width=\linewidth, max totalheight=0.64\textheight}"
     yield rf"\begin{{tabular}}{{{column_specification(table, name_format)}}}"
     yield from header_lines(table)
     yield from body_lines(table, wrap_names=name_format != "l")
@@ -164,7 +176,8 @@ def float_lines(table: Table, caption_command: str) -> Iterator[str]:
 
 
 def longtable_lines(table: Table, caption_command: str) -> Iterator[str]:
-    name_format = r"p{0.32\linewidth}"
+    other_columns_ems = 0.57 * total_characters(table.columns) + 3
+    name_format = rf"p{{\dimexpr\linewidth-{other_columns_ems:.1f}em}}"
     yield r"\begingroup\scriptsize\setlength{\tabcolsep}{3pt}\setlength{\LTcapwidth}{\linewidth}"
     yield rf"\begin{{longtable}}{{{column_specification(table, name_format)}}}"
     yield rf"{caption_command} \\"

@@ -83,7 +83,8 @@ class Table:
     is_detail: bool = False
     """Whether the table only adds detail to the main table before it."""
     is_collapsed: bool = False
-    """Whether a web page hides the table until the reader asks for it. The terminal leaves such tables out."""
+    """Whether a web page hides the table until the reader asks for it."""
+    shown_in_terminal: bool = True
     row_noun: str = "method"
     """What a row stands for. It heads the column of names."""
 

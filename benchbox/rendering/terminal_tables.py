@@ -19,7 +19,7 @@ from benchbox.rendering.table import UNRANKED_HEADING, Cell, Column, Row, Table
 
 def render_tables(tables: Sequence[Table], notes: Sequence[str], width: int) -> list[RenderableType]:
     """Return the tables and then the notes as rich renderables, with a blank line between them."""
-    blocks = [list(render_table_with_notes(table, width)) for table in tables if not table.is_collapsed]
+    blocks = [list(render_table_with_notes(table, width)) for table in tables if table.shown_in_terminal]
     blocks += [[terminal.paragraph(note, width, "yellow")] for note in notes]
     return [renderable for block in blocks for renderable in (Text(), *block)][1:]
 
