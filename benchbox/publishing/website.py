@@ -82,10 +82,12 @@ def site(folder: str | Path, *, out: str | Path, manual: str | None = None, forc
     built_boards = build_boards(folders, board_links)
 
     boards = {name: built.board for name, built in built_boards.items()}
-    summary = replace(summary_board(boards, summary_suite), title=title)
+    unrun_boards = boards_without_results(folder, folders)
+    summary = replace(summary_board(boards | unrun_boards, summary_suite), title=title)
+    unrun_listings = [BoardListing(board.title, board.description) for board in unrun_boards.values()]
     front_links = SiteLinks(
         manual_url=manual_url,
-        listings_by_heading=list_boards(boards, summary) | {"Not run yet": list_suites_without_results(folder)},
+        listings_by_heading=list_boards(boards, summary) | {"Not run yet": unrun_listings},
         board_urls={
             target: f"{board_url(name)}#{anchor}"
             for name, built in built_boards.items()
@@ -170,15 +172,14 @@ def describe_board(board: Board) -> str:
     return f"{terminal.count_with_noun(len(methods), 'descriptor')} on {abbreviated_list(list(datasets))}."
 
 
-def list_suites_without_results(folder: Path) -> list[BoardListing]:
-    listings, folders_with_results = [], board_folders(folder)
+def boards_without_results(folder: Path, folders_with_results: Sequence[Path]) -> dict[str, Board]:
+    """Return an empty board for each suite that has not been run, by the name of its folder."""
+    boards = {}
     for path in natsorted(folder.glob(f"[!.]*/{SUITE_FILE}")):
         if path.parent not in folders_with_results:
             suite = read_suite(path)
-            listings.append(
-                BoardListing(suite.title, suite.description or f"Its suite is {path.parent.name}/{path.name}.")
-            )
-    return listings
+            boards[path.parent.name] = Board(suite.title, suite.description or f"See {path.parent.name}/{path.name}.")
+    return boards
 
 
 def board_url(folder_name: str) -> str:

@@ -16,8 +16,8 @@ from benchbox.core.components import (
     Transform,
 )
 from benchbox.core.terminal import as_single_line
+from benchbox.datasets.builtin.cards import dataset_cards
 from benchbox.registry.discovery import Registry
-from benchbox.rendering.wording import cached_dataset_cards
 from benchbox.results.schema import Result
 
 BIBTEX_ENTRY = re.compile(r"(?ms)^\s*(@\w+\s*\{\s*([^,\s]+).*?)(?=^\s*@|\Z)")
@@ -50,7 +50,7 @@ def component_references(results: Iterable[Result]) -> Iterator[tuple[str, str]]
 
     A component is looked up by its record and not by its name, since a user's function may have a built-in's name.
     """
-    registry, cards = Registry(), cached_dataset_cards()
+    registry, cards = Registry(), dataset_cards()
     records: Mapping[tuple[type[Component], str, str], ComponentRecord] = {
         (kind, record.name, record.code): record for result in results for kind, record in recorded_components(result)
     }

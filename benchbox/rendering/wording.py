@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
 from benchbox.core.clips import Task
 from benchbox.core.components import ComponentRecord, Filter, Protocol, Reranker
@@ -37,8 +36,6 @@ BULLS_EYE = (
 )
 SPEC_PARAMETERS = re.compile(r":([\w.-]+=[^\s:]*?(?::[\w.-]+=[^\s:]*?)*)(?=[,.;]?(?:\s|$))")
 
-cached_dataset_cards = cache(dataset_cards)
-
 
 def specs_in_words(text: str) -> str:
     """Rewrite the SPECs and selections in a text: `sliding:length=12` becomes "sliding (length 12)"."""
@@ -48,7 +45,7 @@ def specs_in_words(text: str) -> str:
 
 def dataset_title(result: Result) -> str:
     """Return a built-in dataset's full title, or the name of any other dataset."""
-    card = cached_dataset_cards().get(result.dataset.name)
+    card = dataset_cards().get(result.dataset.name)
     return card.title if card else result.dataset.name
 
 
@@ -82,7 +79,7 @@ def measure_definition(result: Result) -> str:
 
 
 def task_definition(result: Result) -> str:
-    card = cached_dataset_cards().get(result.dataset.name)
+    card = dataset_cards().get(result.dataset.name)
     return (card and card.task_description) or TASK_DEFINITIONS[result.dataset.task]
 
 

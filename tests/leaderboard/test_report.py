@@ -75,12 +75,13 @@ def test_a_leaderboard_fits_the_terminal_and_cuts_off_no_name_or_tag(entry, monk
 
 
 def rectangles(class_count):
-    """Still shapes, in two objects of each class. Only the first class cannot be told from another."""
+    """Still shapes, two of each class. Only the first two classes have the same height."""
 
     def clip(label, copy):
-        height = 2 * max(label, 1) + 4
-        masks = np.zeros((1, 2 * class_count + 8, 12 + copy + 2 * (label == 0)), bool)
-        masks[0, 1 : 1 + height, 1:5] = True
+        height, width = 2 * max(label, 1) + 5, 4 if label else 8
+        masks = np.zeros((1, 2 * class_count + 8, 12), bool)
+        masks[0, 1 : 1 + height, 1 : 1 + width] = True
+        masks[0, 2, 1 + width] = copy
         return benchbox.Clip(f"{label}-{copy}", f"object-{copy}", f"class-{label}", masks.copy)
 
     clips = [clip(label, copy) for label in range(class_count) for copy in range(2)]
@@ -89,8 +90,8 @@ def rectangles(class_count):
 
 @pytest.mark.slow
 def test_a_report_of_many_classes_fits_a_screen_and_speaks_of_images():
-    area = benchbox.Descriptor.per_frame("area", lambda mask: [mask.sum()])
-    [result] = benchbox.run(area, dataset=rectangles(200), protocol="leave-subject-out", jobs=1)
+    height = benchbox.Descriptor.per_frame("height", lambda mask: [mask.any(axis=1).sum()])
+    [result] = benchbox.run(height, dataset=rectangles(200), protocol="leave-subject-out", jobs=1)
     lines = shown(result, 80)
     text = " ".join(lines)
     assert len(lines) <= 40 and "400 images, 200 classes" in text and "lowest recall, of 200" in text

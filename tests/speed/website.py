@@ -41,7 +41,9 @@ if __name__ == "__main__":
     commands = {"this version": [sys.executable, "-m", "benchbox"]}
     if arguments.other:
         commands["the other version"] = [arguments.other]
-    print("| | seconds | CPU seconds | CPU seconds of the busiest process | peak MiB |\n| --- | --: | --: | --: | --: |")
+    print(
+        "| | seconds | CPU seconds | CPU seconds of the busiest process | peak MiB |\n| --- | --: | --: | --: | --: |"
+    )
     for name, command in commands.items():
         figures = measure_site_build(command, arguments.boards)
         print(f"| {name} | {' | '.join(f'{figure:,.1f}' for figure in figures)} |", flush=True)
