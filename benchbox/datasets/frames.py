@@ -77,6 +77,9 @@ def masks_from_array(array: ArrayLike, settings: ReadSettings = DEFAULT_SETTINGS
     if not frames.size:
         raise InputError(f"{name} is empty: it has the shape {np.shape(array)}")
     if not settings.still:
+        if are_plain_masks(frames, settings):
+            has_background = ~frames.all(axis=(1, 2))  # As in files, a frame without any background is blank.
+            return frames if has_background.all() else frames & has_background.reshape(-1, 1, 1)
         return np.concatenate(list(Segmenter(arrays.ArrayReader(name, lambda: frames), settings).blocks()))
     shapes = [
         mask
@@ -86,6 +89,14 @@ def masks_from_array(array: ArrayLike, settings: ReadSettings = DEFAULT_SETTINGS
         ).values()
     ]
     return np.array(shapes, bool).reshape(-1, *frames.shape[1:3])
+
+
+def are_plain_masks(frames: Array, settings: ReadSettings) -> bool:
+    """Whether the frames are booleans that are true on the person, so that no threshold needs to be estimated."""
+    plain_settings = ReadSettings(settings.task), ReadSettings(settings.task, foreground="light")
+    if frames.dtype != bool or frames.ndim != 3 or settings not in plain_settings:
+        return False
+    return settings.foreground == "light" or masks.true_fraction(masks.border_pixels(frames)) < 1 / 2
 
 
 def iter_colour_frames(path: Path, settings: ReadSettings = DEFAULT_SETTINGS) -> Iterator[Array]:
@@ -192,6 +203,8 @@ class Segmenter:
 
     def count_separate_bodies(self, frames: Array, block: Masks, first_index: int) -> None:
         """Keep count of the frames that show several objects. In MOTS, even objects that touch are separate."""
+        if not label_images.has_several_values(frames, block):
+            return
         for index, (frame, mask) in enumerate(zip(frames, block, strict=True), first_index):
             if not label_images.has_several_values(frame, mask):
                 continue

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import cached_property
 from pathlib import Path
 
 import cv2
@@ -75,6 +76,14 @@ class StillImage:
     path: str
     pixels: Array
     lossy: bool = False
+    palette_indices: Array | None = None
+    """Each pixel's index into the image's palette, if it has one and objects are to be told apart."""
+
+    @cached_property
+    def object_ids(self) -> Array:
+        if self.palette_indices is not None:
+            return self.palette_indices
+        return label_images.to_object_ids(self.pixels, has_channels=self.pixels.ndim == 3)
 
     @property
     def size(self) -> tuple[int, int]:
@@ -107,9 +116,11 @@ def open_still_image(file: File, settings: ReadSettings) -> StillImage:
     file = file.loaded()
     if images.has_several_frames(file):
         raise InputError(f"{file.where} has several frames, but a shape is one image")
-    needs_object_ids = settings.object not in ("auto", "all")
-    pixels = images.decode_image(file, limits.check_still_image_size, palette_indices=needs_object_ids)
-    return StillImage(file.where, pixels, images.is_lossy(file))
+    image = StillImage(file.where, images.decode_image(file, limits.check_still_image_size), images.is_lossy(file))
+    if settings.object in ("auto", "all") or image.pixels.ndim == 2 or image.lossy:
+        return image
+    indices = images.decode_image(file, limits.check_still_image_size, palette_indices=True)
+    return replace(image, palette_indices=indices) if indices.ndim == 2 else image
 
 
 def still_image_from_array(path: str, array: Array) -> StillImage:
@@ -162,7 +173,7 @@ def shows_several_objects(image: StillImage, shape: ShapeMask) -> bool:
 
 def find_one_object(image: StillImage, object_id: int) -> ShapeMask:
     label_images.require_lossless(image.path, lossy=image.lossy)
-    ids = label_images.to_object_ids(image.pixels, has_channels=image.pixels.ndim == 3)
+    ids = image.object_ids
     mask = ids == object_id
     if not mask.any():
         raise label_images.missing_object_error(image.path, object_id, label_images.list_object_ids(ids))
@@ -171,13 +182,9 @@ def find_one_object(image: StillImage, object_id: int) -> ShapeMask:
 
 def find_each_object(image: StillImage, settings: ReadSettings) -> dict[int, ShapeMask]:
     """Each object of a label image, or each connected piece of a binary image."""
-    if not (image.lossy or image.pixels.dtype == bool or settings.states_mask_values):
-        ids = label_images.to_object_ids(image.pixels, has_channels=image.pixels.ndim == 3)
-        object_ids = label_images.list_object_ids(ids)
-        is_binary = len(object_ids) == 1 and object_ids[0] in (0, 1, 255, 65535)
-        if object_ids and not is_binary and label_images.is_label_image(ids):
-            rule = "each object of a label image"
-            return {object_id: ShapeMask(cropped, rule) for object_id, cropped in label_images.crop_objects(ids)}
+    if not settings.states_mask_values and holds_object_ids(image):
+        objects = label_images.crop_objects(image.object_ids)
+        return {object_id: ShapeMask(cropped, "each object of a label image") for object_id, cropped in objects}
     shape = resolve_lone_guess(image.path, find_shape(image, replace(settings, clean=False)), settings)
     _, pieces = cv2.connectedComponents(shape.cropped.mask.view(np.uint8))
     return {
@@ -185,6 +192,20 @@ def find_each_object(image: StillImage, settings: ReadSettings) -> dict[int, Sha
         for piece, cropped in label_images.crop_objects(np.pad(pieces, 1), padding=1)
         if not settings.clean or np.count_nonzero(cropped.mask) >= MIN_PIECE_PIXELS
     }
+
+
+def holds_object_ids(image: StillImage) -> bool:
+    """Whether this is a label image, and not a binary mask, a soft-edged mask or a map of probabilities."""
+    ids = image.object_ids
+    if image.lossy or ids.dtype == bool or (ids.dtype.kind == "f" and not np.array_equal(ids, ids.round())):
+        return False
+    object_ids = label_images.list_object_ids(ids)
+    # The value 1 is an ID in the formats that label images are saved in, and else it means true.
+    is_label_format = ids.dtype == np.uint16 or (
+        image.palette_indices is not None and masks.has_colour(image.pixels[np.newaxis])
+    )
+    is_binary = object_ids in ([], [0], [255], [65535]) or (object_ids == [1] and not is_label_format)
+    return not is_binary and label_images.is_label_image(ids)
 
 
 def find_shape(image: StillImage, settings: ReadSettings) -> ShapeMask:
@@ -265,7 +286,7 @@ def clean_shape(mask: Masks, rule: str, settings: ReadSettings) -> ShapeMask:
     """The mask without any margin, frame or stray marks."""
     if not settings.clean:
         return ShapeMask(CroppedMask(mask), rule)
-    panel = margins.find_innermost_panel(mask)
+    panel = margins.find_innermost_panel(mask) or margins.find_panel_touched_by_shape(mask)
     cleaned = margins.remove_stray_marks(mask & panel.region if panel else mask)
     return ShapeMask(CroppedMask(cleaned), rule, cleaned=not np.array_equal(cleaned, mask))
 
@@ -282,15 +303,17 @@ def guess_shade(masks_by_shade: dict[Shade, Masks], *, look_for_margin: bool) ->
         if is_innermost and outer_panel.shape_area >= MIN_MARGIN_SHAPE_FRACTION * outer_panel.area:
             return ShadeGuess(outer, Evidence.MARGIN)
     if outer_share == 1:
+        has_panel = look_for_margin and margins.find_panel_touched_by_shape(masks_by_shade[outer])
+        if has_panel and margins.has_four_corner_pieces(masks_by_shade[inner]):
+            return ShadeGuess(outer, Evidence.MARGIN)
         return ShadeGuess(inner, Evidence.CLEAR_BORDER)
     if look_for_margin and margins.find_innermost_panel(masks_by_shade[inner]):
         return ShadeGuess(inner, Evidence.CLEAR_BORDER)
 
     inner_edges = count_edges_reached(masks_by_shade[inner])
-    corners = masks_by_shade[outer][:: len(masks_by_shade[outer]) - 1 or 1][:, [0, -1]]
     if inner_edges == 4:
         return ShadeGuess(inner, Evidence.TIGHT_CROP)
-    if not corners.any() and count_edges_reached(masks_by_shade[outer]) == 4:
+    if not margins.corner_pixels(masks_by_shade[outer]).any() and count_edges_reached(masks_by_shade[outer]) == 4:
         return ShadeGuess(outer, Evidence.TIGHT_CROP)
     if inner_edges == 0 and outer_share >= 0.97:  # Only stray marks touch the border.
         return ShadeGuess(inner, Evidence.CLEAR_BORDER)
@@ -308,6 +331,7 @@ def resolve_shades(image_names: Sequence[str], guesses: Sequence[ShadeGuess]) ->
     """Each image's shade. Those that are certain decide for the others, and what stays in doubt is refused."""
     certain = Counter(guess.shade for guess in guesses if guess.is_certain)
     tight = Counter(guess.shade for guess in guesses if guess.evidence is Evidence.TIGHT_CROP)
+    in_margins = Counter(guess.shade for guess in guesses if guess.evidence is Evidence.MARGIN)
     usual_shade = None
     for shade, count in certain.items():
         if count >= 0.9 * certain.total() and (count >= len(guesses) / 2 or tight[shade]):
@@ -318,6 +342,8 @@ def resolve_shades(image_names: Sequence[str], guesses: Sequence[ShadeGuess]) ->
         opposite = OPPOSITE[guess.shade]
         if guess.evidence is Evidence.CLEAR_BORDER and tight[opposite] >= certain[guess.shade]:
             problems[name] = "the other images are cropped tightly, so what the border surrounds may be a hole"
+        elif guess.evidence is Evidence.CLEAR_BORDER and in_margins[opposite] > certain[guess.shade]:
+            problems[name] = "the other images have a margin or frame, so the border may be a margin here too"
         elif guess.evidence is Evidence.MARGIN and usual_shade == opposite:
             problems[name] = "a rectangle may be the shape, or a background inside a margin or frame"
         elif guess.evidence is Evidence.NONE and usual_shade is None:

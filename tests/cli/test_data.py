@@ -1,4 +1,5 @@
 import io
+import shutil
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -9,7 +10,7 @@ import pytest
 
 from benchbox import InputError
 from benchbox.datasets import download, loading
-from benchbox.datasets.formats import limits
+from benchbox.datasets.formats import limits, subtraction
 from benchbox.inspection import dataset_survey
 
 
@@ -100,6 +101,47 @@ def test_show_counts_defects_and_draws_a_sheet(cli, tmp_path):
     )
     assert all(f"{defect} {count} (" in printed for defect, count in counts.items())
     assert "[red]$a^$: 2" in printed and "3, in 2 recordings" in printed
-    assert all(line.startswith("No font that matplotlib knows has 李") for line in done.stderr.splitlines())
+    assert "Warning" not in done.stderr, "a missing font is one plain sentence"
     [sheet] = (tmp_path / "seen").glob("*.png")
     assert cv2.imread(str(sheet)).std() > 0
+
+
+@pytest.mark.slow
+def test_show_needs_no_labels_and_names_the_rule_for_each_image(cli, tmp_path):
+    disc = cv2.circle(np.zeros((40, 40), np.uint8), (20, 20), 9, 255, -1)
+    (tmp_path / "flat").mkdir()
+    for name, image in {"light": disc, "dark": ~disc, "cutout": np.dstack([0 * disc] * 3 + [disc])}.items():
+        cv2.imwrite(str(tmp_path / f"flat/{name}.png"), image)
+    printed = " ".join(cli("data", "show", "folder:task=shape", "--data", "flat").stdout.split())
+    for rule in ["light on dark (light)", "dark on light (dark)", "the alpha channel (cutout)"]:
+        assert f"1 shape {rule}" in printed
+    assert "clip" not in printed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("packed", [False, True])
+def test_the_sheet_shows_footage_beside_its_mask_and_partial_bodies_are_flagged(tmp_path, monkeypatch, packed):
+    monkeypatch.setattr(subtraction, "shows_partial_body", lambda masks: True)
+    footage = np.random.default_rng(0).integers(90, 110, (1, 60, 120, 3), np.uint8).repeat(30, axis=0)
+    for index, frame in enumerate(footage):
+        cv2.ellipse(frame, (15 + 3 * index, 30), (6, 20), 0, 0, 360, (250, 10, 10), -1)
+    (tmp_path / "mine/ann/walk").mkdir(parents=True)
+    np.save(tmp_path / "mine/ann/walk/1.npy", footage)
+    path = shutil.make_archive(tmp_path / "packed", "zip", tmp_path / "mine") if packed else tmp_path / "mine"
+    for _ in ("decoded", "from the cache"):
+        dataset = loading.load_dataset("folder", path)
+        assert "only part of a body: 1 (ann/walk/1)" in " ".join(dataset.notes)
+    [row] = dataset_survey.draw_clip_rows(dataset, dataset_survey.count_defects(dataset))
+    assert row.caption_lines == ["ann/walk/1", "partial body"] and len(row.cells) == dataset_survey.CELLS_PER_ROW
+    for frame, mask in zip(row.cells[::2], row.cells[1::2], strict=True):
+        is_red, is_white = frame[..., 0] > 180, mask[..., 2] > 127
+        assert (is_red & is_white).sum() > 0.9 * (is_red | is_white).sum()
+
+
+@pytest.mark.slow
+def test_export_keeps_the_files_of_the_current_folder(cli, tmp_path):
+    (tmp_path / "notes.txt").write_text("mine")
+    export = "data", "export", "mannequin:people=2:takes=1", "--where", "label=walk", "--out", "."
+    assert "--force" in cli(*export, status=2).stderr
+    cli(*export, "--force")
+    assert (tmp_path / "clips.mat").exists() and (tmp_path / "notes.txt").read_text() == "mine"

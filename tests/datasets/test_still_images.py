@@ -139,6 +139,18 @@ def test_a_mask_saved_as_a_plot(make, colours, axes_shown):
     assert make.overlap(resized > 0, cropped(STAR)) > 0.95
 
 
+def test_a_shape_that_runs_into_its_margin(load):
+    def in_margin(mask):
+        return np.pad(grey(mask), 9, constant_values=255)
+
+    assert np.array_equal(cropped(read(in_margin(cropped(STAR)))), cropped(STAR))
+    cut_off = STAR[:60]
+    images = [in_margin(star(3)), in_margin(star(4)), in_margin(cut_off)]
+    with pytest.raises(InputError, match=r"2\.png.*may be a margin here too"):
+        load(images)
+    assert np.array_equal(cropped(load(images, ":foreground=light")[1][2]), cropped(cut_off))
+
+
 def test_a_plate_with_a_hole_among_plain_shapes_is_refused_until_foreground_decides(load):
     plate = np.pad(~STAR, 9)
     images = [grey(star(3)), grey(star(4)), grey(plate)]

@@ -61,6 +61,33 @@ def find_innermost_panel(foreground: Masks) -> Panel | None:
     return min(panels, key=lambda panel: panel.area, default=None)
 
 
+def find_panel_touched_by_shape(foreground: Masks) -> Panel | None:
+    """The panel inside a margin that the shape runs into. Only the panel's four corners still show where it is."""
+    rows, columns = box(~foreground)
+    height, width = foreground.shape
+    if not (0 < rows.start < rows.stop < height and 0 < columns.start < columns.stop < width):
+        return None
+    contents = foreground[rows, columns]
+    shape_area = int(np.count_nonzero(contents))
+    is_large = contents.size >= MIN_PANEL_FRACTION * foreground.size
+    if not is_large or corner_pixels(contents).any() or shape_area < (1 - MIN_RECTANGULARITY) * contents.size:
+        return None
+    region = np.zeros_like(foreground)
+    region[rows, columns] = True
+    return Panel(region, contents.size, shape_area)
+
+
+def corner_pixels(image: Array) -> Array:
+    corners: Array = image[[0, 0, -1, -1], [0, -1, 0, -1]]
+    return corners
+
+
+def has_four_corner_pieces(mask: Masks) -> bool:
+    """Whether a different piece lies in each corner of the mask's box, like the background of a tight crop."""
+    _, pieces = cv2.connectedComponents(np.ascontiguousarray(mask[box(mask)]).view(np.uint8))
+    return len(set(corner_pixels(pieces).tolist()) - {0}) == 4
+
+
 def shrink(region: Masks, pixels: int) -> Masks:
     window = np.ones((2 * pixels + 1, 2 * pixels + 1), np.uint8)
     return cv2.erode(region.view(np.uint8), window, borderValue=(0,)).view(bool)

@@ -115,9 +115,6 @@ class SourceFinder:
     """The files of kinds that no reader knows."""
     unpacked_bytes: int = 0
 
-    passed = property(lambda self: self.unmatched_paths)
-    unread = property(lambda self: self.unknown_format_paths)
-
     def sources(self, paths: Iterable[str]) -> Iterator[Source]:
         """The matching clips among these files on disk, and in the archives among them."""
         for clip_path, files in group_files_by_clip(paths, File, still=self.still):
@@ -169,8 +166,6 @@ class SourceFinder:
             raise InputError(
                 f"{archive_path} unpacks to over the limit of {limits.UNPACKED_BYTES >> 30} GiB; unpack it first"
             )
-
-    count = add_unpacked_bytes
 
 
 def reopen_sources(clip_paths: Iterable[str]) -> Iterator[Source]:

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -7,6 +8,7 @@ from benchbox.datasets.formats import label_images
 from benchbox.datasets.frames import masks_from_array
 from benchbox.datasets.loading import load_dataset
 from benchbox.datasets.read_settings import ReadSettings
+from benchbox.datasets.still_images import read_shapes
 
 DAVIS_COLOURS = np.uint8([[0, 0, 0], [128, 0, 0], [0, 128, 0], [128, 128, 0], [0, 0, 128]])
 """The start of the palette that DAVIS publishes."""
@@ -98,6 +100,18 @@ def test_each_piece_of_a_binary_image_is_a_shape():
     image[5:15, 5:15] = image[20:35, 30:40] = image[2, 50] = 0
     masks = masks_from_array(image, ReadSettings("shape", object="each"))
     assert masks.sum(axis=(1, 2)).tolist() == [100, 150] and masks[1, 20:35, 30:40].all()
+
+
+def test_a_palette_holds_object_ids_unless_it_is_a_soft_edge(make):
+    pieces = np.zeros((40, 60), np.uint8)
+    pieces[5:15, 5:15] = pieces[20:35, 30:40] = 1
+    soft = Image.fromarray(cv2.GaussianBlur(255 * pieces, (0, 0), 1)).quantize(32)
+    root = make.write({"occluded.png": make.saved(with_palette(pieces)), "soft.png": make.saved(soft)})
+    each = ReadSettings("shape", object="each")
+    [(object_id, mask)] = read_shapes(root / "occluded.png", each).items()
+    assert object_id == 1 and np.array_equal(mask, pieces)
+    first, second = read_shapes(root / "soft.png", each).values()
+    assert make.overlap(first | second, pieces > 0) > 0.9
 
 
 def test_the_void_outline_of_pascal_voc_is_no_object():
