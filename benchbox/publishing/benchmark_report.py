@@ -30,6 +30,7 @@ class UnpooledRank(NamedTuple):
     table_title: str
     score: ComparedScore
     entry_count: int
+    tags: list[str]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,8 +73,8 @@ class BenchmarkReport(TableReport):
             has the tables that are not pooled, and ``skipped`` the reason for each board that was not run.
         """
         other_tables = [
-            {"table": title, "score": score.accuracy, "rank": score.rank, "entries": entry_count}
-            for title, score, entry_count in self.unpooled_ranks
+            {"table": title, "score": score.accuracy, "rank": score.rank, "entries": entry_count, "tags": tags}
+            for title, score, entry_count, tags in self.unpooled_ranks
         ]
         summaries = [placement_as_dict(placement) for placement in self.placements]
         return {"descriptor": self.name, "summaries": summaries, "other_tables": other_tables, "skipped": self.skipped}
@@ -87,7 +88,8 @@ class BenchmarkReport(TableReport):
     @property
     def notes(self) -> list[str]:
         """One paragraph of definitions for all the tables, and then the boards that were skipped."""
-        paragraph = " ".join(definitions(self.placements))
+        all_notes = [*definitions(self.placements), *tag_notes(rank.tags for rank in self.unpooled_ranks)]
+        paragraph = " ".join(dict.fromkeys(all_notes))
         return [paragraph, *self.skipped_notes] if paragraph else self.skipped_notes
 
     @property
@@ -117,6 +119,8 @@ class BenchmarkReport(TableReport):
         tables = self.tables
         for index, placement in enumerate(self.placements):
             tables[index] = replace(tables[index], notes=[*tables[index].notes, *definitions([placement])])
+        if self.unpooled_ranks:
+            tables[-1] = replace(tables[-1], notes=list(tag_notes(rank.tags for rank in self.unpooled_ranks)))
         tables += map(board_tables.summary_table, summaries)
         shown_results = [
             entry.result for summary in summaries for row in summary.rows for entry in row.entries.values()
@@ -152,8 +156,8 @@ def report_on_boards(
     for board in boards:
         for ranking in board.robustness_rankings:
             scores = {entry: entry.mean_score for entry in ranking.entries if entry.mean_score}
-            new_scores = [score for entry, score in scores.items() if is_new(entry.result)]
-            robustness_ranks += [UnpooledRank(ranking.title, score, len(scores)) for score in new_scores[:1]]
+            if new_entry := next((entry for entry in scores if is_new(entry.result)), None):
+                robustness_ranks.append(UnpooledRank(ranking.title, scores[new_entry], len(scores), new_entry.tags))
         if board.robustness_rankings:
             continue
         for table in board.rankings:
@@ -164,7 +168,7 @@ def report_on_boards(
     placements = place_method(name, poolable_entries, registry, against, margin)
     pooled_tables = {table for placement in placements for table in placement.entries}
     unpooled_ranks = [
-        UnpooledRank(table.title, entry.score, len(table.entries))
+        UnpooledRank(table.title, entry.score, len(table.entries), entry.tags)
         for table, entry in new_entries.items()
         if table not in pooled_tables
     ]
@@ -238,7 +242,7 @@ def placement_table(name: str, placement: Placement) -> Table:
         caption = f"Scores are in percent. The rival is {rival.name}{choice}. The gap has its 95% interval."
     notes = [
         f"The board has no other result with the same data, splits and track as this one on {row.name}. "
-        "If it should, use `benchbox data show` to see how your copy of the data differs."
+        "Its results may be of an earlier version of the track, or your copy of the data may differ."
         for row, table in zip(rows, entries, strict=False)
         if len(table.entries) == 1
     ]
@@ -259,7 +263,7 @@ def definitions(placements: Sequence[Placement]) -> list[str]:
 
 def unpooled_table(name: str, ranks: Sequence[UnpooledRank]) -> Table:
     columns = [
-        Column("score", [cells.percent_cell(rank.score.accuracy) for rank in ranks]),
+        Column("score", [score_and_tags_cell(rank.score.accuracy, rank.tags) for rank in ranks]),
         Column("rank", [rank_cell(rank.score.rank, rank.entry_count) for rank in ranks]),
     ]
     caption = f"The score of {name} in percent, and its rank, in the tables that are not pooled."

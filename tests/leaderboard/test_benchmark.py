@@ -86,6 +86,18 @@ def test_a_method_that_is_on_the_board_already_is_not_its_own_rival(boards):
     assert (summary["against"], summary["datasets"][0]["entries"]) == ("area", 2)
 
 
+def test_a_robustness_board_is_ranked_but_not_pooled_and_its_filter_holds_for_the_new_descriptor(boards, suite):
+    text = (
+        'plugin = "../../mine.py"\ndataset = "first"\nfilter = "largest"\nperturb = ["none", "erode:level=1", "mirror"]'
+    )
+    path = suite(f'{text}\ndescriptor = "area"', folder=boards / "damage")
+    benchbox.run_suite(path, jobs=1, out=path.parent / "results")
+    report = benchbox.benchmark("geometry", boards=path.parent, jobs=1, out=boards.parent / "out")
+    assert {step.name for result in report.results for step in result.filters} == {"largest"}
+    [ranked] = report.to_dict()["other_tables"]
+    assert (report.placements, ranked["rank"], ranked["entries"]) == ([], 1, 2) and "perturbed" in repr(report)
+
+
 def test_mistakes_are_named_before_anything_is_run(boards, tmp_path):
     mistakes = {
         "did you mean 'geometry'": {"descriptor": "geometri"},
