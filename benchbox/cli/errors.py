@@ -6,23 +6,29 @@ from typing import Annotated
 import typer
 
 from benchbox.cli import options
-from benchbox.core import terminal
+from benchbox.core import files, terminal
 
-IMAGE_ROWS = 60
+ROWS_IN_ONE_IMAGE = 60
 
 
 def command(
     result: options.ResultPath,
-    out: Annotated[Path, typer.Option(metavar="FILE", help="A .pdf of up to 400 mistakes, or a .png of up to 60.")],
+    out: Annotated[
+        Path,
+        typer.Option(metavar="FILE", help="The file to write. A .pdf shows up to 400 mistakes, and a .png up to 60."),
+    ],
     data: options.Data = None,
     plugin: options.Plugin = None,
+    force: options.Force = False,
 ) -> None:
-    """Draw each wrong answer beside its match, and the nearest of its true class."""
+    """Draw each mistake of a result beside its match and the nearest example of its true class."""
     from benchbox.core import figures
-    from benchbox.inspection.error_analysis import errors
+    from benchbox.inspection.error_analysis import errors, save_error_pages
 
+    files.check_output_file(out, force=force)
     if out.suffix.lower() == ".pdf":
-        figures.save_pages(errors(result, data=data, plugin=plugin), out)
+        save_error_pages(errors(result, data=data, plugin=plugin), out, force=force)
     else:
-        figures.save(errors(result, data=data, plugin=plugin, rows=IMAGE_ROWS, pages=1)[0], out)
+        [page] = errors(result, data=data, plugin=plugin, rows=ROWS_IN_ONE_IMAGE, pages=1)
+        figures.save(page, out, force=force)
     print(terminal.escape_control_characters(out))

@@ -116,7 +116,7 @@ def test_diffusion_follows_a_curved_class_and_has_its_own_table():
     }
     plain, diffused = benchbox.run({str(n): point for n, point in enumerate(rings)}, **flags)
     assert diffused.scores.retrieval.mean_average_precision > plain.scores.retrieval.mean_average_precision + 0.1
-    assert ["reranked" in ranking.title for ranking in benchbox.rank([plain, diffused]).rankings] == [False, True]
+    assert ["reranked" in ranking.title for ranking in benchbox.rank([plain, diffused]).board.rankings] == [False, True]
 
 
 @pytest.mark.parametrize(
@@ -134,7 +134,7 @@ def test_what_cannot_rank_shapes_is_refused_with_the_reason(flags, message):
 
 def test_reports_speak_of_images():
     board = benchbox.rank(benchbox.run(["hu", "geometry"], dataset=shapes("aabbcc")))
-    assert not re.search(r"people|person|clip|window", board.texts()["leaderboard.md"])
+    assert not re.search(r"people|person|clip|window", board.text_files()["leaderboard.md"])
 
 
 def test_a_large_result_is_packed_and_comes_back_whole(tmp_path):
