@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from benchbox.core.arrays import Array, Masks
 from benchbox.core.errors import InputError
 from benchbox.datasets import still_images
-from benchbox.datasets.formats import arrays, images, label_images, masks, readers, subtraction, walk
+from benchbox.datasets.formats import arrays, images, label_images, readers, subtraction, thresholding, walk
 from benchbox.datasets.formats.readers import FrameReader
 from benchbox.datasets.formats.sources import Source
 from benchbox.datasets.read_settings import DEFAULT_SETTINGS, ReadSettings
@@ -96,7 +96,7 @@ def are_plain_masks(frames: Array, settings: ReadSettings) -> bool:
     plain_settings = ReadSettings(settings.task), ReadSettings(settings.task, foreground="light")
     if frames.dtype != bool or frames.ndim != 3 or settings not in plain_settings:
         return False
-    return settings.foreground == "light" or masks.true_fraction(masks.border_pixels(frames)) < 1 / 2
+    return settings.foreground == "light" or thresholding.true_fraction(thresholding.border_pixels(frames)) < 1 / 2
 
 
 def iter_colour_frames(path: Path, settings: ReadSettings = DEFAULT_SETTINGS) -> Iterator[Array]:
@@ -139,16 +139,18 @@ class Segmenter:
     def sample(self) -> list[Array]:
         """A few frames, of which at least one shows the person if any frame does."""
         sample = self.reader.sample(THRESHOLD_SAMPLE_FRAMES)
-        if len(sample) < self.reader.length and not masks.spans_full_contrast(sample):
-            sample.append(masks.highest_variance_frame(chain.from_iterable(self.reader.blocks())))
+        if len(sample) < self.reader.length and not thresholding.spans_full_contrast(sample):
+            sample.append(thresholding.highest_variance_frame(chain.from_iterable(self.reader.blocks())))
         return sample
 
     @cached_property
-    def rule(self) -> masks.MaskRule:
+    def rule(self) -> thresholding.MaskRule:
         foreground, threshold = self.settings.foreground, self.settings.threshold
-        if foreground == "alpha" and not any(map(masks.has_alpha, self.sample)):
+        if foreground == "alpha" and not any(map(thresholding.has_alpha, self.sample)):
             raise InputError(f"{self.reader.where} has no alpha channel, so foreground=alpha cannot be used")
-        return masks.choose_mask_rule(self.sample, lossy=self.reader.lossy, foreground=foreground, threshold=threshold)
+        return thresholding.choose_mask_rule(
+            self.sample, lossy=self.reader.lossy, foreground=foreground, threshold=threshold
+        )
 
     @cached_property
     def is_mots(self) -> bool:

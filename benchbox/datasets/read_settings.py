@@ -7,8 +7,8 @@ from typing import Any, Literal, TypeAlias
 from benchbox.core.clips import Task
 from benchbox.core.errors import InputError
 from benchbox.core.tasks import TASKS
-from benchbox.datasets.formats.masks import Foreground as Foreground
 from benchbox.datasets.formats.subtraction import Segmentation
+from benchbox.datasets.formats.thresholding import Foreground as Foreground
 from benchbox.datasets.formats.time_axis import TimeAxis as TimeAxis
 
 Shade: TypeAlias = Literal["light", "dark"]
@@ -58,8 +58,9 @@ class ReadSettings:
         def parameters_for(settings_class: type[Any]) -> dict[str, Any]:
             return {item.name: parameters[item.name] for item in fields(settings_class) if item.name in parameters}
 
-        segmentation = Segmentation(**parameters_for(Segmentation))
-        return cls(**parameters_for(cls) | {"task": task, "segmentation": segmentation})
+        arguments = parameters_for(cls)
+        arguments.update(task=task, segmentation=Segmentation(**parameters_for(Segmentation)))
+        return cls(**arguments)
 
     @property
     def still(self) -> bool:

@@ -16,7 +16,7 @@ import numpy as np
 
 from benchbox.core.arrays import Array, Masks
 from benchbox.core.errors import InputError, abbreviated_list
-from benchbox.datasets.formats import arrays, images, label_images, limits, margins, masks, names, walk
+from benchbox.datasets.formats import arrays, images, label_images, limits, margins, names, thresholding, walk
 from benchbox.datasets.formats.label_images import CroppedMask
 from benchbox.datasets.formats.sources import File
 from benchbox.datasets.read_settings import ReadSettings, Shade
@@ -151,7 +151,7 @@ def resolve_lone_guess(path: str, shape: ShapeMask, settings: ReadSettings) -> S
 def find_shapes(image: StillImage, settings: ReadSettings) -> dict[int | None, ShapeMask]:
     """The image's shapes by object ID. The only key is None, unless the settings say `object=each`."""
     if settings.object == "each":
-        return dict(find_each_object(image, settings))
+        return find_each_object(image, settings)
     if isinstance(settings.object, int):
         return {None: find_one_object(image, settings.object)}
     shape = find_shape(image, settings)
@@ -180,7 +180,7 @@ def find_one_object(image: StillImage, object_id: int) -> ShapeMask:
     return ShapeMask(CroppedMask(mask), f"object {object_id} of a label image")
 
 
-def find_each_object(image: StillImage, settings: ReadSettings) -> dict[int, ShapeMask]:
+def find_each_object(image: StillImage, settings: ReadSettings) -> dict[int | None, ShapeMask]:
     """Each object of a label image, or each connected piece of a binary image."""
     if not settings.states_mask_values and holds_object_ids(image):
         objects = label_images.crop_objects(image.object_ids)
@@ -202,7 +202,7 @@ def holds_object_ids(image: StillImage) -> bool:
     object_ids = label_images.list_object_ids(ids)
     # The value 1 is an ID in the formats that label images are saved in, and else it means true.
     is_label_format = ids.dtype == np.uint16 or (
-        image.palette_indices is not None and masks.has_colour(image.pixels[np.newaxis])
+        image.palette_indices is not None and thresholding.has_colour(image.pixels[np.newaxis])
     )
     is_binary = object_ids in ([], [0], [255], [65535]) or (object_ids == [1] and not is_label_format)
     return not is_binary and label_images.is_label_image(ids)
@@ -215,18 +215,21 @@ def find_shape(image: StillImage, settings: ReadSettings) -> ShapeMask:
         return ShapeMask(CroppedMask(~pixels if foreground == "dark" else pixels), "a boolean array, as it is")
     if settings.threshold is None and label_images.is_mots(pixels):
         return ShapeMask(CroppedMask(label_images.mots_objects(pixels)), label_images.MOTS_RULE)
-    if foreground == "alpha" and not masks.has_alpha(pixels):
+    if foreground == "alpha" and not thresholding.has_alpha(pixels):
         raise InputError(f"{image.path} has no alpha channel, so foreground=alpha cannot be used")
 
     mask, rule = separate_from_background(image, settings)
     if rule.alpha_use == "mask":
         # A transparent shape on an opaque ground is rare, so it needs a border that is opaque all round.
-        opaque = masks.opaque_pixels(pixels)
-        if settings.threshold is None and masks.true_fraction(masks.border_pixels(opaque[np.newaxis])) < 1:
+        opaque = thresholding.opaque_pixels(pixels)
+        if (
+            settings.threshold is None
+            and thresholding.true_fraction(thresholding.border_pixels(opaque[np.newaxis])) < 1
+        ):
             mask = opaque
         return clean_shape(mask, rule.description, settings)
-    grey = masks.select_channels(pixels[np.newaxis], rule.alpha_use, 1)[0, ..., 0]
-    shade = masks.silhouette_shade(grey, mask)
+    grey = thresholding.select_channels(pixels[np.newaxis], rule.alpha_use, 1)[0, ..., 0]
+    shade = thresholding.silhouette_shade(grey, mask)
     if shade is None:
         fills_image = foreground == ("light" if grey.min() == 1 or grey.min() > 127 else "dark") and not np.ptp(grey)
         return ShapeMask(CroppedMask(~mask if fills_image else mask), "an image of one shade")
@@ -245,18 +248,18 @@ def find_shape(image: StillImage, settings: ReadSettings) -> ShapeMask:
     if foreground in ("light", "dark"):
         return shape_of(foreground)
     guess = guess_shade(masks_by_shade, look_for_margin=settings.clean)
-    holds_labels_or_scores = grey.min() < 0 or grey.max() < masks.NOISE_LEVEL
+    holds_labels_or_scores = grey.min() < 0 or grey.max() < thresholding.NOISE_LEVEL
     if not guess.is_certain and holds_labels_or_scores:
         return shape_of("light")
     opposite = None if guess.is_certain else shape_of(OPPOSITE[guess.shade])
     return replace(shape_of(guess.shade), guess=guess, opposite=opposite)
 
 
-def separate_from_background(image: StillImage, settings: ReadSettings) -> tuple[Masks, masks.MaskRule]:
+def separate_from_background(image: StillImage, settings: ReadSettings) -> tuple[Masks, thresholding.MaskRule]:
     """What differs from the usual value on the image's border, by the same rules as for the frames of a clip."""
 
-    def choose_rule(pixels: Array) -> masks.MaskRule:
-        return masks.choose_mask_rule(
+    def choose_rule(pixels: Array) -> thresholding.MaskRule:
+        return thresholding.choose_mask_rule(
             [np.ascontiguousarray(pixels)],
             lossy=image.lossy,
             foreground=settings.foreground,
@@ -276,7 +279,7 @@ def separate_from_background(image: StillImage, settings: ReadSettings) -> tuple
 def find_picture_in_coloured_margin(grey: Array, mask: Masks) -> Masks | None:
     """A picture whose shape and background both differ from the margin around it, as in a saved plot."""
     for rectangle in margins.find_large_rectangles(mask):
-        is_solid = masks.true_fraction(mask[rectangle]) > 0.99
+        is_solid = thresholding.true_fraction(mask[rectangle]) > 0.99
         if is_solid and margins.holds_drawing(grey, picture := margins.shrink(rectangle, 2)):
             return picture
     return None
@@ -293,7 +296,7 @@ def clean_shape(mask: Masks, rule: str, settings: ReadSettings) -> ShapeMask:
 
 def guess_shade(masks_by_shade: dict[Shade, Masks], *, look_for_margin: bool) -> ShadeGuess:
     """Whether the shape is the light or the dark part of an image, and how good the evidence is."""
-    light_share = masks.true_fraction(masks.border_pixels(masks_by_shade["light"][np.newaxis]))
+    light_share = thresholding.true_fraction(thresholding.border_pixels(masks_by_shade["light"][np.newaxis]))
     outer: Shade = "light" if light_share > 1 / 2 else "dark"
     inner = OPPOSITE[outer]
     outer_share = max(light_share, 1 - light_share)
@@ -361,8 +364,8 @@ def resolve_shades(image_names: Sequence[str], guesses: Sequence[ShadeGuess]) ->
 def read_benchmark_mask(file: File, foreground: Shade) -> Masks:
     """The `(H, W)` mask of a published benchmark's image. Nothing is guessed or cleaned, so scores stay comparable."""
     pixels = open_still_image(file, ReadSettings("shape")).pixels
-    if masks.choose_alpha_use([pixels], foreground) == "mask":
-        return masks.opaque_pixels(pixels)
-    grey = masks.to_grey(pixels)
-    light = masks.above_half(grey, float(grey.min()) + float(grey.max()))
+    if thresholding.choose_alpha_use([pixels], foreground) == "mask":
+        return thresholding.opaque_pixels(pixels)
+    grey = thresholding.to_grey(pixels)
+    light = thresholding.above_half(grey, float(grey.min()) + float(grey.max()))
     return light if foreground == "light" else ~light

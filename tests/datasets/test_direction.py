@@ -18,6 +18,7 @@ def walks(label):
     return benchbox.Dataset(clips)
 
 
+@pytest.mark.slow
 def test_a_direction_that_tells_classes_apart_is_not_mirrored_away():
     dataset = walks(lambda subject, way: "out" if way < 0 else "home")
     [result] = benchbox.run("oriented-energy", dataset=dataset)

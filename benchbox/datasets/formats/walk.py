@@ -170,7 +170,8 @@ class SourceFinder:
 
 def reopen_sources(clip_paths: Iterable[str]) -> Iterator[Source]:
     """The clips at these paths, each of which lies on disk or leads into an archive."""
-    packed_paths, archive_paths = set(), set()
+    packed_paths: set[str] = set()
+    archive_paths: set[str] = set()
     for clip_path in dict.fromkeys(clip_paths):
         path = Path(clip_path)
         if path.exists():

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from benchbox.datasets.formats.masks import choose_mask_rule
+from benchbox.datasets.formats.thresholding import choose_mask_rule
 
 
 @pytest.fixture
