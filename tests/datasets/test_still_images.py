@@ -75,6 +75,8 @@ ALPHAS_BESIDE_THE_SHAPE = {
     "one transparent pixel": one_clear_pixel(),
     "nearly opaque": 250 + np.indices(STAR.shape).sum(axis=0) % 6,
     "a transparent margin": np.pad(np.full((80, 84), 255), [(10, 10), (8, 8)]),
+    "a missing corner": 255 * (np.indices(STAR.shape).max(axis=0) > 25),
+    "a fade": np.linspace(1, 255, 100)[None].repeat(100, axis=0),
     "a transparent strip": np.pad(np.full((100, 90), 255), [(0, 0), (0, 10)]),
 }
 
@@ -108,6 +110,7 @@ SURROUNDS = {
     "margin": lambda image, ink: np.pad(image, 9, constant_values=ink),
     "narrow side bars": lambda image, ink: np.pad(image, [(0, 0), (9, 9)], constant_values=ink),
     "wide side bars": lambda image, ink: np.pad(image, [(0, 0), (60, 60)], constant_values=ink),
+    "wide margin": lambda image, ink: np.pad(image, [(9, 9), (300, 300)], constant_values=ink),
     "scanner's edge": lambda image, ink: np.pad(image, [(0, 4), (0, 0)], constant_values=ink),
     "grey margin": lambda image, ink: np.pad(image, 9, constant_values=140),
     "thin frame": lambda image, ink: framed(image, ink, 1),

@@ -7,8 +7,8 @@ import numpy as np
 
 from benchbox.core.arrays import Array, Masks, box
 
-MIN_PANEL_FRACTION = 0.2
-"""The least part of an image that the picture inside a margin or a frame takes up."""
+MIN_PANEL_SPAN = 0.45
+"""The picture inside a margin or a frame takes up at least this part of its image's width, or of its height."""
 MIN_RECTANGULARITY = 0.95
 """The least part of its bounding box that a rectangle fills. It allows for a scan that is slightly askew."""
 MIN_SHAPE_FRACTION = 0.001
@@ -30,6 +30,10 @@ class Panel(NamedTuple):
     shape_area: int
 
 
+def is_panel_sized(height: int, width: int, image_shape: tuple[int, ...]) -> bool:
+    return max(height / image_shape[0], width / image_shape[1]) >= MIN_PANEL_SPAN
+
+
 def find_large_rectangles(mask: Masks) -> list[Masks]:
     """The pieces of the mask that are large rectangles once their holes are filled, without the whole image."""
     contours, hierarchy = cv2.findContours(mask.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_SIMPLE)
@@ -37,7 +41,7 @@ def find_large_rectangles(mask: Masks) -> list[Masks]:
     for index, contour in enumerate(contours):
         _, _, width, height = cv2.boundingRect(contour)
         is_hole = hierarchy[0, index, 3] >= 0
-        if is_hole or not MIN_PANEL_FRACTION * mask.size <= width * height < mask.size:
+        if is_hole or (height, width) == mask.shape or not is_panel_sized(height, width, mask.shape):
             continue
         if cv2.contourArea(contour) >= MIN_RECTANGULARITY * (width - 1) * (height - 1):
             filled = np.zeros(mask.shape, np.uint8)
@@ -46,9 +50,8 @@ def find_large_rectangles(mask: Masks) -> list[Masks]:
     return rectangles
 
 
-def is_large_rectangle(mask: Masks) -> bool:
-    area = np.count_nonzero(mask)
-    return bool(area >= MIN_PANEL_FRACTION * mask.size and area >= MIN_RECTANGULARITY * mask[box(mask)].size)
+def is_rectangle(mask: Masks) -> bool:
+    return bool(np.count_nonzero(mask) >= MIN_RECTANGULARITY * mask[box(mask)].size)
 
 
 def find_innermost_panel(foreground: Masks) -> Panel | None:
@@ -69,7 +72,7 @@ def find_panel_touched_by_shape(foreground: Masks) -> Panel | None:
         return None
     contents = foreground[rows, columns]
     shape_area = int(np.count_nonzero(contents))
-    is_large = contents.size >= MIN_PANEL_FRACTION * foreground.size
+    is_large = is_panel_sized(contents.shape[0], contents.shape[1], foreground.shape)
     if not is_large or corner_pixels(contents).any() or shape_area < (1 - MIN_RECTANGULARITY) * contents.size:
         return None
     region = np.zeros_like(foreground)

@@ -121,7 +121,7 @@ def choose_alpha_use(sample: Sequence[Array], foreground: Foreground) -> AlphaUs
         return "mask"
     if not varying:
         return "none"
-    if all(opaque_pixels(frame).all() for frame in varying):
+    if not any(map(has_sharp_transparency, varying)):
         has_colour_contrast = any(np.ptp(frame[..., :3], axis=(0, 1)).any() for frame in varying)
         return "none" if has_colour_contrast else "mask"
     for frame in varying:
@@ -129,10 +129,17 @@ def choose_alpha_use(sample: Sequence[Array], foreground: Foreground) -> AlphaUs
         if true_fraction(opaque) > 0.99 and np.ptp(grey[opaque]) > grey.max() / 2:
             return "margin"
         # A user who names the shade expects the shade to decide, whatever the outline of the opaque part.
-        could_be_a_picture = foreground != "auto" or margins.is_large_rectangle(opaque)
-        if could_be_a_picture and margins.holds_drawing(grey, opaque, foreground):
+        looks_like_a_page = margins.is_rectangle(opaque) or true_fraction(border_pixels(opaque[np.newaxis])) > 1 / 2
+        if (looks_like_a_page or foreground != "auto") and margins.holds_drawing(grey, opaque, foreground):
             return "margin"
     return "mask"
+
+
+def has_sharp_transparency(frame: Array) -> bool:
+    """Whether some of the frame is transparent, and its alpha is no gradual fade from one side to the other."""
+    alpha = frame[..., 3]
+    is_intermediate = (alpha > alpha.max() / 4) & (alpha < alpha.max() * 0.75)
+    return not opaque_pixels(frame).all() and true_fraction(is_intermediate) < 0.4
 
 
 def estimate_mask_rule(frames: Array, *, lossy: bool) -> MaskRule:
