@@ -7,8 +7,8 @@ from typing import Any
 from benchbox.core.components import Filter, Protocol, Reranker
 from benchbox.core.splits import Split, positions_in_any
 from benchbox.datasets.loading import LoadedDataset
+from benchbox.evaluation.distances import PipelineFeatures
 from benchbox.evaluation.methods import Method, Pipeline
-from benchbox.evaluation.neighbours import PipelineFeatures
 from benchbox.evaluation.voting import SplitEvaluation
 from benchbox.experiments.tracks import OWN
 from benchbox.extraction.clip_features import FeatureRecipe

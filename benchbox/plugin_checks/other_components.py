@@ -13,10 +13,10 @@ from benchbox.core.components import Classifier, Defaults, Descriptor, Filter, L
 from benchbox.core.errors import PluginError
 from benchbox.core.splits import Split
 from benchbox.datasets.loading import load_dataset
+from benchbox.evaluation.distances import PipelineFeatures
 from benchbox.evaluation.estimators import Targets, make_estimator
 from benchbox.evaluation.evaluator import evaluate_method
 from benchbox.evaluation.methods import Pipeline, takes_sequences_or_sets
-from benchbox.evaluation.neighbours import PipelineFeatures
 from benchbox.evaluation.transforming import apply_transforms, fit_transforms
 from benchbox.extraction.clip_features import FeatureRecipe, apply_filters, run_length_encode
 from benchbox.extraction.feature_table import FeatureTable
