@@ -1,8 +1,8 @@
 """Counting several methods' answers on the same probes, and comparing their scores with a reference method's."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -70,14 +70,12 @@ def tally_probes(result: Result, measure: Measure) -> list[ClipTally]:
 
 def sum_tallies_by_field(tallies: Iterable[ClipTally], field: str) -> dict[str, tuple[int, int]]:
     """Sum the correct answers and all answers for each value of a clip's field, such as its subject."""
-    correct_counts: dict[object, int] = defaultdict(int)
-    total_counts: dict[object, int] = defaultdict(int)
-    for clip, correct, total in tallies:
-        if total:
-            value = getattr(clip, field)
-            correct_counts[value] += correct
-            total_counts[value] += total
-    return {str(value): (correct_counts[value], total) for value, total in total_counts.items()}
+    sums = {}
+    for value, group in group_by(tallies, attrgetter(f"clip.{field}")).items():
+        _, correct, total = zip(*group, strict=True)
+        if any(total):
+            sums[str(value)] = sum(correct), sum(total)
+    return sums
 
 
 def count_by_field(
