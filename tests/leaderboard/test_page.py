@@ -88,6 +88,11 @@ def board(page, tmp_path):
     return visit
 
 
+def open_entry(page, site, descriptor):
+    page.goto(f"{site}/msr-action3d/index.html?track=own")
+    page.get_by_role("link", name=descriptor, exact=True).click()
+
+
 def column(page, number):
     return page.locator("main table").first.locator(f"tbody tr:visible > :nth-child({number})").all_inner_texts()
 
@@ -206,7 +211,7 @@ def test_an_entry_has_its_confusion_matrix_whatever_its_rank(page, site, boards)
     result = stored(boards / "msr-action3d", "hu", "own")
     labels = {clip.name: clip.label for clip in result.clips}
     counts = Counter((labels[one.clip], said) for one in result.predictions for said in one.windows)
-    page.goto(f"{site}/msr-action3d/index.html#{OWN}/hu")
+    open_entry(page, site, "hu")
     (_, *classes, _), *rows = page.locator(".matrix tr").evaluate_all(
         "rows => rows.map(row => [...row.cells].map(cell => cell.textContent))"
     )
@@ -295,7 +300,8 @@ def test_nothing_is_cut_off_in_print(page, site, tmp_path, program):
     page.set_viewport_size({"width": 640, "height": 900})
     assert page.locator(".scroll").evaluate_all("all => all.every(one => one.scrollWidth <= one.clientWidth)")
     assert styles(page, "body", "backgroundColor") == {"rgb(255, 255, 255)"}
-    page.goto(f"{site}/msr-action3d/index.html#{OWN}/hu")
+    page.emulate_media(media="null")
+    open_entry(page, site, "hu")
     assert is_printed("dialog :is(td, th, b)")
 
 
@@ -419,7 +425,7 @@ def test_terms_are_defined_beside_their_tables_and_no_heading_is_a_spec(page, si
 
 
 def test_a_method_links_to_its_gallery_page(page, site):
-    page.goto(f"{site}/msr-action3d/index.html#{OWN}/hu")
+    open_entry(page, site, "hu")
     for link in (page.locator("dialog").get_by_text("How hu works"), page.get_by_title("How hu works").first):
         assert link.evaluate("link => link.href") == f"{site}/manual/gallery/hu.html"
 
