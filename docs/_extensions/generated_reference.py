@@ -14,7 +14,10 @@ from benchbox.cli.app import app as command_line
 
 API_PAGES = GENERATED / "api"
 COMMAND_PAGES = GENERATED / "commands"
+PLACEHOLDER = "<!-- The generated lists go here. -->"
 
+PUBLIC_NAMES = [name for name in benchbox.__all__ if name not in ("Array", "Masks", "Span", "hookimpl")]
+"""The four that are left out have no docstring of their own, so reference/api.md describes them."""
 PUBLIC_NAMES_BY_HEADING = {
     "Describing shapes": "describe DescriptorTransformer features Features show",
     "Labelling new data": "fit predict Model",
@@ -24,9 +27,9 @@ PUBLIC_NAMES_BY_HEADING = {
     ),
     "Datasets": "Dataset Clip ClipInfo Split",
     "Writing a plugin": (
-        "Descriptor Defaults Picture Filter Transform Classifier Reranker Loader Protocol Windows hookimpl check"
+        "Descriptor Defaults Picture Filter Transform Classifier Reranker Loader Protocol Windows check"
     ),
-    "Helpers for plugins": "crop box heading progress Rows Array Masks Span",
+    "Helpers for plugins": "crop box heading progress Rows",
     "Exceptions": "InputError PluginError RunsFailedError",
 }
 HEADING_OF_OTHER_NAMES = "Optional interfaces of classifiers and rerankers"
@@ -36,18 +39,15 @@ def public_names_by_heading() -> dict[str, list[str]]:
     """Return every public name under one heading."""
     grouped = {heading: names.split() for heading, names in PUBLIC_NAMES_BY_HEADING.items()}
     listed_names = {name for names in grouped.values() for name in names}
-    return grouped | {HEADING_OF_OTHER_NAMES: [name for name in benchbox.__all__ if name not in listed_names]}
+    return grouped | {HEADING_OF_OTHER_NAMES: [name for name in PUBLIC_NAMES if name not in listed_names]}
 
 
 def api_page(name: str) -> str:
     """Return the reStructuredText page of one public name."""
-    public_object = getattr(benchbox, name)
-    if inspect.isfunction(public_object):
-        directive = f".. autofunction:: {name}"
-    elif inspect.isclass(public_object):
+    if inspect.isclass(getattr(benchbox, name)):
         directive = f".. autoclass:: {name}\n   :members:"
     else:
-        directive = f".. autodata:: {name}"
+        directive = f".. autofunction:: {name}"
     return f"{name}\n{'=' * len(name)}\n\n.. currentmodule:: benchbox\n\n{directive}\n"
 
 
@@ -57,8 +57,8 @@ def api_contents() -> str:
         summary = [".. currentmodule:: benchbox", "", ".. autosummary::", "   :nosignatures:", ""]
         summary += [f"   {name}" for name in names]
         sections.append("\n".join(["", f"## {heading}", "", "```{eval-rst}", *summary, "```", ""]))
-    pages = [f"/generated/api/{api_page_name(name)}" for name in sorted(benchbox.__all__, key=str.lower)]
-    return "".join(sections) + toctree(pages)
+    pages = [f"/generated/api/{api_page_name(name)}" for name in sorted(PUBLIC_NAMES, key=str.lower)]
+    return toctree(pages) + "".join(sections)
 
 
 def api_page_name(name: str) -> str:
@@ -114,7 +114,7 @@ def command_contents() -> str:
 
 
 def write_reference_pages(app: Sphinx) -> None:
-    pages = {API_PAGES / f"{api_page_name(name)}.rst": api_page(name) for name in benchbox.__all__}
+    pages = {API_PAGES / f"{api_page_name(name)}.rst": api_page(name) for name in PUBLIC_NAMES}
     for words, command in commands_below(typer.main.get_command(command_line)):
         pages[COMMAND_PAGES / command_page_name(words)] = command_page(words, command)
     for outdated_page in {*API_PAGES.glob("*"), *COMMAND_PAGES.glob("*")} - pages.keys():
@@ -123,14 +123,14 @@ def write_reference_pages(app: Sphinx) -> None:
         write_if_changed(path, text)
 
 
-def append_contents(app: Sphinx, docname: str, source: list[str]) -> None:
+def insert_contents(app: Sphinx, docname: str, source: list[str]) -> None:
     if docname == "reference/api":
-        source[0] += api_contents()
+        source[0] = source[0].replace(PLACEHOLDER, api_contents())
     elif docname == "reference/cli":
-        source[0] += command_contents()
+        source[0] = source[0].replace(PLACEHOLDER, command_contents())
 
 
 def setup(app: Sphinx) -> dict[str, bool]:
     app.connect("builder-inited", write_reference_pages)
-    app.connect("source-read", append_contents)
+    app.connect("source-read", insert_contents)
     return {"parallel_read_safe": True}

@@ -1,0 +1,54 @@
+"""The synthetic shapes that the manual's pictures show, and how those pictures are saved."""
+
+import contextlib
+import io
+import re
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from PIL import Image
+
+import benchbox
+from benchbox.registry.choosing import resolve_single_choice
+from benchbox.registry.discovery import Registry
+
+DOCS = Path(__file__).resolve().parents[1]
+
+
+@cache
+def synthetic_leaves() -> dict[str, np.ndarray]:
+    """Return, by names such as `oval/3`, the masks that the worked path's first block of code draws."""
+    page = (DOCS / "paths/own-shapes.md").read_text("utf-8")
+    code = re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)[0]
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        exec(code, {})
+        paths = sorted(Path("leaves").glob("*/*.png"))
+        return {f"{path.parent.name}/{path.stem}": np.asarray(Image.open(path)) < 128 for path in paths}
+
+
+def inner_steps(descriptor: str, masks: np.ndarray) -> list[benchbox.Picture]:
+    """Return a descriptor's pictures of `(T, H, W)` masks, with its default parameters."""
+    choice = resolve_single_choice(benchbox.Descriptor, descriptor, Registry(), "action")
+    return list(choice.component.steps(benchbox.crop(masks), **choice.params))
+
+
+def draw_panel(axes: Axes, panel: np.ndarray) -> None:
+    """Draw an image or a curve without axes, for a black background."""
+    if panel.ndim == 1:
+        axes.plot(panel, color="#fe9f6d", linewidth=1.2)
+    else:
+        axes.imshow(panel, cmap="gray" if panel.dtype == bool else "magma")
+    axes.set_axis_off()
+
+
+def save_small_png(figure: Figure, path: Path, *, dpi: int, colours: int = 96) -> None:
+    """Save a figure with a palette, which makes the file about a third as large."""
+    buffer = io.BytesIO()
+    figure.savefig(buffer, dpi=dpi, format="png")
+    image = Image.open(buffer).convert("RGB")
+    path.parent.mkdir(exist_ok=True)
+    image.quantize(colours, Image.Quantize.MAXCOVERAGE, kmeans=1, dither=Image.Dither.NONE).save(path, optimize=True)

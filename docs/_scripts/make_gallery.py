@@ -1,0 +1,214 @@
+"""Make the gallery: `python docs/_scripts/make_gallery.py [DESCRIPTOR ...]`.
+
+The named descriptors, or all of them, are drawn and measured on synthetic masks. Every page is then written again from
+notes.toml and from the stored measurements.
+"""
+
+import json
+import re
+import sys
+import time
+import tomllib
+from typing import Any
+
+import numpy as np
+from drawing import DOCS, draw_panel, inner_steps, save_small_png, synthetic_leaves
+from matplotlib.figure import Figure
+from threadpoolctl import threadpool_limits
+
+import benchbox
+from benchbox.plugin_checks.descriptors import DescriptorChecker
+from benchbox.plugin_checks.shapes import figure as mannequin_masks
+from benchbox.registry.choosing import resolve_single_choice
+from benchbox.registry.discovery import Registry
+from benchbox.runtime.provenance import machine_description
+
+GALLERY = DOCS / "gallery"
+MEASUREMENTS_FILE = GALLERY / "measurements.json"
+NOTES = tomllib.loads((GALLERY / "notes.toml").read_text("utf-8"))
+GENERATED_NOTICE = "<!-- docs/_scripts/make_gallery.py writes this page. To change its text, edit notes.toml. -->"
+
+NEARLY_IGNORED = 0.15
+NOUN_BY_CHANGE = {
+    "translation": "position",
+    "scale by 1.5": "size",
+    "mirroring": "mirroring",
+    "rotation by 10 degrees": "rotation",
+    "noise on 1% of the box": "noise",
+}
+
+INTRODUCTION = f"""\
+# Gallery of descriptors
+
+{GENERATED_NOTICE}
+
+Each page shows what one descriptor does to a synthetic silhouette, and says when to use it. For scores on real data, see the
+[leaderboards](../../leaderboards/leaderboard.md).
+
+| your data | try first | baselines to compare with |
+| --- | --- | --- |
+| Still shapes at any angle | `contour-net`, `height-functions` | `elliptic-fourier`, `zernike` |
+| Still shapes that stand one way up | `hog`, `contour-net` | `pretrained` |
+| Actions | `oriented-energy`, `oriented-strips` | `hog`, `mhi-lbp`, `poisson` |
+| Gait | `oriented-energy`, `oriented-strips` | `meh`, `hog` |
+
+To let your own data decide, run [`--descriptor all`](../running.md#which-descriptor-suits-my-data).
+"""
+
+METHOD = """\
+## How these figures were measured
+
+Each descriptor was tried on six clips of the synthetic mannequin, with 12 frames each, as `benchbox plugin check` does. It
+had its default parameters for actions, and no filter or transform.
+
+A change's *sensitivity* is the median distance that it moves the features, divided by the median distance between two
+different actions. At 0 the features do not move, and at 1 they move as far as if the person did something else. The
+tables above say that a descriptor ignores a change if its sensitivity is below {threshold}. The rotation is by only 10 degrees.
+
+Times are CPU time for one thread ({machine}), after any compiling. They leave out the classifier, and they grow with the
+size of the masks.
+"""
+
+
+def measure(name: str, registry: Registry) -> dict[str, Any]:
+    checker = DescriptorChecker(resolve_single_choice(benchbox.Descriptor, name, registry, "action"), registry)
+    sensitivity = checker.measure_sensitivity()
+    frame_count = sum(len(load_masks()) for _, load_masks in checker.clips)
+    cpu_seconds = []
+    for _ in range(3):
+        with threadpool_limits(1):
+            start_time = time.process_time()
+            checker.describe(checker.clips)
+            cpu_seconds.append(time.process_time() - start_time)
+    steps, features = checker.reference_features[0].values.shape
+    return {
+        "sensitivity": {change: round(value, 2) for change, value in sensitivity.items()},
+        "milliseconds_per_frame": float(f"{1000 * min(cpu_seconds) / frame_count:.1g}"),
+        "steps_per_window": steps,
+        "features": features,
+    }
+
+
+def example_masks(shown_on: str) -> np.ndarray:
+    return synthetic_leaves()["lobed/1"][None] if shown_on == "leaf" else mannequin_masks(shown_on)
+
+
+def draw_picture(name: str, shown_on: str) -> None:
+    """Save what `benchbox show` draws."""
+    clip = benchbox.Clip(shown_on, "example", shown_on, example_masks(shown_on).copy)
+    dataset = benchbox.Dataset([clip], task="shape" if shown_on == "leaf" else "action", synthetic=True)
+    picture = benchbox.show(name, dataset=dataset, windows="clip", filter="none")
+    picture.suptitle("")
+    picture.set_figwidth(10)
+    save_small_png(picture, GALLERY / f"images/{name}.png", dpi=80)
+
+
+def draw_thumbnail(name: str, notes: dict[str, Any]) -> None:
+    """Save one panel of the inner steps. `thumbnail` in the notes gives the numbers of its row and its column."""
+    row, column = notes.get("thumbnail", (0, -1))
+    panels = list(inner_steps(name, example_masks(notes["shown_on"]))[row].panels.values())
+    thumbnail = Figure(figsize=(1, 1), facecolor="black")
+    draw_panel(thumbnail.add_axes((0.04, 0.04, 0.92, 0.92)), panels[column])
+    save_small_png(thumbnail, GALLERY / f"images/{name}-thumbnail.png", dpi=88, colours=32)
+
+
+def citations(bibtex: str) -> list[str]:
+    """Return a line of Markdown for each BibTeX entry. The built-in entries have one field on each line."""
+    lines = []
+    for entry in bibtex.split("\n@")[1:]:
+        fields = {key: re.sub("[{}]", "", value) for key, value in re.findall(r"(\w+) = \{(.*)\}", entry)}
+        venue = next(fields[key] for key in ("journal", "booktitle", "school", "howpublished") if key in fields)
+        authors = ", ".join(author.partition(",")[0] for author in fields["author"].split(" and "))
+        lines.append(f"{authors} ({fields['year']}). {fields['title']}. *{venue}*.")
+    return lines
+
+
+def effect_in_words(sensitivity: float) -> str:
+    if sensitivity == 0:
+        return "ignored"
+    if sensitivity < NEARLY_IGNORED:
+        return "nearly ignored"
+    return "moves the features" if sensitivity < 0.7 else "moves the features far"
+
+
+def features_in_words(descriptor: benchbox.Descriptor, measurement: dict[str, Any]) -> str:
+    unit = "window" if measurement["steps_per_window"] == 1 else "frame"
+    sentence = f"It gives {measurement['features']:,} features for each {unit} of a clip."
+    if isinstance(descriptor.shape, str):
+        return f"{sentence} It does not take still shapes."
+    return f"{sentence} It takes still shapes too."
+
+
+def descriptor_page(descriptor: benchbox.Descriptor, notes: dict[str, Any], measurement: dict[str, Any]) -> str:
+    name = descriptor.name
+    subject = "a synthetic leaf" if notes["shown_on"] == "leaf" else "12 frames of the synthetic mannequin"
+    sensitivity_rows = [
+        f"| {change.capitalize()} | {value:.2f} | {effect_in_words(value)} |"
+        for change, value in measurement["sensitivity"].items()
+    ]
+    paragraphs = [
+        f"# {name}",
+        GENERATED_NOTICE,
+        notes["idea"],
+        f"![The masks, the inner steps and the features of {name}, for {subject}](images/{name}.png)",
+        f"The picture shows {subject}, then the descriptor's inner steps, and last its features.\n"
+        f"`benchbox show --descriptor {name}` draws such a picture, and `benchbox list {name}` prints the parameters.",
+        "## When to use it",
+        notes["use"],
+        "## What it ignores",
+        "A sensitivity of 0 means that the features do not move. At 1, they move as far as from one action to another.",
+        "\n".join(["| change to the masks | sensitivity | in words |", "| --- | --: | --- |", *sensitivity_rows]),
+        notes.get("measurement_note"),
+        "## Cost",
+        f"It takes about {measurement['milliseconds_per_frame']:g} ms for a frame. "
+        f"{features_in_words(descriptor, measurement)}\n"
+        "The gallery's first page says [how these figures were measured](index.md#how-these-figures-were-measured).",
+        "## Source",
+        notes.get("source"),
+        *citations(descriptor.reference),
+        f"[The page on its method](../methods/{notes['method_page']}) has the details. The\n"
+        "[leaderboards](../../leaderboards/leaderboard.md) have its scores on real data.",
+    ]
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def index_page(measurements: dict[str, Any]) -> str:
+    sections = [INTRODUCTION]
+    for heading, names in NOTES["groups"].items():
+        lines = [f"## {heading}", "", "| descriptor | picture | what it measures | what it ignores | ms per frame |"]
+        lines.append("| --- | --- | --- | --- | --: |")
+        for name in (name for name in names if name in measurements["descriptors"]):
+            measurement = measurements["descriptors"][name]
+            sensitivity = measurement["sensitivity"]
+            ignored = [noun for change, noun in NOUN_BY_CHANGE.items() if sensitivity[change] < NEARLY_IGNORED]
+            cells = [
+                f"[`{name}`]({name}.md)",
+                f"[![An inner step of {name}](images/{name}-thumbnail.png)]({name}.md)",
+                NOTES["descriptors"][name]["summary"],
+                ", ".join(ignored),
+                f"{measurement['milliseconds_per_frame']:g}",
+            ]
+            lines.append(f"| {' | '.join(cells)} |")
+        sections.append("\n".join([*lines, ""]))
+    return "\n".join([*sections, METHOD.format(threshold=NEARLY_IGNORED, machine=measurements["machine"])])
+
+
+def main(names: list[str]) -> None:
+    registry = Registry()
+    measurements = json.loads(MEASUREMENTS_FILE.read_text("utf-8"))
+    measurements["machine"] = machine_description()
+    for name in names or NOTES["descriptors"]:
+        print(name, flush=True)
+        notes = NOTES["descriptors"][name]
+        draw_picture(name, notes["shown_on"])
+        draw_thumbnail(name, notes)
+        measurements["descriptors"][name] = measure(name, registry)
+        MEASUREMENTS_FILE.write_text(json.dumps(measurements, indent=1) + "\n", "utf-8")
+    for name, measurement in measurements["descriptors"].items():
+        page = descriptor_page(registry.find(benchbox.Descriptor, name), NOTES["descriptors"][name], measurement)
+        (GALLERY / f"{name}.md").write_text(page, "utf-8")
+    (GALLERY / "index.md").write_text(index_page(measurements), "utf-8")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
