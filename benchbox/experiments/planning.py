@@ -16,6 +16,7 @@ from benchbox.datasets.loading import LoadedDataset
 from benchbox.evaluation import splitting, tuning
 from benchbox.evaluation.distances import is_distance_based
 from benchbox.evaluation.methods import Method, Pipeline
+from benchbox.evaluation.retrieval import check_reranker_limit
 from benchbox.experiments.experiment import NONE, Experiment, chain_alternatives, is_none
 from benchbox.experiments.run import Run
 from benchbox.experiments.tracks import OWN, apply_track, track_transforms_for_sets
@@ -42,6 +43,9 @@ def plan_runs(
     perturbations = resolve_optional_choices(Filter, experiment.perturb, registry)
     refuse_mirroring_if_directional([choice for choice in perturbations if choice], data)
     rerankers = resolve_optional_choices(Reranker, experiment.rerank, registry)
+    for reranker in rerankers:
+        if reranker is not None:
+            check_reranker_limit(reranker, len(data.clips))
     methods_by_run = plan_methods(experiment, data, registry, sequence_descriptors)
     all_methods = [method for methods in methods_by_run for method in methods]
     fits_transforms = any(pipeline.chain for method in all_methods for pipeline in method)
