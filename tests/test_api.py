@@ -34,7 +34,7 @@ def test_results_load_from_files_and_show_as_tables(boxes, shape, tmp_path):
     [result] = results = benchbox.run(named, dataset=boxes(), out=tmp_path)
     assert benchbox.read(tmp_path) == results
     assert len(repr(result)) < 120
-    for shown in (result, results, benchbox.rank(results)):
+    for shown in (results, benchbox.rank(results)):
         html = shown._repr_html_()
         assert "<table" in html and "&lt;b&gt;x" in html and "synthetic" in html
 

@@ -61,7 +61,8 @@ def edit(path, old, new):
 def test_a_second_run_reads_the_same_features_and_keeps_their_time(flags):
     first, second = benchbox.run(**flags)[0], benchbox.run(**flags, classifier="nn:k=2")[0]
     assert (first.timings.cached_clips, second.timings.cached_clips) == (0, REUSED)
-    assert first.timings.per_frame == second.timings.per_frame > 0
+    first, second = (benchbox.run(**flags | {"descriptor": "hu"})[0] for _ in range(2))
+    assert first.timings.per_frame == second.timings.per_frame > 0 and second.timings.cached_clips == 6
     assert np.array_equal(benchbox.features(**flags)[0], benchbox.features(**flags, cache=False)[0])
     assert hits(flags | {"cache": False}) == 0
 
@@ -269,6 +270,7 @@ def test_an_edited_callable_object_does_not_overwrite_its_earlier_result(flags, 
     assert len(list((project / "results").iterdir())) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("definition", "use"),
     [
@@ -278,7 +280,7 @@ def test_an_edited_callable_object_does_not_overwrite_its_earlier_result(flags, 
     ],
     ids=["class attribute", "module-level object", "read while running"],
 )
-def test_a_change_that_no_digest_sees_drops_the_entries_and_keeps_both_results(flags, project, boxes, definition, use):
+def test_a_change_that_only_the_sample_shows_recomputes_and_keeps_both_results(flags, project, boxes, definition, use):
     reader = f"def read(): return int(Path({str(project / 'table.txt')!r}).read_text())"
     edit(project / "area.py", "def area", f"{reader}\n{definition}\ndef area")
     edit(project / "area.py", "+ 0]", f"+ 0, {use} * mask.shape[0]]")
