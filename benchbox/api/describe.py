@@ -151,7 +151,7 @@ def load_recipe(descriptor: Any, params: Mapping[str, Any], task: Task, filters:
     plugin_files = tuple(Path(file).absolute() for file in as_list(plugin))
     # 1, 1.0 and True are equal as keys, so each value's type is a part of the key too.
     typed_params = tuple((name, value, type(value)) for name, value in params.items())
-    arguments = (descriptor, typed_params, task, tuple(as_list(filters)), plugin_files)
+    arguments: tuple[Any, ...] = (descriptor, typed_params, task, tuple(as_list(filters)), plugin_files)
     try:
         hash(arguments)
     except TypeError:

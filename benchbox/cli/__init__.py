@@ -21,7 +21,7 @@ def main() -> None:
     original_handler = signal.getsignal(signal.SIGINT)
     if original_handler is signal.default_int_handler:
         signal.signal(signal.SIGINT, exit_on_interrupt)
-    gc.set_threshold(50_000)  # Importing libraries makes many objects and little garbage.
+    gc.set_threshold(500_000)  # Importing libraries makes many objects and little garbage.
     faulthandler.enable(all_threads=False)  # Gives the file and line of a plugin that crashes the interpreter.
     os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")  # Apple's BLAS can be limited only before it is loaded.
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -98,8 +98,10 @@ class Registry:
         function may have the name of an installed component.
         """
         for component in self.find_all(kind, record.name):
-            variants = [component.for_task(task) for task in TASKS] if isinstance(component, Descriptor) else []
-            if any(could_have_written(variant, record) for variant in variants or [component]):
+            variants: list[Component] = [component]
+            if isinstance(component, Descriptor):
+                variants += map(component.for_task, TASKS)
+            if any(could_have_written(variant, record) for variant in variants):
                 return component
         return None
 

@@ -43,7 +43,7 @@ def fuse(*descriptors: Any) -> Fusion:
 
 def fusion_parts(descriptor: Any, registry: Registry) -> list[tuple[Any, list[float]]]:
     """Return each descriptor of a fusion with its grid of weights. Anything else is a single part of weight 1."""
-    parts = []
+    parts: list[Any] = []
     for part in descriptor.descriptors if isinstance(descriptor, Fusion) else [descriptor]:
         parts += split_fusion_spec(part, registry) if isinstance(part, str) else [part]
     is_fusion = len(parts) > 1

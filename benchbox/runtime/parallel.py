@@ -225,11 +225,11 @@ def joblib_backend(count: int, **options: Any) -> Iterator[Backend]:
     """Open a `joblib.Parallel` that yields results in order. Leaving the block cancels its unfinished tasks."""
     import joblib
 
-    result_generators = []
+    result_generators: list[Generator[BatchResult, None, None]] = []
 
     def run_tasks(tasks: Iterable[Callable[[], BatchResult]]) -> Iterable[BatchResult]:
         result_generators[:] = [parallel(joblib.delayed(task)() for task in tasks)]
-        return result_generators[0]  # type: ignore[no-any-return]
+        return result_generators[0]
 
     with joblib.Parallel(count, return_as="generator", **options) as parallel:
         try:

@@ -1,3 +1,4 @@
+import gc
 import multiprocessing
 import os
 import signal
@@ -5,9 +6,11 @@ import subprocess
 import sys
 import threading
 import time
+import weakref
 from functools import partial
 
 import cv2
+import numpy as np
 import psutil
 import pytest
 
@@ -167,6 +170,15 @@ def test_the_first_error_in_order_is_raised_after_the_outputs_before_it(count):
         for output in parallel.Workers(count).map(fail_from_three, range(9), nogil=True):
             outputs.append(output)
     assert outputs == [0, 1, 2]
+
+
+def test_outputs_are_freed_without_garbage_collection():
+    gc.disable()
+    try:
+        references = [weakref.ref(output) for output in parallel.Workers(2).map(np.ones, range(99), nogil=True)]
+        assert sum(reference() is not None for reference in references) <= parallel.MAX_BATCH_SIZE
+    finally:
+        gc.enable()
 
 
 def test_many_quick_items_keep_their_order():
