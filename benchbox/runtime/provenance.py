@@ -36,14 +36,14 @@ def with_unix_line_endings(source: bytes) -> bytes:
 
 @functools.cache
 def harness_files() -> list[Path]:
-    """Return the source files of benchbox and its built-in plugins."""
+    """Return the source files and network weights of benchbox and its built-in plugins."""
     roots = [plugin_files.module_path(package) for package in PACKAGES]
-    return [file for root in roots if root for file in plugin_files.source_files(root)]
+    return [file for root in roots if root for file in sorted([*root.rglob("*.py"), *root.rglob("*.onnx")])]
 
 
 @functools.cache
 def harness_digest() -> str:
-    """Return a digest of the source code of benchbox and its built-in plugins."""
+    """Return a digest of the source code and network weights of benchbox and its built-in plugins."""
     return digest_of_parts(with_unix_line_endings(file.read_bytes()) for file in harness_files())
 
 

@@ -4,12 +4,13 @@ import sys
 import time
 from contextlib import ExitStack
 
-import distributed
 import pytest
 
 import benchbox
 from benchbox import InputError
 from benchbox.runtime import cluster
+
+pytestmark = pytest.mark.slow
 
 PLUGIN = """
 import os
@@ -46,6 +47,8 @@ def free_port():
 @pytest.fixture
 def client(tmp_path, monkeypatch):
     """A real scheduler and two workers on loopback."""
+    import distributed
+
     address = f"tcp://127.0.0.1:{free_port()}"
     quiet = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     worker = ["worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", *quiet]
@@ -83,7 +86,7 @@ def test_a_cluster_predicts_as_this_machine_does_also_when_a_worker_dies(client,
         assert [result.predictions for result in remote] == [result.predictions for result in local]
         assert len(client.nthreads()) == 1
     with pytest.raises(InputError, match="cannot see"):
-        cluster.check(client, tmp_path / "elsewhere")
+        cluster.check_workers(client, tmp_path / "elsewhere")
 
 
 def test_an_unreachable_scheduler_is_named(monkeypatch):
@@ -110,5 +113,5 @@ def test_losing_the_scheduler_or_the_last_worker_ends_the_run_with_one_message(c
             time.sleep(0.05)
         for process in client.processes[lost]:
             process.kill()
-        said = run.communicate(timeout=60)[1]
-    assert (run.returncode, message in said, said.count("\n")) == (1, True, 1), said
+        stderr = run.communicate(timeout=60)[1]
+    assert (run.returncode, message in stderr, stderr.count("\n")) == (1, True, 1), stderr
