@@ -10,6 +10,7 @@ import pandas as pd
 from measure import in_turn, table
 from peers.opencv import tight
 from peers.zernike import magnitudes
+from threadpoolctl import threadpool_limits
 
 import benchbox
 from benchbox.datasets.loading import load_dataset
@@ -45,4 +46,5 @@ def rows():
 
 
 def main():
-    table("Features, in CPU time", ["", "benchbox", "libraries alone"], rows())
+    with threadpool_limits(1):  # Idle BLAS threads would count as CPU time.
+        table("Features, in CPU time", ["", "benchbox", "libraries alone"], rows())
