@@ -168,7 +168,7 @@ class PanelBuilder:
         return panels
 
     def neighbours(self, prediction: Prediction, label: str) -> list[tuple[int, float | None]]:
-        """Return the stored nearest clips; without any, the gallery's first clip of the predicted and the true class."""
+        """Return the stored nearest clips, or else the gallery's first clip of the predicted and the true class."""
         if prediction.nearest:
             return [(self.position_of_clip[name], distance) for name, distance in prediction.nearest]
         gallery, clips = self.splits[prediction.split].gallery, self.result.clips

@@ -37,6 +37,7 @@ def relabelled(labels_of):
     return benchbox.Dataset([benchbox.Clip(clip.name, clip.subject, label, masks) for clip, label, masks in clips])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("protocol", "group"), [("leave-subject-out", "subject"), ("leave-clip-out", "clip")])
 @pytest.mark.parametrize("metric", ["euclidean", "l1", "cosine"])
 def test_search_in_small_blocks_equals_scikit_learn(monkeypatch, protocol, group, metric):
@@ -52,6 +53,7 @@ def test_search_in_small_blocks_equals_scikit_learn(monkeypatch, protocol, group
         assert windows_of(result) == list(expected)
 
 
+@pytest.mark.slow
 def test_a_chain_equals_a_scikit_learn_pipeline():
     features, table = benchbox.features(outline, dataset=SMALL)
     *transforms, classifier = steps = StandardScaler(), PCA(3, svd_solver="full"), KNeighborsClassifier(1)
@@ -63,6 +65,7 @@ def test_a_chain_equals_a_scikit_learn_pipeline():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("protocol", ["leave-subject-out", "leave-clip-out"])
 def test_labels_shuffled_per_clip_score_at_chance(protocol):
     shuffled = [relabelled(np.random.default_rng(seed).permutation) for seed in range(5)]
@@ -72,6 +75,7 @@ def test_labels_shuffled_per_clip_score_at_chance(protocol):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("descriptor", [outline, lambda mask: [1.0]])
 def test_renaming_labels_changes_nothing_even_when_everything_ties(descriptor):
     forward, backward = (relabelled(lambda labels, step=step: [label[::step] for label in labels]) for step in (1, -1))
@@ -81,6 +85,7 @@ def test_renaming_labels_changes_nothing_even_when_everything_ties(descriptor):
     }
 
 
+@pytest.mark.slow
 def test_learners_are_new_in_each_split_and_never_see_the_probes(boxes, shape):
     fits = []
 
@@ -104,6 +109,7 @@ def test_learners_are_new_in_each_split_and_never_see_the_probes(boxes, shape):
     assert [prediction.rank for prediction in result.predictions] == [1, None] * 3
 
 
+@pytest.mark.slow
 def test_transforms_ahead_of_a_classifier_of_sequences_fit_on_steps(boxes, shape):
     seen = set()
 
@@ -122,18 +128,21 @@ def test_transforms_ahead_of_a_classifier_of_sequences_fit_on_steps(boxes, shape
     assert (joined.features.steps, joined.features.size) == (24, 48)
 
 
+@pytest.mark.slow
 def test_two_classes_are_ranked_from_one_decision_value(boxes, shape):
     turn = benchbox.Filter("turn", lambda masks: masks.transpose(0, 2, 1))
     [result] = benchbox.run(shape, dataset=boxes(), classifier=LogisticRegression(), perturb=turn)
     assert {prediction.rank for prediction in result.predictions} == {2}
 
 
+@pytest.mark.slow
 def test_the_seed_reaches_an_unseeded_estimator():
     forest = make_pipeline(RandomForestClassifier(2))
     runs = [benchbox.run(outline, dataset=SMALL, classifier=forest, seed=seed)[0].predictions for seed in (0, 0, 1)]
     assert runs[0] == runs[1] != runs[2]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("classifier", "message"), [("hmm", "takes sequences"), ("quadtree-nn", "cannot follow")])
 def test_a_classifier_that_does_not_fit_the_features_is_refused_before_any_run(tmp_path, classifier, message):
     with pytest.raises(InputError, match=message):
@@ -141,6 +150,7 @@ def test_a_classifier_that_does_not_fit_the_features_is_refused_before_any_run(t
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_one_shared_estimator_cannot_carry_what_it_learned_into_another_split():
     forest = RandomForestClassifier(5, warm_start=True)
     makers = [forest, lambda: forest, lambda: make_pipeline(forest), lambda: RandomForestClassifier(5)]
@@ -151,6 +161,7 @@ def test_one_shared_estimator_cannot_carry_what_it_learned_into_another_split():
         benchbox.run(outline, dataset=SMALL, classifier=Classifier("shared", lambda: nearest))
 
 
+@pytest.mark.slow
 def test_a_one_sided_distance_is_not_mirrored():
     class OneSided(Nearest):
         symmetric = False

@@ -13,6 +13,8 @@ from benchbox import Classifier, Transform
 from benchbox_plugins.classifiers.hmm import HiddenMarkov
 from benchbox_plugins.classifiers.linear import Ridge
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_prediction_that_follows_the_scores_costs_one_scoring(boxes, shape):
     scored = []

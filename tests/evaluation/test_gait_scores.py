@@ -12,6 +12,7 @@ from benchbox.results import result_file, scores
 GAIT = {"dataset": "mannequin:people=8:takes=4:views=3:height=48:task=gait"}
 
 
+@pytest.mark.slow
 def test_verification_and_the_view_matrix_agree_with_a_literal_computation():
     [result] = benchbox.run("meh:level=3", **GAIT, protocol="cross-view")
     features, table = benchbox.features("meh:level=3", **GAIT)

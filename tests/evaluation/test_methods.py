@@ -18,6 +18,8 @@ from benchbox import Classifier, Descriptor, InputError, PluginError, Transform
 from benchbox.extraction import clip_features
 from benchbox_plugins.transforms.codebook import Codebook
 
+pytestmark = pytest.mark.slow
+
 SMALL = {"dataset": "mannequin:people=3:height=48"}
 
 

@@ -70,6 +70,7 @@ def test_a_copy_under_another_subject_is_not_learned_from(boxes):
     assert "p1-tall-0" not in values(clips, protocols.leave_subject_out(clips, "action")[0].gallery, "name")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "protocol", "message"),
     [
@@ -86,6 +87,7 @@ def test_a_protocol_that_cannot_apply_says_why(boxes, shape, options, protocol, 
         benchbox.run(shape, dataset=boxes(**options), protocol=protocol)
 
 
+@pytest.mark.slow
 def test_leave_view_out_says_that_it_shares_recordings(boxes, shape):
     [result] = benchbox.run(shape, dataset=boxes(views=("a", "b")), protocol="leave-view-out")
     assert any("own people and recordings" in note for note in result.notes)
@@ -96,6 +98,7 @@ def run_splits(boxes, shape, path, text):
     return benchbox.run(shape, dataset=boxes(views=("a", "b")), protocol=f"file:path={path}")[0]
 
 
+@pytest.mark.slow
 def test_a_file_gives_splits_and_reports_people_on_both_sides(boxes, shape, tmp_path):
     text = "Clip;Fold;Role\np0-tall-0a;1;Train\np1-wide-0a;1;gallery\n\np0-wide-0a;1;TEST\np2-tall-0b;1;probe\n"
     result = run_splits(boxes, shape, tmp_path / "splits.csv", text)
@@ -103,6 +106,7 @@ def test_a_file_gives_splits_and_reports_people_on_both_sides(boxes, shape, tmp_
     assert any("both sides" in note and "(p0)" in note for note in result.notes)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
@@ -118,6 +122,7 @@ def test_a_bad_file_is_refused(boxes, shape, tmp_path, rows, message):
         run_splits(boxes, shape, tmp_path / "splits.csv", f"clip,fold,role\n{rows}\n")
 
 
+@pytest.mark.slow
 def test_casia_b_agrees_with_a_literal_computation(real_data):
     real_data("casia-b")
     same, cross = benchbox.run("meh:level=4", dataset="casia-b", protocol=["same-view", "cross-view"])
@@ -147,11 +152,13 @@ def test_clips_without_takes_are_halved_by_name_in_each_view_and_condition():
     assert gallery == {f"b/{condition}/{view}/{n}" for condition in ("bg", "nm") for view in "xy" for n in (1, 2)}
 
 
+@pytest.mark.slow
 def test_a_gallery_of_one_class_is_refused(boxes, shape):
     with pytest.raises(InputError, match="has the one class 'p1'"):
         benchbox.run(shape, dataset=boxes(people=2, takes=2, task="gait"))
 
 
+@pytest.mark.slow
 def test_a_class_that_can_never_be_right_is_noted(boxes, shape):
     dataset = boxes(edit=lambda clip: replace(clip, label="odd") if clip.name == "p1-tall-0" else clip)
     assert any("never be right (odd)" in note for note in benchbox.run(shape, dataset=dataset)[0].notes)
@@ -187,6 +194,7 @@ def benchbox_protocols():
 """
 
 
+@pytest.mark.slow
 def test_a_protocol_and_windows_from_one_plugin_file_run_tune_rank_and_verify(tmp_path, cli):
     (tmp_path / "mine.py").write_text(PLUGIN)
     flags = ["--dataset", "mannequin:people=6:height=48", "--plugin", "mine.py", "--protocol", "pairs"]

@@ -41,6 +41,7 @@ def test_a_case_worked_out_by_hand():
     assert found.mean_average_precision == pytest.approx((3 + 1 / 5 + 1 / 3 + 1 / 2) / 6)
 
 
+@pytest.mark.slow
 def test_the_scores_and_the_exported_matrix_agree_with_scikit_learn_and_scipy(tmp_path):
     dataset, features, labels, distances = scattered(7, 5)
     np.savez(tmp_path / "f.npz", **features)
@@ -74,6 +75,7 @@ def test_a_transform_sees_every_shape_and_no_label():
     assert result.predictions == benchbox.run(features, dataset=dataset)[0].predictions
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("transform", ["none", "standardize", "pca", "whiten:components=64"])
 def test_noise_scores_at_chance_whatever_is_fitted(transform):
     noise = {str(n): row for n, row in enumerate(np.random.default_rng(0).normal(size=(200, 500)))}
@@ -88,6 +90,7 @@ def test_a_shape_alone_in_its_class_earns_no_bulls_eye():
     assert count_by_unit([result], "bulls_eye").total.tolist() == [4]
 
 
+@pytest.mark.slow
 def test_the_distances_of_features_that_have_changed_are_refused(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     dataset, features, *_ = scattered(7, 5)
@@ -98,6 +101,7 @@ def test_the_distances_of_features_that_have_changed_are_refused(tmp_path, monke
         benchbox.distances(result, dataset=dataset)
 
 
+@pytest.mark.slow
 def test_a_copy_is_not_found_unless_the_benchmark_keeps_it():
     for keeps, relevant in ((False, 1), (True, 2)):
         dataset = shapes("aabb", keeps_copies=keeps)
@@ -106,6 +110,7 @@ def test_a_copy_is_not_found_unless_the_benchmark_keeps_it():
         assert [len(one.relevant) for one in result.predictions if one.clip == "copy"] == [relevant]
 
 
+@pytest.mark.slow
 def test_diffusion_follows_a_curved_class_and_has_its_own_table():
     angles = np.linspace(0, 2 * np.pi, 40, endpoint=False)
     rings = [radius * np.array([np.cos(angle), np.sin(angle)]) for radius in (1, 2.2, 3.6) for angle in angles]
@@ -119,6 +124,7 @@ def test_diffusion_follows_a_curved_class_and_has_its_own_table():
     assert ["reranked" in ranking.title for ranking in benchbox.rank([plain, diffused]).board.rankings] == [False, True]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
@@ -132,11 +138,13 @@ def test_what_cannot_rank_shapes_is_refused_with_the_reason(flags, message):
         benchbox.run(**{"descriptor": "hu", "dataset": shapes("aabb")} | flags)
 
 
+@pytest.mark.slow
 def test_reports_speak_of_images():
     board = benchbox.rank(benchbox.run(["hu", "geometry"], dataset=shapes("aabbcc")))
     assert not re.search(r"people|person|clip|window", board.text_files()["leaderboard.md"])
 
 
+@pytest.mark.slow
 def test_a_large_result_is_packed_and_comes_back_whole(tmp_path):
     dataset, features, *_ = scattered(70, 20)
     [result] = benchbox.run(features, dataset=dataset, out=tmp_path)
@@ -202,12 +210,14 @@ def test_retrieval_with_nothing_to_rank_or_to_find_is_refused(labels, subjects, 
         benchbox.run("hu", dataset=shapes(labels, subjects))
 
 
+@pytest.mark.slow
 def test_too_many_queries_are_refused(monkeypatch):
     monkeypatch.setattr(retrieval, "MAX_QUERIES", 3)
     with pytest.raises(InputError, match="up to 3 queries"):
         benchbox.run("hu", dataset=shapes("aabb"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rerank", ["none", "diffusion"])
 def test_ranking_in_bands_equals_ranking_the_whole_matrix(monkeypatch, rerank):
     dataset, features, *_ = scattered(12, 10)
@@ -232,6 +242,7 @@ def test_diffusion_equals_its_dense_formula():
     np.testing.assert_allclose(rerank(np.arange(70), np.zeros((70, 70), bool)), dense_diffusion(distances), rtol=1e-9)
 
 
+@pytest.mark.slow
 def test_diffusion_on_a_sparse_graph_scores_as_on_the_complete_one(monkeypatch):
     dataset, features, *_ = scattered(20, 15)
     [complete] = benchbox.run(features, dataset=dataset, rerank="diffusion")
@@ -256,6 +267,7 @@ def test_a_result_with_too_many_ranks_stores_summaries_that_give_the_same_scores
     assert (benchbox.read(path), benchbox.verify(path)) == ([summarized], {path: []})
 
 
+@pytest.mark.slow
 def test_a_shortlist_limits_the_slow_distance_to_the_coarsely_nearest_of_other_subjects():
     dataset, features = views_of_objects()
     pair_counts = []

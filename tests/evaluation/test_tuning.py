@@ -28,6 +28,7 @@ def plugin(tmp_path):
     return tmp_path / "useless.py"
 
 
+@pytest.mark.slow
 def test_tuning_over_useless_parameters_stays_at_chance_and_the_best_of_the_grid_does_not(boxes, plugin):
     tuned, best = [], []
     for trial in range(6):
@@ -39,6 +40,7 @@ def test_tuning_over_useless_parameters_stays_at_chance_and_the_best_of_the_grid
     assert np.mean(best) > 0.68
 
 
+@pytest.mark.slow
 def test_tuning_finds_the_useful_value_and_records_it(boxes, plugin):
     [result] = benchbox.run("useless:useful=false,true", dataset=boxes(people=6), tune=True, plugin=plugin)
     assert result.scores.clip.accuracy == 1
@@ -60,6 +62,7 @@ def test_inner_splits_hold_none_of_the_people_asked_about(boxes, task, protocol)
             assert not {clips[p].subject for p in inner.fit} & {clips[p].subject for p in inner.probe}
 
 
+@pytest.mark.slow
 def test_tuning_without_a_grid_is_refused(boxes, shape):
     with pytest.raises(InputError, match="no grid"):
         benchbox.run(shape, dataset=boxes(), tune=True)

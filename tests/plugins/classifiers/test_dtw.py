@@ -6,6 +6,8 @@ from sklearn.preprocessing import normalize
 import benchbox
 from benchbox_plugins.classifiers.dtw import TimeWarping
 
+pytestmark = pytest.mark.slow
+
 
 def sequences(seed, count, width, longest=30):
     rng = np.random.default_rng(seed)

@@ -5,6 +5,8 @@ import benchbox
 from benchbox_plugins.classifiers.elastic import Elastic
 from benchbox_plugins.geometry.point_features import pack
 
+pytestmark = pytest.mark.slow
+
 
 def contours(count, points=24, features=5, seed=0):
     return np.random.default_rng(seed).uniform(-1, 1, (count, points, features)) / features

@@ -6,6 +6,8 @@ from scipy.spatial.distance import cdist
 import benchbox
 from benchbox_plugins.classifiers.hmm import TRANSITION_PRIOR, HiddenMarkov, ring, uniform_state_weights
 
+pytestmark = pytest.mark.slow
+
 KINDS = [{"emission": "gaussian"}, {"metric": "cosine"}, {"metric": "l1"}, {"metric": "euclidean"}]
 
 

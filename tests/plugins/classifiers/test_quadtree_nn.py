@@ -9,6 +9,8 @@ import benchbox
 from benchbox_plugins.classifiers.quadtree_nn import QuadtreeNearest, require_square_histogram
 from benchbox_plugins.descriptors.meh import CANVAS, leaves
 
+pytestmark = pytest.mark.slow
+
 
 def check(probes, gallery, partition="quadtree"):
     """Hold the search to scipy's exhaustive one, and give its share of the operations."""
