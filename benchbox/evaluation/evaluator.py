@@ -17,7 +17,7 @@ from benchbox.core.tasks import TASKS
 from benchbox.evaluation.distances import PipelineFeatures, is_distance_based
 from benchbox.evaluation.estimators import Targets, fit_classifier, make_estimator
 from benchbox.evaluation.methods import Pipeline, takes_sequences_or_sets
-from benchbox.evaluation.neighbours import classify_by_distance, evaluate_by_distance
+from benchbox.evaluation.neighbours import evaluate_by_distance
 from benchbox.evaluation.retrieval import evaluate_retrieval
 from benchbox.evaluation.transforming import FittedTransform, apply_transforms, fit_transforms
 from benchbox.evaluation.voting import SplitEvaluation, WindowPredictions, vote
@@ -153,12 +153,3 @@ def fit_and_predict(part: PipelineFeatures, targets: Targets, split: Split) -> W
         pipeline.classifier, part.gallery.select_clips(split.gallery), targets, pipeline.recipe.seed
     )
     return classifier(part.probes.select_clips(split.probe))
-
-
-def classify(
-    parts: Sequence[PipelineFeatures], targets: Targets, splits: Sequence[Split], workers: Workers
-) -> list[WindowPredictions]:
-    """Return each split's predictions for the windows of its probes, from features that need no more transforms."""
-    if is_distance_based(parts[0].pipeline):
-        return classify_by_distance(parts, targets.labels, splits, workers)
-    return [fit_and_predict(parts[0], targets, split) for split in splits]

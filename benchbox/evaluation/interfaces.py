@@ -46,7 +46,17 @@ class SupportsClassScores(Protocol):
 
 @runtime_checkable
 class SupportsDistances(Protocol):
-    """A classifier that has its own distance between features. See `SupportsClassScores`."""
+    """A classifier that has its own distance between features. See `SupportsClassScores`.
+
+    Examples
+    --------
+    >>> from scipy.spatial.distance import cdist
+    >>> class Chebyshev:
+    ...     def distances(self, probes, gallery):
+    ...         return cdist(probes, gallery, "chebyshev")
+    >>> isinstance(Chebyshev(), SupportsDistances)
+    True
+    """
 
     def distances(self, probes: Any, gallery: Any, /) -> Array:
         """Measure the distance from every probe to every gallery row.
@@ -72,6 +82,13 @@ class SupportsSymmetry(Protocol):
     ----------
     symmetric : bool
         If true, the distance from a to b equals that from b to a, and benchbox may compute only one of them.
+
+    Examples
+    --------
+    >>> class Symmetric:
+    ...     symmetric = True
+    >>> isinstance(Symmetric(), SupportsSymmetry)
+    True
     """
 
     symmetric: bool
@@ -86,6 +103,13 @@ class SupportsMasking(Protocol):
     ignores_infinite_distances : bool
         If true, a gallery row at an infinite distance changes no score. benchbox then leaves a subject out by
         setting its distances to infinity, and scores the probes of many splits in one call.
+
+    Examples
+    --------
+    >>> class NearestOfEachClass:
+    ...     ignores_infinite_distances = True
+    >>> isinstance(NearestOfEachClass(), SupportsMasking)
+    True
     """
 
     ignores_infinite_distances: bool
@@ -100,6 +124,16 @@ class SupportsShortlist(Protocol):
     shortlist : int or None
         `distances` is called only for this many gallery rows per probe: the nearest by `coarse_distances`. The other
         rows are ranked after those. None means that there is no shortlist.
+
+    Examples
+    --------
+    >>> from scipy.spatial.distance import cdist
+    >>> class FirstFeaturesFirst:
+    ...     shortlist = 100
+    ...     def coarse_distances(self, probes, gallery):
+    ...         return cdist(probes[:, :8], gallery[:, :8])
+    >>> isinstance(FirstFeaturesFirst(), SupportsShortlist)
+    True
     """
 
     shortlist: int | None
@@ -128,13 +162,31 @@ class FollowsScores(Protocol):
     follows_scores : bool
         If true, benchbox calls only `decision_function` or `predict_proba`, so each probe is scored once. Set it on
         the method, as in `predict.follows_scores = True`, so that a subclass's own `predict` does not inherit it.
+
+    Examples
+    --------
+    >>> class HighestScore:
+    ...     def predict(self, features):
+    ...         return self.classes_[self.decision_function(features).argmax(axis=1)]
+    ...     predict.follows_scores = True
+    >>> isinstance(HighestScore.predict, FollowsScores)
+    True
     """
 
     follows_scores: bool
 
 
 class SupportsParallelFit(Protocol):
-    """An estimator whose `fit` can share its work among benchbox's workers."""
+    """An estimator whose `fit` can share its work among benchbox's workers.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> class ColumnMedians:
+    ...     def fit(self, features, labels, *, parallel_map=map):
+    ...         self.medians_ = np.array(list(parallel_map(np.median, list(features.T))))
+    ...         return self
+    """
 
     def fit(self, features: Any, labels: Array, /, *, parallel_map: Callable[..., Iterable[Any]] = map) -> Any:
         """Fit the estimator.
@@ -165,6 +217,13 @@ class NeighbourGraph:
     distances : ndarray of shape (shapes, k)
         The distance to each of those neighbours. It is 0 to the shape itself, and infinite to the other shapes of
         its subject or recording.
+
+    Examples
+    --------
+    Three shapes on a line, at 0, 1 and 5, with two neighbours each:
+
+    >>> import numpy as np
+    >>> graph = NeighbourGraph(np.array([[0, 1], [0, 1], [1, 2]]), np.array([[0, 1], [1, 0], [4, 0]]))
     """
 
     neighbours: Array

@@ -99,7 +99,7 @@ def validate_splits(
         for leaked in filter(training.__contains__, forbidden):
             probe = clips[probe_of_recording[clips[leaked].recording]]
             raise InputError(
-                f"split {split.name!r} learns from a recording that it is tested on: "
+                f"split {split.name!r} learns from a recording that it asks about: "
                 f"{clips[leaked].name!r} and {probe.name!r} are one recording"
             )
     return splits

@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -68,26 +67,25 @@ def describe_problem(problem: str, clip_names: Sequence[str]) -> Iterator[str]:
 
 def structural_problems(result: Result) -> Iterator[str]:
     """Yield the problems that would make it impossible to compute the scores."""
-    predictions, name_counts = result.predictions, Counter(map(attrgetter("name"), result.clips))
+    predictions, names = result.predictions, {clip.name for clip in result.clips}
     if not predictions:
         yield "`predictions` is empty"
-    yield from describe_problem("`clips` lists a clip twice", [name for name in name_counts if name_counts[name] > 1])
-    unknown = [prediction.clip for prediction in predictions if prediction.clip not in name_counts]
+    if len(names) < len(result.clips):
+        repeated = Counter(clip.name for clip in result.clips) - Counter(names)
+        yield from describe_problem("`clips` lists a clip twice", list(repeated))
+    unknown = [prediction.clip for prediction in predictions if prediction.clip not in names]
     yield from describe_problem("predicted but not in `clips`", unknown)
 
     if queries := [prediction for prediction in predictions if prediction.relevant or prediction.summary]:
         counts, last_rank = retrieval.count_relevant_in(result), len(result.clips) - 1
         invalid = [query.clip for query in queries if not is_valid_ranking(query, counts.get(query.clip, 0), last_rank)]
         yield from describe_problem("`relevant` cannot be the ranks of its class", invalid)
-    invalid = [
-        probe.clip
-        for probe in filter(attrgetter("gallery_ranks"), predictions)
-        if not are_valid_ranks(probe.gallery_ranks, len(result.clips) - 1)
-    ]
+    ranked_probes = [prediction for prediction in predictions if prediction.gallery_ranks]
+    invalid = [probe.clip for probe in ranked_probes if not are_valid_ranks(probe.gallery_ranks, len(names) - 1)]
     yield from describe_problem("`gallery_ranks` cannot be ranks in the gallery", invalid)
 
-    with_neighbours = filter(attrgetter("nearest"), predictions)
-    with_strays = [each.clip for each in with_neighbours for name, _ in each.nearest if name not in name_counts]
+    with_neighbours = [prediction for prediction in predictions if prediction.nearest]
+    with_strays = [each.clip for each in with_neighbours for name, _ in each.nearest if name not in names]
     yield from describe_problem("`nearest` names a clip that is not in `clips`", with_strays)
     yield from describe_problem("predicted without a window", [each.clip for each in predictions if not each.windows])
 
@@ -114,9 +112,13 @@ def are_valid_ranks(ranks: list[int], last_rank: int) -> bool:
 def score_mismatches(result: Result, *, by_view: bool) -> Iterator[str]:
     """Yield the first stored score, and the first entry of the breakdown, that the predictions do not give."""
     clips, predictions, excludes_own_subject = result.clips, result.predictions, result.splits.excludes_own_subject
+    per_clip = scores.clip_tallies(clips, predictions, "clip")
     pairs = {
-        "scores": (result.scores, scores.scores(clips, predictions, excludes_own_subject=excludes_own_subject)),
-        "breakdown": (result.breakdown, scores.breakdown(clips, predictions, by_view=by_view)),
+        "scores": (
+            result.scores,
+            scores.scores(clips, predictions, excludes_own_subject=excludes_own_subject, per_clip=per_clip),
+        ),
+        "breakdown": (result.breakdown, scores.breakdown(clips, predictions, by_view=by_view, per_clip=per_clip)),
     }
     for name, (stored, derived) in pairs.items():
         if stored != derived:
@@ -153,8 +155,9 @@ class ExpectedPredictions:
 
     fingerprint: str
     split_count: int
-    probes: list[tuple[str, str]]
-    """The names of the clip and the split of each prediction, in order."""
+    probe_names: list[str]
+    split_names: list[str]
+    """The clip and the split of each prediction, in order."""
     labels: dict[str, str]
     gallery_labels: dict[str, frozenset[str]]
     """By the split's name."""
@@ -173,7 +176,8 @@ class ExpectedPredictions:
         return cls(
             fingerprint=splitting.fingerprint(splits, excludes_own_subject=excludes_own_subject),
             split_count=len(splits),
-            probes=[(clips[position].name, split.name) for split in splits for position in split.probe],
+            probe_names=[clips[position].name for split in splits for position in split.probe],
+            split_names=[split.name for split in splits for _ in split.probe],
             labels={clip.name: clip.label for clip in clips},
             gallery_labels=gallery_labels,
         )
@@ -206,43 +210,47 @@ def protocol_mismatches(result: Result, protocol: Choice[Protocol] | None) -> It
             f"and the protocol gives {expected.split_count} ({expected.fingerprint})"
         )
 
-    predicted = list(map(attrgetter("clip", "split"), result.predictions))
-    if predicted != expected.probes:
-        missing, extra = Counter(expected.probes) - Counter(predicted), Counter(predicted) - Counter(expected.probes)
-        yield from describe_problem("probes without a prediction", [clip for clip, _ in missing])
-        yield from describe_problem("predicted twice, or not a probe of its split", [clip for clip, _ in extra])
+    clip_names = [prediction.clip for prediction in result.predictions]
+    split_names = [prediction.split for prediction in result.predictions]
+    if (clip_names, split_names) != (expected.probe_names, expected.split_names):
+        probes = Counter(zip(expected.probe_names, expected.split_names, strict=True))
+        predicted = Counter(zip(clip_names, split_names, strict=True))
+        yield from describe_problem("probes without a prediction", [clip for clip, _ in probes - predicted])
+        extra = [clip for clip, _ in predicted - probes]
+        yield from describe_problem("predicted twice, or not a probe of its split", extra)
 
+    labels, galleries = map(expected.labels.__getitem__, clip_names), map(expected.gallery_labels.get, split_names)
     clips_with_problem = defaultdict(list)
-    for prediction in result.predictions:
-        gallery_labels = expected.gallery_labels.get(prediction.split)
-        if gallery_labels and (problem := vote_problem(prediction, expected.labels[prediction.clip], gallery_labels)):
+    for prediction, label, gallery_labels in zip(result.predictions, labels, galleries, strict=True):
+        predicted_label, rank = prediction.predicted, prediction.rank
+        if gallery_labels is None:
+            continue
+        # Nearly every prediction of a large result is one window with a rank, which is quick to accept.
+        if rank and prediction.windows == [predicted_label] and predicted_label in gallery_labels:
+            if predicted_label == label and rank == 1:
+                continue
+            if predicted_label != label and label in gallery_labels and 1 < rank <= len(gallery_labels):
+                continue
+        if problem := vote_problem(prediction, label, gallery_labels):
             clips_with_problem[problem].append(prediction.clip)
-    for problem, clip_names in clips_with_problem.items():
-        yield from describe_problem(problem, clip_names)
+    for problem, names in clips_with_problem.items():
+        yield from describe_problem(problem, names)
 
 
 def vote_problem(prediction: Prediction, label: str, gallery_labels: frozenset[str]) -> str | None:
     """Say how a prediction or its rank contradicts its windows' votes, or return None if it does not."""
-    windows, rank, is_correct = prediction.windows, prediction.rank, prediction.predicted == label
-    # Classes are ranked by their votes first, so the votes give the best and the worst rank of the true class.
-    if len(windows) == 1:  # The commonest case, which needs no counting.
-        won_vote, labels_are_known = (
-            prediction.predicted == windows[0],
-            windows[0] in gallery_labels or windows == [None],
-        )
-        best_rank, worst_rank = (1, 1) if windows[0] == label else (2, len(gallery_labels))
-    else:
-        votes = {name: windows.count(name) for name in set(windows)}
-        won_vote = votes.get(prediction.predicted, 0) == max(votes.values())
-        labels_are_known, true_votes = votes.keys() <= gallery_labels, votes.get(label, 0)
-        best_rank = 1 + sum(count > true_votes for count in votes.values())
-        worst_rank = sum(count >= true_votes for count in votes.values()) if true_votes else len(gallery_labels)
-    if not won_vote:
+    windows, rank = prediction.windows, prediction.rank
+    votes = {name: windows.count(name) for name in set(windows)}
+    if votes.get(prediction.predicted, 0) < max(votes.values()):
         return "the clip's prediction did not win its windows' vote"
-    if not labels_are_known:
+    if windows != [None] and not votes.keys() <= gallery_labels:
         return "a class is predicted that the split's gallery lacks"
+    # Classes are ranked by their votes first, so the votes give the best and the worst rank of the true class.
+    true_votes = votes.get(label, 0)
+    best_rank = 1 + sum(count > true_votes for count in votes.values())
+    worst_rank = sum(count >= true_votes for count in votes.values()) if true_votes else len(gallery_labels)
     can_be_ranked = prediction.predicted is not None and label in gallery_labels
     rank_is_possible = rank is None or (can_be_ranked and best_rank <= rank <= worst_rank)
-    if not rank_is_possible or is_correct != (rank == 1):
+    if not rank_is_possible or (prediction.predicted == label) != (rank == 1):
         return "the rank does not fit the prediction and its votes"
     return None

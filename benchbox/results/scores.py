@@ -61,7 +61,7 @@ def clip_tallies(clips: Sequence[ClipInfo], predictions: Sequence[Prediction], l
             total[prediction.clip] += len(prediction.windows)
             correct[prediction.clip] += prediction.windows.count(labels[prediction.clip])
     else:
-        total = Counter(map(attrgetter("clip"), predictions))
+        total = Counter([prediction.clip for prediction in predictions])
         correct = Counter([each.clip for each in predictions if each.predicted == labels[each.clip]])
     return [ClipTally(clip, correct.get(clip.name, 0), total[clip.name]) for clip in clips if total.get(clip.name)]
 
@@ -84,28 +84,34 @@ def accuracy_and_mean_recall(tallies: Sequence[ClipTally]) -> Score:
 
 
 def scores(
-    clips: Sequence[ClipInfo], predictions: Sequence[Prediction], *, excludes_own_subject: bool = True
+    clips: Sequence[ClipInfo],
+    predictions: Sequence[Prediction],
+    *,
+    excludes_own_subject: bool = True,
+    per_clip: Sequence[ClipTally] = (),
 ) -> Scores:
-    """Compute the overall scores. Those of rankings are included if the predictions have ranks."""
+    """Compute the overall scores. Those of rankings are included if the predictions have ranks.
+
+    A caller that already has the `clip_tallies` of whole clips can save time by passing them as `per_clip`.
+    """
+    window_score = clip_score = accuracy_and_mean_recall(per_clip or clip_tallies(clips, predictions, "clip"))
+    if any(prediction.windows != [prediction.predicted] for prediction in predictions):
+        window_score = accuracy_and_mean_recall(clip_tallies(clips, predictions, "window"))
+    ranked = [each for each in predictions if each.relevant or each.summary or each.gallery_ranks]
     retrieval_scores, gallery_ranking = None, None
-    if any(map(attrgetter("relevant"), predictions)) or any(map(attrgetter("summary"), predictions)):
+    if any(prediction.relevant or prediction.summary for prediction in ranked):
         relevant_counts = retrieval.count_relevant(clips, excludes_own_subject=excludes_own_subject)
         retrieval_scores = retrieval.retrieval_scores(predictions, relevant_counts)
-    if any(map(attrgetter("gallery_ranks"), predictions)):
+    if any(prediction.gallery_ranks for prediction in ranked):
         gallery_ranking = retrieval.gallery_ranking_scores(predictions)
-    return Scores(
-        window=accuracy_and_mean_recall(clip_tallies(clips, predictions, "window")),
-        clip=accuracy_and_mean_recall(clip_tallies(clips, predictions, "clip")),
-        retrieval=retrieval_scores,
-        gallery_ranking=gallery_ranking,
-    )
+    return Scores(window_score, clip_score, retrieval_scores, gallery_ranking)
 
 
 def breakdown(
-    clips: Sequence[ClipInfo], predictions: Sequence[Prediction], *, by_view: bool
+    clips: Sequence[ClipInfo], predictions: Sequence[Prediction], *, by_view: bool, per_clip: Sequence[ClipTally] = ()
 ) -> dict[str, dict[str, Tally]]:
     """Tally the clips by each field that the dataset fills in, and with `by_view` also by pairs of views."""
-    per_clip = clip_tallies(clips, predictions, "clip")
+    per_clip = per_clip or clip_tallies(clips, predictions, "clip")
     fields = [field for field in METADATA_KEYS if any(map(attrgetter(f"clip.{field}"), per_clip))]
     tallies = {field: tally_by(per_clip, field) for field in fields}
     if by_view:

@@ -3,7 +3,7 @@
     python tests/speed/retrieval.py [SHAPES] [CASE ...]
 
 Each shape has 128 synthetic features, scattered about the centre of its class of 20. Each case runs in a process of its
-own. Its time is the CPU time from the features to the scores, and its memory is the peak of the whole process.
+own. Its time is the CPU time from the stored features to the scores, and its memory is the peak of the whole process.
 """
 
 import resource
@@ -30,21 +30,43 @@ def synthetic_features(count, class_size=20):
 
 
 def run_benchbox(features, labels, options):
-    """Return the scores, and the CPU seconds of a run less those of its loading and describing."""
-    import benchbox
-    from benchbox.experiments import running
+    """Split, evaluate and score as a run does, from features that are already on disk."""
+    from benchbox import Classifier, ClipInfo, Descriptor, Protocol, Reranker, Windows
+    from benchbox.evaluation import splitting
+    from benchbox.evaluation.distances import PipelineFeatures
+    from benchbox.evaluation.evaluator import evaluate_method
+    from benchbox.evaluation.methods import Pipeline
+    from benchbox.evaluation.scoring import score_evaluations
+    from benchbox.extraction.clip_features import FeatureRecipe
+    from benchbox.extraction.feature_table import FeatureTable
+    from benchbox.extraction.rows import write_rows
+    from benchbox.registry.choosing import resolve_single_choice
+    from benchbox.registry.discovery import Registry
+    from benchbox.runtime.executor import open_executor
 
-    def mask(number):
-        return lambda: np.unpackbits(np.array([255, *number.to_bytes(3)], np.uint8)).reshape(1, 4, 8).astype(bool)
+    def choose(kind, spec):
+        return spec and resolve_single_choice(kind, spec, Registry())
 
-    clips = [benchbox.Clip(str(n), str(n), label, mask(n)) for n, label in enumerate(labels.tolist())]
-    dataset = benchbox.Dataset(clips, task="shape", synthetic=True, keeps_copies=True)
-    evaluate_run, starts = running.evaluate_run, []
-    running.evaluate_run = lambda *arguments: starts.append(time.process_time()) or evaluate_run(*arguments)
-    [result] = benchbox.run({str(n): row for n, row in enumerate(features)}, dataset=dataset, jobs=1, **options)
-    seconds, retrieval = time.process_time() - starts[0], result.scores.retrieval
-    ranking = (retrieval.bulls_eye, retrieval.mean_average_precision) if retrieval else ()
-    return (*ranking, result.scores.clip.accuracy), seconds
+    protocol, reranker = choose(Protocol, options.get("protocol", "retrieval")), choose(Reranker, options.get("rerank"))
+    recipe = FeatureRecipe(choose(Descriptor, "hu"), (), choose(Windows, "clip"), 0)
+    pipeline = Pipeline(recipe, (), choose(Classifier, options.get("classifier", "nn:metric=l1")))
+    clips = [ClipInfo(str(n), str(n), label, "", "", "", n, "", "") for n, label in enumerate(labels.tolist())]
+    with open_executor(1) as executor:
+        table = FeatureTable(write_rows(executor.folder, features), np.arange(len(clips)), "vector")
+        start = time.process_time()
+        splits = splitting.make_splits(protocol, clips, "shape")
+        evaluations = evaluate_method(
+            [PipelineFeatures(pipeline, table, table)],
+            clips,
+            splits,
+            executor.workers,
+            task="shape",
+            retrieval=protocol.component.retrieval,
+            reranker=reranker,
+        )
+        scores = score_evaluations(clips, splits, evaluations, protocol).scores
+    ranking = (scores.retrieval.bulls_eye, scores.retrieval.mean_average_precision) if scores.retrieval else ()
+    return (*ranking, scores.clip.accuracy), time.process_time() - start
 
 
 def run_script(features, labels, metric):
