@@ -14,9 +14,9 @@ from benchbox_plugins.classifiers.voting import NeighbourClassifier
 from benchbox_plugins.geometry.point_features import unpack
 
 INT16_MAX = np.iinfo(np.int16).max
-COARSE_POINTS = 30
+COARSE_POINTS = 36
 COARSE_FEATURES = 10
-COARSE_STARTS = 9
+COARSE_STARTS = 11
 """The sizes to which contours are reduced to choose a shortlist. They were chosen on MPEG-7."""
 
 
@@ -47,7 +47,7 @@ class Elastic(NeighbourClassifier):
         return self.mean_cost_over_frames(probes, gallery, contours_at_time, self.starts)
 
     def coarse_distances(self, probes: Sequence[Array], gallery: Sequence[Array]) -> Array:
-        """Match reduced contours. This is about twenty times as quick, and benchbox chooses the shortlist by it."""
+        """Match reduced contours. This is about ten times as quick, and benchbox chooses the shortlist by it."""
         return self.mean_cost_over_frames(probes, gallery, coarse_contours_at_time, min(self.starts, COARSE_STARTS))
 
     def mean_cost_over_frames(
