@@ -47,17 +47,17 @@ def test_a_partition_gives_the_roles_for_cross_view(root, partition, spec):
 @pytest.mark.parametrize("spec", ["casia-b:fit=2", FOLDER])
 def test_a_partition_is_one_split_for_the_file_protocol(root, partition, spec):
     clips = load_dataset(spec, root).clips
-    [split] = protocols.file(clips, "gait", path=partition())
+    [split] = protocols.splits_from_file(clips, "gait", path=partition())
     assert walks(clips, split.fit) == {"003/nm-04", "003/nm-05"}
     assert walks(clips, split.gallery) == {"001/nm-04", "004/nm-04"}
     assert walks(clips, split.probe) == {"001/nm-05", "004/nm-05"}
-    unused, views = protocols.file_notes(clips, [split], "gait")
+    unused, views = protocols.split_file_notes(clips, [split], "gait")
     assert (unused, views[:25]) == ("Subjects in no split: 1 (002).", "The gallery holds 2 views")
 
 
 def test_for_actions_the_training_set_is_the_gallery(boxes, partition):
     clips = load_dataset(boxes()).clips
-    [split] = protocols.file(clips, "action", path=partition(TRAIN_SET=["p0", "p2"], TEST_SET=["p1"]))
+    [split] = protocols.splits_from_file(clips, "action", path=partition(TRAIN_SET=["p0", "p2"], TEST_SET=["p1"]))
     assert (split.fit, split.gallery, split.probe) == ((0, 1, 4, 5), (0, 1, 4, 5), (2, 3))
 
 

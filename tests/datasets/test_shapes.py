@@ -48,6 +48,7 @@ def test_an_inverted_copy_is_refused(make):
         load_dataset("kimia-216", make.write({"Bone01.png": image(make, make.walker()[0])}))
 
 
+@pytest.mark.slow
 def test_more_shapes_than_were_published_are_refused(make):
     files = {f"{name}{n:02}.png": image(make, ~make.walker()[0]) for name in ("bone", "key", "car") for n in range(73)}
     with pytest.raises(InputError, match="219 images named like Kimia-216's"):
