@@ -118,6 +118,10 @@ class ClipInfo(Struct, frozen=True, array_like=True):
         A number that clips of the same performance, and copies of each other, share.
     digest : str
         A digest of the clip's masks.
+
+    Examples
+    --------
+    >>> side_views = [position for position, clip in enumerate(clips) if clip.view == "090"]
     """
 
     name: str

@@ -563,6 +563,14 @@ class Protocol(Component):
         Whether a split may train on the recordings of its test clips.
     retrieval : bool, default False
         Whether the test clips are in the gallery, and each ranks all of it except its own subject and recording.
+
+    Examples
+    --------
+    >>> def last_person(clips, task):
+    ...     test = tuple(index for index, clip in enumerate(clips) if clip.subject == clips[-1].subject)
+    ...     training = tuple(index for index in range(len(clips)) if index not in test)
+    ...     return [benchbox.Split("last", fit=training, gallery=training, probe=test)]
+    >>> protocol = benchbox.Protocol("last-person", last_person)
     """
 
     kind = "protocol"

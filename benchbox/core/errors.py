@@ -32,6 +32,13 @@ class PluginError(RuntimeError):
         The part of the contract that was broken, as ``benchbox plugin check`` names it.
     masks : array or None
         The masks that a descriptor was given when it failed.
+
+    Examples
+    --------
+    >>> try:
+    ...     benchbox.run(my_descriptor)
+    ... except benchbox.PluginError as error:
+    ...     np.save("failing_input.npy", error.masks)
     """
 
     def __init__(self, message: str, rule: str = "runs") -> None:

@@ -30,8 +30,6 @@ class FeatureTable:
         """Return the table with sequences resampled to this many steps whenever they are read as vectors."""
         return replace(self, rows=replace(self.rows, length=length)) if self.form == "sequence" else self
 
-    of = select_clips
-
     def as_lists(self) -> "FeatureTable":
         """Return the table for a learner of sequences or sets. A clip's vectors become one sequence of its windows."""
         if self.form != "vector":

@@ -110,9 +110,6 @@ class Registry:
         components = [component for component in self.sources if isinstance(component, kind)]
         return dict(sorted(group_by(components, lambda component: component.name).items()))
 
-    called = find_all
-    named = components_by_name
-
     def clashes(self) -> list[list[Component]]:
         """Return each group of components that have the same kind and name."""
         groups = group_by(self.imported_sources, lambda component: (component.kind, component.name))

@@ -76,10 +76,6 @@ class Choice(Generic[Kind]):
         }
         return provenance.digest_of_parts(part.encode() for part in (source_digest, repr(values), self.files_digest))
 
-    @property
-    def named(self) -> ComponentRecord:
-        return self.record
-
     @cached_property
     def record(self) -> ComponentRecord:
         """The choice as a result stores it."""
