@@ -1,5 +1,6 @@
 """`benchbox leaderboard`."""
 
+import gc
 from pathlib import Path
 from typing import Annotated
 
@@ -34,11 +35,14 @@ def command(
     force: options.Force = False,
 ) -> None:
     """Rank results, and say which gaps between them are real."""
+    from benchbox.publishing.board_loading import garbage_collection_paused
     from benchbox.publishing.ranked_board import rank
 
     if confusion and out is None:
         raise InputError("--confusion draws figures; give --out DIR too")
-    leaderboard = rank(results, suite=suite, summary=summary, confusion=confusion, reference=reference)
+    with garbage_collection_paused():
+        leaderboard = rank(results, suite=suite, summary=summary, confusion=confusion, reference=reference)
+        gc.freeze()  # The results are needed until the command ends, so the collector need never scan them.
     terminal.console().print(leaderboard)
     if out is not None:
         leaderboard.write(out, force=force)
