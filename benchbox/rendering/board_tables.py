@@ -65,8 +65,8 @@ def ranking_tables(ranking: Ranking, column_keys: Sequence[str]) -> Iterator[Tab
     ]
     row_headers = [ranked_row(entry, entry.rank) for entry in ranking.entries]
     yield Table(ranking.title, f"{caption}.", row_headers, columns, notes, unranked_headers(ranking))
-    if ranking.published:
-        yield published_table(ranking)
+    if comparisons := list(published_comparisons(ranking)):
+        yield published_table(ranking, comparisons)
     for condition in shown_conditions(ranking):
         yield condition_table(ranking, condition, column_keys)
     if result.by_view and len(result.breakdown.get("view", {})) > 1:
@@ -123,7 +123,11 @@ def compared_score_columns(
     column_keys: Collection[str],
     unranked: Sequence[Cell] = (),
 ) -> Iterator[Column]:
-    """Yield the column of a score and of its interval and, given several entries, the columns that compare them."""
+    """Yield the column of a score and of its interval and, given several entries, the columns that compare them.
+
+    `unranked` holds the cells of any published scores, and then of chance. No entry is called the best if a published
+    score is higher.
+    """
     units = result.unit_names[1]
     has_rivals = len(compared_scores) > 1
     score_cells = [cells.score_cell(score, with_counts="counts" in column_keys) for score in compared_scores]
@@ -142,9 +146,13 @@ def compared_score_columns(
         return
     gap_cells = [cells.gap_cell(score.gap) if score else Cell() for score in compared_scores]
     yield Column("gap", gap_cells, key="gap")
-    record_cells = [cells.won_tied_lost_cell(score and score.gap) for score in compared_scores]
+    record_cells = [cells.won_tied_lost_cell(score.gap if score else None) for score in compared_scores]
     yield Column("won-tied-lost", record_cells, priority=2, key="won-tied-lost")
-    yield Column("verdict", [Cell(score.verdict if score else "") for score in compared_scores], key="verdict")
+    verdicts: list[str] = [score.verdict if score else "" for score in compared_scores]
+    top_score = max((score.accuracy for score in compared_scores if score), default=1)
+    if any(cell.sort_value is not None and cell.sort_value > top_score for cell in unranked[:-1]):
+        verdicts = ["best measured" if verdict == "best" else verdict for verdict in verdicts]
+    yield Column("verdict", [Cell(verdict) for verdict in verdicts], key="verdict")
 
 
 def score_legend(
@@ -363,8 +371,7 @@ def published_comparisons(ranking: Ranking) -> Iterator[PublishedComparison]:
             )
 
 
-def published_table(ranking: Ranking) -> Table:
-    comparisons = list(published_comparisons(ranking))
+def published_table(ranking: Ranking, comparisons: Sequence[PublishedComparison]) -> Table:
     entry_cells = []
     for comparison in comparisons:
         label = " ".join([comparison.entry.name.label, *(f"({tag})" for tag in comparison.entry.tags)])
@@ -478,9 +485,10 @@ def robustness_tables(ranking: RobustnessRanking, column_keys: Sequence[str]) ->
     mean_column, *columns = compared_score_columns("mean score", mean_scores, result, column_keys, chance_cells)
     mean_definition = f"The {measure_name(result)}, averaged over the ranked kinds and levels of damage."
     columns.insert(0, mean_column._replace(definition=mean_definition))
-    clean_cells = cells.percent_cells_marking_best(entry.clean and entry.clean.score.accuracy for entry in entries)
+    clean_scores = [entry.clean.score.accuracy if entry.clean else None for entry in entries]
+    clean_cells = cells.percent_cells_marking_best(clean_scores)
     clean_definition = "The score without any damage. It does not count towards the mean."
-    columns.append(Column("clean", clean_cells, chance_cells, key="clean", definition=clean_definition))
+    columns.append(Column("clean", clean_cells, chance_cells, priority=1, key="clean", definition=clean_definition))
     caption = (
         f"Mean score in percent over {len(ranking.ranked_levels)} levels of damage, each on "
         f"{describe_test_set(ranking.levels[0])}. Only the test {result.noun}s are damaged."

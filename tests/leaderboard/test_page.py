@@ -383,6 +383,7 @@ def test_a_conditions_table_is_in_its_own_order_and_has_the_published_scores(pag
     page.locator("summary").click()
     coats = page.locator(".detail", has=page.get_by_role("heading", name="Condition cl"))
     assert [row[:3] for row in cells(coats)] == [["1", "coated", "75.0 6/8"], ["2", "steady", "50.0 4/8"]]
+    assert cells(coats)[0][-1] == "best measured"
     expect(coats.locator("tfoot tr", has_text="Rival")).to_contain_text("83.8")
     expect(coats).to_contain_text("Published scores are higher than any measured here: Rival.")
     page.locator("a.entry").first.click()
