@@ -25,7 +25,7 @@ def install_ascii_font() -> str:
 
     To embed a font in a PDF, matplotlib parses all of it. With this copy, a figure is saved three times as fast.
     """
-    path = Path(get_cachedir(), f"benchbox-ascii-{matplotlib.__version__}.ttf")
+    path = Path(get_cachedir(), f"benchbox-sans-{matplotlib.__version__}.ttf")
     if not path.exists():
         files.write_atomically(path, make_ascii_font())
     font_manager.fontManager.addfont(path)
@@ -36,8 +36,8 @@ def make_ascii_font() -> bytes:
     from fontTools import subset, ttLib
 
     font = ttLib.TTFont(font_manager.findfont(font_manager.FontProperties(DEFAULT_FAMILY)), recalcTimestamp=False)
-    unused_tables = ["FFTM", "GDEF", "GPOS", "GSUB", "MATH"]
-    subsetter = subset.Subsetter(subset.Options(drop_tables=unused_tables, legacy_kern=True, notdef_outline=True))
+    unused_tables = ["FFTM", "GDEF", "GPOS", "GSUB", "MATH", "kern"]
+    subsetter = subset.Subsetter(subset.Options(drop_tables=unused_tables, hinting=False, notdef_outline=True))
     subsetter.populate(unicodes=[*range(0x20, 0x7F), MINUS_SIGN])
     subsetter.subset(font)
     name_by_id = {1: ASCII_FAMILY, 2: "Regular", 4: ASCII_FAMILY, 6: ASCII_FAMILY.replace(" ", "")}

@@ -248,8 +248,10 @@ def plot_intervals(points: Sequence[ScorePoint], axis_label: str, *, zero_line: 
     lows, highs = zip(*(point.interval or (point.value, point.value) for point in points), strict=True)
     axes.hlines(row_centres, lows, highs, [verdict_marker_options(point.verdict)["color"] for point in points])
     plot_verdict_markers(axes, points, np.array([point.value for point in points]), row_centres)
-    axes.set_yticks(row_centres, labels)
-    axes.tick_params("y", length=0)
+    axes.set_yticks([])
+    beside_axes = axes.get_yaxis_transform()
+    for row_centre, label in zip(row_centres, labels, strict=True):  # Texts are much quicker to draw than ticks.
+        axes.text(-0.03, row_centre, label, transform=beside_axes, ha="right", va="center")
     axes.spines["left"].set_visible(False)
     if zero_line:
         axes.axvline(0, color=ACCENT, linewidth=0.8, zorder=1)
