@@ -182,7 +182,7 @@ def test_a_one_sided_distance_is_not_mirrored():
 @pytest.mark.parametrize("k", [1, 3])
 def test_the_masked_search_predicts_what_a_search_per_split_does_and_scores_many_splits_at_once(k):
     rng, calls = np.random.default_rng(0), []
-    masks = [np.ones((1, 9 + n % 12, 9 + n // 12), bool) for n in range(120)]
+    masks = [np.tri(9, 20 + n, 15 + n, bool)[None] for n in range(120)]
     clips = [benchbox.Clip(str(n), f"s{n // 2}", f"c{rng.integers(4)}", masks[n].copy) for n in range(120)]
     # Whole numbers give many ties, which a single neighbour must break alike in both searches.
     features = {clip.name: rng.integers(3, size=3) if k == 1 else rng.random(3) for clip in clips}

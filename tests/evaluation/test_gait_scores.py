@@ -46,7 +46,7 @@ def test_a_probe_set_is_scored_by_gallery_clips_and_by_people(tmp_path, protocol
     is_gallery = is_test & ~is_probe
     roles = np.select([is_probe, is_gallery], ["probe", "gallery"], "fit").tolist()
     clips = [
-        benchbox.Clip(name, name[:4], name[:4], np.ones((1, 9 + n % 9, 9 + n // 9), bool).copy, role=roles[n])
+        benchbox.Clip(name, name[:4], name[:4], np.tri(9, 20 + n, 15 + n, bool)[None].copy, role=roles[n])
         for n, name in enumerate(names.tolist())
     ]
     partition = {

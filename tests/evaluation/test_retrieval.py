@@ -18,8 +18,10 @@ from benchbox_plugins.rerankers.diffusion import diffusion
 
 
 def shapes(labels, subjects=None, **options):
-    """Rectangles that all differ, named by their positions."""
-    masks = [np.ones((1, 9 + n % 40, 9 + n // 40), bool) for n in range(len(labels))]
+    """Notched rectangles, of which none is a turned or enlarged copy of another. They are named by their positions."""
+    masks = [np.ones((1, 9 + n % 40, 50 + n // 40), bool) for n in range(len(labels))]
+    for mask in masks:
+        mask[0, 0, 0] = False
     subjects = range(len(labels)) if subjects is None else subjects
     clips = [benchbox.Clip(str(n), str(subjects[n]), label, masks[n].copy) for n, label in enumerate(labels)]
     return benchbox.Dataset(clips, task="shape", synthetic=True, **options)

@@ -1,24 +1,26 @@
-"""The product of a sparse matrix and a narrow dense one, several times as fast as scipy's."""
-
-import numpy as np
+"""The product of a sparse matrix and a narrow dense one, without the allocation that scipy's makes each time."""
 
 from benchbox import Array
 from benchbox_plugins.kernels.compiler import compiled
 
-COLUMNS = 32
-"""The width of the dense matrices. It is fixed, so that a row's sums stay in SIMD registers."""
-
 
 @compiled
 def multiply_sparse(indptr: Array, indices: Array, values: Array, dense: Array, product: Array) -> None:
-    """Write into `product` the CSR matrix `(values, indices, indptr)` times `dense`, which has `COLUMNS` columns."""
-    sums = np.empty(COLUMNS)
+    """Write into `product` the CSR matrix `(values, indices, indptr)` times `dense`.
+
+    Four entries of a row are taken at a time, so that their reads from memory overlap.
+    """
     for row in range(len(indptr) - 1):
-        for column in range(COLUMNS):
-            sums[column] = 0
-        for entry in range(indptr[row], indptr[row + 1]):
-            value, source = values[np.uint64(entry)], np.uint64(indices[np.uint64(entry)])
-            for column in range(COLUMNS):
-                sums[column] += value * dense[source, column]
-        for column in range(COLUMNS):
-            product[row, column] = sums[column]
+        sums, start, stop = product[row], indptr[row], indptr[row + 1]
+        sums[:] = 0
+        remainder = stop - (stop - start) % 4
+        for entry in range(start, remainder, 4):
+            a, b = dense[indices[entry]], dense[indices[entry + 1]]
+            c, d = dense[indices[entry + 2]], dense[indices[entry + 3]]
+            u, v, w, x = values[entry], values[entry + 1], values[entry + 2], values[entry + 3]
+            for column in range(len(sums)):
+                sums[column] += u * a[column] + v * b[column] + w * c[column] + x * d[column]
+        for entry in range(remainder, stop):
+            a, u = dense[indices[entry]], values[entry]
+            for column in range(len(sums)):
+                sums[column] += u * a[column]

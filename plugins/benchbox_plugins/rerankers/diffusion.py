@@ -81,20 +81,16 @@ def diffused_distances(factors: list[Any], queries: Array, excluded: Array) -> A
 
     No walk of a query passes through a shape that `excluded` marks for it.
     """
-    from benchbox_plugins.kernels.sparse_product import COLUMNS, multiply_sparse
+    from benchbox_plugins.kernels.sparse_product import multiply_sparse
 
-    distances = np.empty(excluded.shape)
-    for start in range(0, len(queries), COLUMNS):
-        block = slice(start, start + COLUMNS)
-        query_count, blocked_cells = len(queries[block]), np.nonzero(excluded[block].T)
-        mass, next_mass = np.zeros((2, excluded.shape[1], COLUMNS))
-        mass[queries[block], np.arange(query_count)] = 1
-        for factor in factors:
-            multiply_sparse(factor.indptr, factor.indices, factor.data, mass, next_mass)
-            mass, next_mass = next_mass, mass
-            mass[blocked_cells] = 0
-        distances[block] = np.abs(np.log(np.maximum(mass[:, :query_count], np.exp(-MAX_EXPONENT)))).T
-    return distances
+    mass, next_mass = np.zeros((2, excluded.shape[1], len(queries)))
+    mass[queries, np.arange(len(queries))] = 1
+    blocked_cells = np.nonzero(excluded.T)
+    for factor in factors:
+        multiply_sparse(factor.indptr, factor.indices, factor.data, mass, next_mass)
+        mass, next_mass = next_mass, mass
+        mass[blocked_cells] = 0
+    return np.asarray(np.abs(np.log(np.maximum(mass, np.exp(-MAX_EXPONENT)))).T)
 
 
 @benchbox.hookimpl
