@@ -1,4 +1,4 @@
-"""What the descriptors of a contour's points run with on each task."""
+"""The default settings that `height-functions` and `shape-context` share."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,26 +7,31 @@ from typing import Any
 from benchbox import Array, Defaults, Descriptor, Picture
 
 
-def contour_descriptor(
+def make_contour_descriptor(
     name: str,
     function: Callable[..., Array],
-    steps: Callable[..., list[Picture]],
     *,
-    for_people: dict[str, Any],
+    steps: Callable[..., list[Picture]],
+    feature_names: Callable[..., list[str]],
+    params_for_clips: dict[str, Any],
     reference: str,
 ) -> Descriptor:
-    """`for_people` are coarser parameters, for the many small frames of actions and gait."""
-    # People are upright and made to face one way, so one starting point will do.
-    upright = Defaults(params={**for_people, "start": "top"}, filters=["face-right"])
+    """Create a descriptor whose features describe each of some points on the contour.
+
+    `params_for_clips` are coarser parameters for actions and gait, which have many small frames.
+    """
+    # People stand upright and are turned to face right, so matching needs only one starting point.
+    clip_defaults = Defaults(params={**params_for_clips, "start": "top"}, filters=["face-right"])
     return Descriptor.per_frame(
         name,
         function,
         shape=Defaults(classifier="elastic"),
-        action=replace(upright, classifier="elastic:starts=1:mirror=false"),
-        # Two walks are seldom in step, so their frames are pooled and not matched.
-        gait=replace(upright, transforms=["pool:statistics=mean-std", "whiten"], classifier="nn:metric=cosine"),
+        action=replace(clip_defaults, classifier="elastic:starts=1:mirror=false"),
+        # Two walks are seldom in the same phase of the stride, so their frames are pooled instead of matched.
+        gait=replace(clip_defaults, transforms=["pool:statistics=mean-std", "whiten"], classifier="nn:metric=cosine"),
         cache=True,
         steps=steps,
+        feature_names=feature_names,
         reference=reference,
         developed_on=["mpeg7", "kimia-99", "kimia-216", "articulated", "weizmann", "casia-b"],
     )

@@ -1,4 +1,7 @@
-"""Nair, "Action Recognition Based on Multi-Level Representation of 3D Shape", 2010, chapter 4."""
+"""Nair, "Action Recognition Based on Multi-Level Representation of 3D Shape", 2010, chapter 4.
+
+The equation, figure and section numbers are those of this thesis.
+"""
 
 import functools
 from collections.abc import Iterator, Sequence
@@ -11,14 +14,15 @@ from msgspec import Meta
 import benchbox
 from benchbox import Array, Masks, Picture, Span
 from benchbox_plugins import references
-from benchbox_plugins.descriptors.panels import over_time
-from benchbox_plugins.descriptors.rtransform import Angles, Levels
-from benchbox_plugins.geometry.runs import runs_of
-from benchbox_plugins.geometry.scale import to_size
+from benchbox_plugins.descriptors.feature_names import combine_names, numbered_names
+from benchbox_plugins.descriptors.rtransform import MAX_LEVELS_DRAWN, AngleCount, LevelCount, name_angles
+from benchbox_plugins.descriptors.step_pictures import panels_over_time
+from benchbox_plugins.geometry.run_lengths import encode_run_lengths
+from benchbox_plugins.geometry.scale import scale_to_size
 
 BORDER = 3
-"""Background that the second derivatives reach into."""
-DISTANCES = 128
+"""The margin of background, in pixels, that the second derivatives need."""
+TRANSLATION_BINS = 128
 """The length of the R-translation vector."""
 Weight = Annotated[float, Meta(ge=0, le=1e4)]
 
@@ -27,8 +31,8 @@ def edt_rtransform(
     masks: Masks,
     spans: Sequence[Span],
     *,
-    levels: Levels = 8,
-    angles: Angles = 180,
+    levels: LevelCount = 8,
+    angles: AngleCount = 180,
     dilate: Annotated[int, Meta(ge=0, le=20)] = 1,
     aspect: Annotated[float, Meta(gt=0, le=1e4)] = 20.0,
     k: Weight = 1.0,
@@ -41,107 +45,142 @@ def edt_rtransform(
 ) -> Iterator[Array]:
     """R-transforms of the nested levels of a space-time shape's distance transform (Nair 2010).
 
-    levels: how many nested levels
-    angles: directions of projection over the half circle
-    dilate: pixels by which masks are thickened first
-    aspect: the distance between frames, in pixels
-    k: the weight of the derivatives in eq. 4-5
-    squared: use squared first derivatives in place of second ones
-    traces: keep the traces of neighbouring frames outside the silhouette
-    spacing: between levels, in standard deviations
-    each: scale each R-transform by its own area, and not all of a window's by one factor
-    translation: the weight of the R-translation vectors
-    size: a person much larger or smaller than this many pixels is scaled to it
+    levels: the number of nested levels that the space-time shape is cut into
+    angles: the number of projection angles from 0 to 180 degrees
+    dilate: the number of pixels by which the masks are thickened first
+    aspect: the distance between consecutive frames, in pixels
+    k: the weight of the derivatives that are added to the distance transform (K in eq. 4-5)
+    squared: whether to add squared first derivatives instead of second derivatives
+    traces: whether to keep the traces that neighbouring frames leave outside the silhouette
+    spacing: the distance between levels, in standard deviations of the logarithm of the gradient
+    each: whether to normalise each R-transform by its own area, instead of all those of a window by one factor
+    translation: the weight of the R-translation vectors, which describe how far the person has moved
+    size: the size in pixels that a much larger or much smaller person is scaled to
     """
-    from benchbox_plugins.kernels.radon import energies
+    from benchbox_plugins.kernels.radon import level_set_energies
 
-    for distances in space_time_shapes(to_size(masks, size), spans, dilate, aspect):
-        segmented = segment(*gradient(distances, k, squared, traces), levels, spacing)
-        first = cv2.moments(distances[0], binaryImage=True)
-        centroid = round(first["m01"] / first["m00"]), round(first["m10"] / first["m00"])
-        r_set, by_distance = energies(segmented, levels, angles, centroid)
-        r_set = angles * normalised(r_set, axis=2) if each else r_set.size * normalised(r_set, axis=None)
-        yield np.hstack([r_set.reshape(len(r_set), -1), translation * r_translation(by_distance)])
+    for distances in space_time_shapes(scale_to_size(masks, size), spans, dilate, aspect):
+        gradient, positive_values = space_time_gradient(distances, k, squared, traces)
+        level_images = segment_into_levels(gradient, positive_values, levels, spacing)
+        origin = nearest_pixel_to_centroid(distances[0])
+        r_transforms, energy_by_distance = level_set_energies(level_images, levels, angles, origin)
+        if each:
+            r_transforms = angles * normalise_by_sum(r_transforms, axis=2)
+        else:
+            r_transforms = r_transforms.size * normalise_by_sum(r_transforms, axis=None)
+        yield np.hstack([r_transforms.reshape(len(distances), -1), translation * r_translation(energy_by_distance)])
 
 
-def space_time_shapes(masks: Masks, spans: Sequence[Span], dilate: int, aspect: float) -> Iterator[Array]:
-    """Each window's 3-D distance transform (4.2.1). The passes within a frame are shared among windows."""
-    from benchbox_plugins.kernels.distance import squared_in_frames, through_time
+def space_time_shapes(masks: Masks, spans: Sequence[Span], dilation: int, frame_distance: float) -> Iterator[Array]:
+    """Yield each window's 3-D distance transform (4.2.1). Overlapping windows share the work within each frame."""
+    from benchbox_plugins.kernels.distance_transform import (
+        extend_distances_through_time,
+        squared_distances_within_frames,
+    )
 
-    masks = benchbox.crop(masks, BORDER + dilate)
-    stacked = masks.view(np.uint8).reshape(-1, masks.shape[2])
-    thick = cv2.dilate(stacked, np.ones((2 * dilate + 1,) * 2, np.uint8)).reshape(masks.shape).view(bool)
-    boxes = runs_of(thick).boxes()
-    squares = squared_in_frames(thick, boxes)
+    masks = benchbox.crop(masks, BORDER + dilation)
+    stacked_frames = masks.view(np.uint8).reshape(-1, masks.shape[2])
+    square = np.ones((2 * dilation + 1, 2 * dilation + 1), np.uint8)
+    dilated = cv2.dilate(stacked_frames, square).reshape(masks.shape).view(bool)
+    boxes = encode_run_lengths(dilated).boxes()
+    squared_distances = squared_distances_within_frames(dilated, boxes)
     for start, stop in spans:
         top, _, left, _ = boxes[start:stop].min(axis=0) - BORDER
         _, bottom, _, right = boxes[start:stop].max(axis=0) + BORDER
-        yield through_time(squares[start:stop, top:bottom, left:right], aspect)
+        yield extend_distances_through_time(squared_distances[start:stop, top:bottom, left:right], frame_distance)
 
 
-def gradient(distances: Array, k: float, squared: bool, traces: bool) -> tuple[Array, Array]:
-    """Eq. 4-5, and its values where it is positive."""
-    from benchbox_plugins.kernels import distance
+def space_time_gradient(distances: Array, weight: float, squared: bool, keep_traces: bool) -> tuple[Array, Array]:
+    """Return the thesis's gradient of the distance transform (eq. 4-5), and a flat array of its positive values."""
+    from benchbox_plugins.kernels.distance_transform import MIN_POSITIVE, add_weighted_laplacian
 
     if squared:
-        axes = [axis for axis, side in enumerate(distances.shape) if side > 1]
-        phi = distances + k * sum(np.gradient(distances, axis=axis) ** 2 for axis in axes)
+        axes = [axis for axis, length in enumerate(distances.shape) if length > 1]
+        gradient = distances + weight * sum(np.gradient(distances, axis=axis) ** 2 for axis in axes)
     else:
-        phi, positive = distance.gradient(distances, k)
-        if traces:
-            return phi, positive
-    phi = phi if traces else phi * (distances > 0)
-    return phi, phi[phi > distance.ROUNDING]
+        gradient, positive_values = add_weighted_laplacian(distances, weight)
+        if keep_traces:
+            return gradient, positive_values
+    if not keep_traces:
+        gradient = gradient * (distances > 0)
+    return gradient, gradient[gradient > MIN_POSITIVE]
 
 
-def segment(phi: Array, positive: Array, levels: int, spacing: float) -> Array:
-    """Each voxel's level, 0 for none: thresholds on log(1 + phi) start at its minimum, `spacing` deviations apart."""
-    from benchbox_plugins.kernels.distance import count_reached
+def segment_into_levels(gradient: Array, positive_values: Array, n_levels: int, spacing: float) -> Array:
+    """Return each voxel's level, or 0 if it is in none.
 
-    if not len(positive):
-        return np.zeros(phi.shape, np.uint8)
-    lowest, deviation = float(positive.min()), cv2.meanStdDev(np.log(1 + positive))[1].item()
-    thresholds = lowest + (1 + lowest) * np.expm1(np.minimum(np.arange(levels) * spacing * deviation, 60))
-    return count_reached(phi.ravel(), thresholds.astype(np.float32)).reshape(phi.shape)
-
-
-def r_translation(by_distance: Array) -> Array:
-    """Eq. 4-8 over the full circle, where it is even in s.
-
-    Bins are a pixel wide up to half of `DISTANCES`, and then widen so that any distance has one.
+    The thresholds are on log(1 + gradient). They start at its minimum, and are `spacing` standard deviations apart.
     """
-    return normalised(by_distance @ folding(by_distance.shape[1] // 2), axis=1)
+    from benchbox_plugins.kernels.distance_transform import count_thresholds_reached
+
+    if not len(positive_values):
+        return np.zeros(gradient.shape, np.uint8)
+    lowest = float(positive_values.min())
+    deviation = cv2.meanStdDev(np.log(1 + positive_values))[1].item()
+    log_steps = np.minimum(np.arange(n_levels) * spacing * deviation, 60)  # The limit avoids overflow in float32.
+    thresholds = lowest + (1 + lowest) * np.expm1(log_steps)
+    return count_thresholds_reached(gradient.ravel(), thresholds.astype(np.float32)).reshape(gradient.shape)
+
+
+def nearest_pixel_to_centroid(image: Array) -> tuple[int, int]:
+    """Return the row and column nearest to the centroid of the pixels that are not zero."""
+    moments = cv2.moments(image, binaryImage=True)
+    return round(moments["m01"] / moments["m00"]), round(moments["m10"] / moments["m00"])
+
+
+def r_translation(energy_by_distance: Array) -> Array:
+    """Return each frame's R-translation vector: eq. 4-8 over the full circle, where it is an even function of s."""
+    max_distance = energy_by_distance.shape[1] // 2
+    return normalise_by_sum(energy_by_distance @ distance_binning_matrix(max_distance), axis=1)
 
 
 @functools.lru_cache(maxsize=256)
-def folding(reach: int) -> Array:
-    """The matrix that sums values for s from -reach to reach into the bins of |s|."""
-    s, half = np.abs(np.arange(-reach, reach + 1))[:, None], DISTANCES // 2
-    bins = np.where(s <= half, s, DISTANCES - half**2 / np.maximum(s, 1)).astype(int)
-    weights = np.where(s == 0, 2, 1)  # Every other distance occurs twice, as s and as -s.
-    return np.asarray((bins == np.arange(DISTANCES)) * weights, np.float32)
+def distance_binning_matrix(max_distance: int) -> Array:
+    """Return the matrix that sums the values for s from -max_distance to max_distance into bins of |s|.
+
+    The first half of the bins are one pixel wide. The others grow wider, so that every distance has a bin.
+    """
+    distances = np.abs(np.arange(-max_distance, max_distance + 1))[:, None]
+    half = TRANSLATION_BINS // 2
+    bins = np.where(distances <= half, distances, TRANSLATION_BINS - half**2 / np.maximum(distances, 1)).astype(int)
+    weights = np.where(distances == 0, 2, 1)  # Every distance but 0 occurs twice, as s and as -s.
+    return np.asarray((bins == np.arange(TRANSLATION_BINS)) * weights, np.float32)
 
 
-def normalised(values: Array, axis: int | None) -> Array:
+def normalise_by_sum(values: Array, axis: int | None) -> Array:
+    """Scale the values to sum to 1 along an axis. Values that are all zero stay zero."""
     return np.asarray(values / np.maximum(values.sum(axis=axis, keepdims=True), np.float32(1e-20)))
 
 
-def pictures(masks: Masks, **params: Any) -> list[Picture]:
-    """The thesis's Figs. 4.5 to 4.9."""
-    spans, levels, angles = [(0, len(masks))], params["levels"], params["angles"]
-    [distances] = space_time_shapes(to_size(masks, params["size"]), spans, params["dilate"], params["aspect"])
-    phi, positive = gradient(distances, params["k"], params["squared"], params["traces"])
-    segmented = segment(phi, positive, levels, params["spacing"])
+def name_features(*, levels: int, angles: int, **_: Any) -> list[str]:
+    r_transforms = combine_names(["rtransform"], numbered_names("level", levels), name_angles(angles))
+    return r_transforms + numbered_names("rtranslation_", TRANSLATION_BINS)
+
+
+def draw_steps(masks: Masks, **params: Any) -> list[Picture]:
+    """Draw the thesis's Figs. 4.5 to 4.9."""
+    spans, n_levels = [(0, len(masks))], params["levels"]
+    [distances] = space_time_shapes(scale_to_size(masks, params["size"]), spans, params["dilate"], params["aspect"])
+    gradient, positive_values = space_time_gradient(distances, params["k"], params["squared"], params["traces"])
+    level_images = segment_into_levels(gradient, positive_values, n_levels, params["spacing"])
     [features] = edt_rtransform(masks, spans, **params)
-    r_set = features[:, :-DISTANCES].reshape(len(masks), levels, angles)
+    r_transforms = features[:, :-TRANSLATION_BINS].reshape(len(masks), n_levels, -1)
+    r_translations = features[:, -TRANSLATION_BINS:]
     middle = len(masks) // 2
-    surfaces = {f"level {level + 1}": r_set[:, level] for level in sorted({0, levels // 2, levels - 1})}
+    level_sets = {f"level {index + 1}": level_images[middle] > index for index in range(n_levels)[:MAX_LEVELS_DRAWN]}
+    surfaces = {f"level {index + 1}": r_transforms[:, index] for index in sorted({0, n_levels // 2, n_levels - 1})}
+    pictures = [
+        Picture("3-D distance transform", panels_over_time(distances)),
+        Picture("Its gradient, as log(1 + value)", panels_over_time(np.log1p(np.maximum(gradient, 0)))),
+        Picture(f"The levels of step {middle}", level_sets),
+    ]
+    if len(masks) == 1:
+        curves = {title: surface[0] for title, surface in surfaces.items()} | {"R-translation": r_translations[0]}
+        return [*pictures, Picture("R-transforms", curves)]
     return [
-        Picture("3-D distance transform", over_time(distances)),
-        Picture("Its gradient, as log(1 + value)", over_time(np.log1p(np.maximum(phi, 0)))),
-        Picture(f"Levels of step {middle}", {f"level {n + 1}": segmented[middle] > n for n in range(min(levels, 8))}),
-        Picture("R-transform set", surfaces, surface=("step", "angle")),
-        Picture("R-translation", {"level 1": features[:, -DISTANCES:]}, surface=("step", "distance")),
+        *pictures,
+        Picture("R-transforms", surfaces, surface=("step", "angle")),
+        Picture("R-translation", {"level 1": r_translations}, surface=("step", "distance")),
     ]
 
 
@@ -154,7 +193,8 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
             sequence=True,
             cache=True,
             nogil=True,
-            steps=pictures,
+            steps=draw_steps,
+            feature_names=name_features,
             reference=references.NAIR_2010,
             developed_on=["weizmann"],
         )

@@ -2,13 +2,13 @@
 
 from typing import Annotated
 
-import cv2
 import numpy as np
 from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Masks, Picture
 from benchbox_plugins import references
+from benchbox_plugins.descriptors.step_pictures import draw_curves_on_silhouette
 from benchbox_plugins.geometry.contours import outline
 
 
@@ -57,6 +57,7 @@ def normalise_coefficients(coefficients: Array) -> Array:
 
 
 def rotation_matrices(angles: Array) -> Array:
+    """Return a 2 x 2 matrix for each angle, which turns anticlockwise by that many radians."""
     cosine, sine = np.cos(angles), np.sin(angles)
     return np.stack([cosine, -sine, sine, cosine], axis=-1).reshape(*np.shape(angles), 2, 2)
 
@@ -69,10 +70,13 @@ def draw_steps(masks: Masks, *, harmonics: int) -> list[Picture]:
     panels = {}
     for count in np.unique(np.geomspace(1, harmonics, 5).round().astype(int)):
         x, y = ellipses[:count].sum(axis=0)
-        points = np.column_stack([contour.real.mean() + x, -contour.imag.mean() - y]).round().astype(np.int32)
-        image = np.dstack([mask * np.uint8(96)] * 3)
-        panels[f"harmonics: {count}"] = cv2.polylines(image, [points], True, (255, 160, 0), 1 + max(mask.shape) // 150)
+        curve = np.column_stack([contour.real.mean() + x, -contour.imag.mean() - y])
+        panels[f"harmonics: {count}"] = draw_curves_on_silhouette(mask, [curve])
     return [Picture("The contour, rebuilt from its first harmonics", panels)]
+
+
+def name_features(*, harmonics: int) -> list[str]:
+    return [f"efd_{letter}{harmonic}" for harmonic in range(1, harmonics + 1) for letter in "abcd"][3:]
 
 
 @benchbox.hookimpl
@@ -85,6 +89,7 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
             gait=benchbox.Defaults(filters=["face-right"], transforms=["pool:statistics=mean-std"]),
             cache=True,
             steps=draw_steps,
+            feature_names=name_features,
             reference=references.KUHL_1982,
         )
     ]

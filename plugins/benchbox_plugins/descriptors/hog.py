@@ -9,8 +9,9 @@ from msgspec import Meta
 import benchbox
 from benchbox import Array, Masks, Picture, Span
 from benchbox_plugins import references
-from benchbox_plugins.geometry.alignment import anchors, locate, on_canvas
-from benchbox_plugins.geometry.scale import longer_sides
+from benchbox_plugins.descriptors.feature_names import combine_names, numbered_names
+from benchbox_plugins.geometry.alignment import anchor_points, boxes_and_centroids, resample_on_canvas
+from benchbox_plugins.geometry.scale import longer_box_sides
 
 SILHOUETTE_FRACTION = 7 / 8
 """The silhouette's longer side, as a fraction of the side of the image that it is drawn on."""
@@ -41,9 +42,9 @@ def hog(
 
 def align_frames(masks: Masks, image_size: int) -> Array:
     """Centre each silhouette on a square grey image, and scale it so that its longer side is always the same."""
-    boxes, centroids = locate(masks)
-    pixel_sizes = longer_sides(boxes) / (SILHOUETTE_FRACTION * image_size)
-    return on_canvas(masks, boxes, anchors(boxes, centroids), pixel_sizes, (image_size, image_size))
+    boxes, centroids = boxes_and_centroids(masks)
+    pixel_sizes = longer_box_sides(boxes) / (SILHOUETTE_FRACTION * image_size)
+    return resample_on_canvas(masks, boxes, anchor_points(boxes, centroids), pixel_sizes, (image_size, image_size))
 
 
 def temporal_templates(frames: Array) -> Array:
@@ -71,6 +72,11 @@ def cell_histograms(images: Array, orientations: int, cell_size: int) -> Array:
     return histograms / cell_size**2
 
 
+def name_features(*, orientations: int, cells: int, cell_size: int) -> list[str]:
+    grid = numbered_names("row", cells), numbered_names("column", cells)
+    return combine_names(["hog"], TEMPLATE_NAMES, *grid, numbered_names("orientation", orientations))
+
+
 def draw_steps(masks: Masks, *, orientations: int, cells: int, cell_size: int) -> list[Picture]:
     templates = temporal_templates(align_frames(masks, cells * cell_size))
     magnitudes = cell_histograms(templates, orientations, cell_size).sum(axis=3)
@@ -82,18 +88,19 @@ def draw_steps(masks: Masks, *, orientations: int, cells: int, cell_size: int) -
 
 @benchbox.hookimpl
 def benchbox_descriptors() -> list[benchbox.Descriptor]:
-    people = benchbox.Defaults(filters=["face-right"], classifier="nn:metric=cosine")
+    clip_defaults = benchbox.Defaults(filters=["face-right"], classifier="nn:metric=cosine")
     return [
         benchbox.Descriptor.per_clip(
             "hog",
             hog,
             sequence=False,
-            action=people,
-            gait=people,
+            action=clip_defaults,
+            gait=clip_defaults,
             shape=benchbox.Defaults(classifier="nn:metric=cosine"),
             cache=True,
             nogil=True,
             steps=draw_steps,
+            feature_names=name_features,
             reference=references.DALAL_2005,
         )
     ]

@@ -13,7 +13,7 @@ from msgspec import Meta
 import benchbox
 from benchbox import Array, Defaults, InputError, Masks, Picture
 from benchbox_plugins import references
-from benchbox_plugins.descriptors.panels import spaced
+from benchbox_plugins.descriptors.step_pictures import evenly_spaced_frames
 
 SILHOUETTE_FRACTION = 7 / 8
 """The silhouette's longer side, as a fraction of the side of the network's input."""
@@ -36,8 +36,10 @@ def pretrained(
     size: the side of the network's input, in pixels
     frames: how many evenly spaced frames of each clip are described; 0 means all
     """
+    weights_file = None if weights is None else find_weights_file(weights)
+    modified_time_ns = None if weights_file is None else weights_file.stat().st_mtime_ns
     with LOADING_LOCK:
-        network = load_backbone(model, weights, size)
+        network = load_backbone(model, size, weights_file, modified_time_ns)
     import torch
 
     device = next(network.parameters()).device
@@ -48,9 +50,20 @@ def pretrained(
     return np.asarray(features.cpu().numpy())
 
 
+def find_weights_file(weights: Path) -> Path:
+    """Return the file of weights that the user named, or the one in the folder that they named."""
+    weights_file = weights / "model.safetensors" if weights.is_dir() else weights
+    if not weights_file.is_file():
+        raise InputError(f"{weights} holds no model.safetensors; give weights= the file of weights itself")
+    return weights_file
+
+
 @functools.lru_cache(maxsize=2)
-def load_backbone(model: str, weights: Path | None, size: int) -> Any:
-    """The network without its classification layer, ready for inference on the best device."""
+def load_backbone(model: str, size: int, weights_file: Path | None, modified_time_ns: int | None) -> Any:
+    """Return the network without its classification layer, ready for inference on the best device.
+
+    `modified_time_ns` is only part of the cache's key, so that a file that has been overwritten is read again.
+    """
     try:
         import timm
         import torch
@@ -62,17 +75,14 @@ def load_backbone(model: str, weights: Path | None, size: int) -> Any:
         raise InputError(f"timm has no model named {model!r}; timm.list_pretrained() gives the names")
 
     overrides: dict[str, Any] = {"input_size": (3, size, size)}
-    if weights is not None:
-        weights_file = weights / "model.safetensors" if weights.is_dir() else weights
-        if not weights_file.is_file():
-            raise InputError(f"{weights} holds no model.safetensors; give weights= the file of weights itself")
+    if weights_file is not None:
         overrides["file"] = str(weights_file)
     try:
         network = timm.create_model(model, pretrained=True, num_classes=0, pretrained_cfg_overlay=overrides)
     except (OSError, RuntimeError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError(
-            f"cannot load the weights of {model} from {weights or 'Hugging Face'}: {cause} "
+            f"cannot load the weights of {model} from {weights_file or 'Hugging Face'}: {cause} "
             "Check the model's name. To work offline, download its weights and give their folder as weights=FOLDER."
         ) from None
     return network.eval().to(torch.accelerator.current_accelerator(check_available=True) or "cpu")
@@ -93,7 +103,7 @@ def square_image(mask: Masks, size: int) -> Array:
 
 
 def draw_steps(masks: Masks, *, size: int, **_: Any) -> list[Picture]:
-    inputs = {f"frame {frame}": square_image(masks[frame], size) for frame in spaced(len(masks))}
+    inputs = {f"frame {frame}": square_image(masks[frame], size) for frame in evenly_spaced_frames(len(masks))}
     return [Picture("The network's input", inputs)]
 
 

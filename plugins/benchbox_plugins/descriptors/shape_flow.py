@@ -1,29 +1,31 @@
-"""Ahmad and Lee, "Human action recognition using shape and CLG-motion flow", as Nair's thesis gives it in 2.2.4."""
+"""Ahmad and Lee, "Human action recognition using shape and CLG-motion flow" (Nair's thesis, section 2.2.4)."""
 
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import cv2
 import numpy as np
 from msgspec import Meta
 
 import benchbox
-from benchbox import Array, Masks, Span
+from benchbox import Array, Masks, Picture, Span
 from benchbox_plugins import references
-from benchbox_plugins.geometry.alignment import locate, on_canvas
-from benchbox_plugins.geometry.moments import hu_roots, zernike_magnitudes
-from benchbox_plugins.geometry.runs import runs_of
-from benchbox_plugins.geometry.scale import stature
+from benchbox_plugins.descriptors.feature_names import combine_names, numbered_names
+from benchbox_plugins.descriptors.step_pictures import panels_over_time
+from benchbox_plugins.geometry.alignment import boxes_and_centroids, resample_on_canvas
+from benchbox_plugins.geometry.moments import HU_NAMES, hu_invariant_roots, name_zernike_moments, zernike_magnitudes
+from benchbox_plugins.geometry.run_lengths import encode_run_lengths
+from benchbox_plugins.geometry.scale import silhouette_size
 
-SIDE = 32
-"""Cells along the canvas. They are coarse enough for a limb to move about one a frame, as linearised flow needs."""
-REACH = 1.4
-"""The canvas's side in statures."""
+CANVAS_CELLS = 32
+"""The number of cells along the canvas. A limb moves about one cell a frame, which linearised optical flow needs."""
+CANVAS_EXTENT = 1.4
+"""The side of the canvas, as a multiple of the silhouette's size."""
 PRESMOOTHING = 1.0
-"""The blur, in cells, that gives a mask the slopes that flow is read from."""
-SWEEPS = 50
-BLOCK = 64
-"""Pairs of frames whose flow is solved together."""
+"""The standard deviation, in cells, of the blur that gives a mask the gradients that optical flow needs."""
+SOLVER_SWEEPS = 50
+FRAMES_PER_BATCH = 64
+"""The number of pairs of frames whose flow is solved together."""
 
 
 def shape_flow(
@@ -31,78 +33,116 @@ def shape_flow(
     spans: Sequence[Span],
     *,
     degree: Annotated[int, Meta(ge=2, le=64)] = 6,
-    bins: Annotated[int, Meta(ge=1, le=SIDE)] = 8,
+    bins: Annotated[int, Meta(ge=1, le=CANVAS_CELLS)] = 8,
     smoothness: Annotated[float, Meta(ge=0.001, le=0.1)] = 0.01,
     integration: Annotated[float, Meta(ge=0.1, le=8)] = 1.0,
 ) -> list[Array]:
-    """Each frame's moments, deviations and projections, with the optical flow of its quadrants.
+    """Each frame's moments, deviations and projections, with the optical flow in each of its quadrants.
 
     degree: the highest degree of the Zernike moments
-    bins: values in each of the projections onto x and y
-    smoothness: the weight of the flow's global smoothness term
-    integration: the standard deviation of the flow's local neighbourhood, in cells of the 32 x 32 canvas
+    bins: the number of values in each of the projections onto x and y
+    smoothness: the weight of the optical flow's global smoothness term
+    integration: the standard deviation of the optical flow's local neighbourhood, in cells of the 32 by 32 canvas
     """
-    (boxes, centres), runs = locate(masks), runs_of(masks)
-    cell = REACH * stature(masks) / SIDE
-    canvas = on_canvas(masks, boxes, centres, np.full(len(masks), cell), (SIDE, SIDE))
-    frames = np.column_stack(
+    runs = encode_run_lengths(masks)
+    boxes = runs.boxes()
+    box_areas = (boxes[:, 1::2] - boxes[:, ::2]).prod(axis=1)
+    frames, centroids = centre_on_canvas(masks)
+    features = np.column_stack(
         [
-            np.array([hu_roots(benchbox.crop(mask)) for mask in masks]),
+            np.array([hu_invariant_roots(benchbox.crop(mask)) for mask in masks]),
             zernike_magnitudes(runs, degree),
-            runs.areas() / (boxes[:, 1::2] - boxes[:, ::2]).prod(axis=1),
-            profiles(canvas, bins),
-            motion(canvas, centres[:, ::-1] / cell, smoothness, integration),
+            runs.areas() / box_areas,
+            deviations_and_projections(frames, bins),
+            velocity_and_flow(frames, centroids, smoothness, integration),
         ]
     )
-    return [frames[start:stop] for start, stop in spans]
+    return [features[start:stop] for start, stop in spans]
 
 
-def profiles(canvas: Array, bins: int) -> Array:
-    """Along x and then y: the mean absolute deviation from the centroid in statures, and the projection."""
-    offsets, out = np.abs(np.arange(SIDE) - (SIDE - 1) / 2) * REACH / SIDE, []
-    for projection in (canvas.sum(axis=1), canvas.sum(axis=2)):
-        shares = projection / np.maximum(projection.sum(axis=1, keepdims=True), 1e-9)
-        out += [shares @ offsets, cv2.resize(shares, (bins, len(shares)), interpolation=cv2.INTER_AREA) * SIDE / bins]
-    return np.column_stack(out)
+def centre_on_canvas(masks: Masks) -> tuple[Array, Array]:
+    """Return the frames centred on a coarse canvas, and each one's centroid (x, y) in the scene, measured in cells."""
+    boxes, centroids = boxes_and_centroids(masks)
+    cell_size = CANVAS_EXTENT * silhouette_size(masks) / CANVAS_CELLS
+    frames = resample_on_canvas(masks, boxes, centroids, np.full(len(masks), cell_size), (CANVAS_CELLS, CANVAS_CELLS))
+    return frames, centroids[:, ::-1] / cell_size
 
 
-def motion(canvas: Array, track: Array, smoothness: float, integration: float) -> Array:
-    """The centroid's velocity, then the flow about it in the whole silhouette and each quadrant, in cells a frame.
+def deviations_and_projections(frames: Array, n_bins: int) -> Array:
+    """Return, for x and then for y, the mean absolute deviation from the centroid and the binned projection."""
+    distances = np.abs(np.arange(CANVAS_CELLS) - (CANVAS_CELLS - 1) / 2) * CANVAS_EXTENT / CANVAS_CELLS
+    features = []
+    for projections in (frames.sum(axis=1), frames.sum(axis=2)):
+        fractions = projections / np.maximum(projections.sum(axis=1, keepdims=True), 1e-9)
+        binned = cv2.resize(fractions, (n_bins, len(fractions)), interpolation=cv2.INTER_AREA) * CANVAS_CELLS / n_bins
+        features += [fractions @ distances, binned]
+    return np.column_stack(features)
 
-    A frame has the motion that led to it; the first has the second's.
+
+def velocity_and_flow(frames: Array, centroids: Array, smoothness: float, integration: float) -> Array:
+    """Return the centroid's velocity, and the mean flow relative to it, in cells per frame.
+
+    Each frame gets the motion from the frame before it. The first frame gets the same motion as the second.
     """
-    before = np.maximum(np.arange(len(canvas)) - 1, 0)
-    after = np.minimum(before + 1, len(canvas) - 1)
-    out = []
-    for start in range(0, len(canvas), BLOCK):
-        first, second = canvas[before[start : start + BLOCK]], canvas[after[start : start + BLOCK]]
-        out.append(by_quadrant(clg_flow(first, second, smoothness, integration), first + second))
-    return np.hstack([track[after] - track[before], np.concatenate(out)])
+    before = np.maximum(np.arange(len(frames)) - 1, 0)
+    after = np.minimum(before + 1, len(frames) - 1)
+    mean_flows = []
+    for start in range(0, len(frames), FRAMES_PER_BATCH):
+        batch = slice(start, start + FRAMES_PER_BATCH)
+        earlier, later = frames[before[batch]], frames[after[batch]]
+        mean_flows.append(mean_flow_by_quadrant(clg_flow(earlier, later, smoothness, integration), earlier + later))
+    return np.hstack([centroids[after] - centroids[before], np.concatenate(mean_flows)])
 
 
-def clg_flow(first: Array, second: Array, smoothness: float, integration: float) -> Array:
-    """The combined local-global flow (u, v) between pairs of `(T, SIDE, SIDE)` images, as `(2, T, SIDE, SIDE)`."""
-    from benchbox_plugins.kernels.flow import relax
+def clg_flow(earlier: Array, later: Array, smoothness: float, integration: float) -> Array:
+    """Return the combined local-global optical flow (u, v) between pairs of `(T, H, W)` frames, as `(2, T, H, W)`."""
+    from benchbox_plugins.kernels.optical_flow import solve_flow_by_over_relaxation
 
-    dy, dx = np.gradient(blur((first + second) / 2, PRESMOOTHING), axis=(1, 2))
-    dt = blur(second - first, PRESMOOTHING)
-    tensor = blur(np.array([dx * dx, dx * dy, dy * dy, dx * dt, dy * dt]), integration)
-    return relax(tensor, smoothness, SWEEPS)
+    dy, dx = np.gradient(gaussian_blur((earlier + later) / 2, PRESMOOTHING), axis=(1, 2))
+    dt = gaussian_blur(later - earlier, PRESMOOTHING)
+    motion_tensor = gaussian_blur(np.array([dx * dx, dx * dy, dy * dy, dx * dt, dy * dt]), integration)
+    return solve_flow_by_over_relaxation(motion_tensor, smoothness, SOLVER_SWEEPS)
 
 
-def blur(images: Array, sigma: float) -> Array:
-    """A Gaussian on the last two axes, as a matrix, so that a stack of small images takes one product each way."""
-    matrix = cv2.GaussianBlur(np.eye(SIDE, dtype=np.float32), (1, 0), sigma)
+def gaussian_blur(images: Array, sigma: float) -> Array:
+    """Blur the last two axes. For a stack of small images, two matrix products are quicker than a call for each."""
+    matrix = cv2.GaussianBlur(np.eye(CANVAS_CELLS, dtype=np.float32), (1, 0), sigma)
     return np.asarray(matrix @ images @ matrix.T)
 
 
-def by_quadrant(flow: Array, weights: Array) -> Array:
-    """The mean of u, v, |u| and |v| on the silhouette, over the whole and then over each quadrant, as `(T, 20)`."""
-    halves = np.eye(2, dtype=np.float32).repeat(SIDE // 2, axis=1)
+def mean_flow_by_quadrant(flow: Array, weights: Array) -> Array:
+    """Return the weighted means of u, v, |u| and |v| over the whole canvas and over each quadrant, as `(T, 20)`."""
+    halves = np.eye(2, dtype=np.float32).repeat(CANVAS_CELLS // 2, axis=1)
     fields = np.concatenate([flow * weights, np.abs(flow) * weights, weights[None]])
-    quadrants = (halves @ fields @ halves.T).reshape(5, -1, 4)
-    sums = np.concatenate([quadrants.sum(axis=2, keepdims=True), quadrants], axis=2)
-    return np.hstack(tuple(sums[:4] / np.maximum(sums[4], 1e-3)))
+    quadrant_sums = (halves @ fields @ halves.T).reshape(5, -1, 4)
+    sums = np.concatenate([quadrant_sums.sum(axis=2, keepdims=True), quadrant_sums], axis=2)
+    flow_sums, weight_sums = sums[:4], sums[4]
+    return np.hstack(tuple(flow_sums / np.maximum(weight_sums, 1e-3)))
+
+
+def name_features(*, degree: int, bins: int, **_: Any) -> list[str]:
+    regions = ["whole", "top_left", "top_right", "bottom_left", "bottom_right"]
+    return [
+        *HU_NAMES,
+        *name_zernike_moments(degree=degree),
+        "extent",
+        *combine_names("xy", ["deviation", *numbered_names("projection", bins)]),
+        *combine_names(["velocity"], "xy"),
+        *combine_names(["flow"], ["x", "y", "absolute_x", "absolute_y"], regions),
+    ]
+
+
+def draw_steps(masks: Masks, *, smoothness: float, integration: float, **_: Any) -> list[Picture]:
+    frames, _centroids = centre_on_canvas(masks)
+    earlier = frames[np.maximum(np.arange(len(frames)) - 1, 0)]
+    horizontal_flow, vertical_flow = clg_flow(earlier, frames, smoothness, integration) * (frames > 0)
+    middle = frames[len(frames) // 2]
+    return [
+        Picture("Silhouettes, centred on the canvas", panels_over_time(frames)),
+        Picture("Horizontal optical flow; brighter is to the right", panels_over_time(horizontal_flow)),
+        Picture("Vertical optical flow; brighter is downwards", panels_over_time(vertical_flow)),
+        Picture("Projections of the middle step", {"onto x": middle.sum(axis=0), "onto y": middle.sum(axis=1)}),
+    ]
 
 
 @benchbox.hookimpl
@@ -118,6 +158,8 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
             shape="it describes optical flow, and a still image has none; try hu+zernike",
             cache=True,
             nogil=True,
+            steps=draw_steps,
+            feature_names=name_features,
             reference=references.AHMAD_2008,
             developed_on=["weizmann", "casia-a"],
         )

@@ -9,17 +9,17 @@ from numpy.random import Generator
 
 import benchbox
 from benchbox import Array, Masks
-from benchbox_plugins.filters.morphology import each_frame
-from benchbox_plugins.geometry.scale import resized, stature
+from benchbox_plugins.filters.morphology import apply_to_each_frame
+from benchbox_plugins.geometry.scale import resize_masks, silhouette_size
 
 Percent = Annotated[float, Meta(ge=0, le=100)]
 
 FORESHORTENING = 0.35
 """How much shorter a length on the ground looks toward the camera, which looks down by about 20 degrees."""
-DEPTH = 0.12
+BODY_DEPTH = 0.12
 """A body's thickness from front to back, in statures."""
 SPECK_RADII = 0.015, 0.045
-SURROUNDINGS = 0.25
+SPECK_MARGIN = 0.25
 """How far beyond the person's box specks fall. Like their radii, it is in statures."""
 
 
@@ -33,7 +33,7 @@ def noise(masks: Masks, rng: Generator, *, level: Percent = 3.0) -> Masks:
         shape.flat[rng.choice(shape.size, round(shape.size * level / 100), replace=False)] ^= 1
         return shape
 
-    return each_frame(masks, flip)
+    return apply_to_each_frame(masks, flip)
 
 
 def occlude(masks: Masks, rng: Generator, *, level: Percent = 20.0) -> Masks:
@@ -49,7 +49,7 @@ def occlude(masks: Masks, rng: Generator, *, level: Percent = 20.0) -> Masks:
         shape[top : top + rows] = 0
         return shape
 
-    return each_frame(masks, hide)
+    return apply_to_each_frame(masks, hide)
 
 
 def rescale(masks: Masks, *, level: Annotated[float, Meta(ge=0.05, le=4)] = 0.5) -> Masks:
@@ -57,7 +57,7 @@ def rescale(masks: Masks, *, level: Annotated[float, Meta(ge=0.05, le=4)] = 0.5)
 
     level: the factor
     """
-    return resized(benchbox.crop(masks), level, level)
+    return resize_masks(benchbox.crop(masks), level, level)
 
 
 def narrow(masks: Masks, *, level: Annotated[float, Meta(ge=0, le=95)] = 30.0) -> Masks:
@@ -65,7 +65,7 @@ def narrow(masks: Masks, *, level: Annotated[float, Meta(ge=0, le=95)] = 30.0) -
 
     level: percent of the width that is lost
     """
-    return resized(benchbox.crop(masks), 1 - level / 100, 1)
+    return resize_masks(benchbox.crop(masks), 1 - level / 100, 1)
 
 
 def pole(masks: Masks, rng: Generator, *, level: Percent = 8.0) -> Masks:
@@ -74,7 +74,7 @@ def pole(masks: Masks, rng: Generator, *, level: Percent = 8.0) -> Masks:
     level: its width, in percent of the person's stature
     """
     masks = benchbox.crop(masks)
-    width, cover = round(stature(masks) * level / 100), masks.sum(axis=(0, 1))
+    width, cover = round(silhouette_size(masks) * level / 100), masks.sum(axis=(0, 1))
     left = rng.choice(len(cover), p=cover / cover.sum()) - width // 2
     out = masks.copy()
     out[:, :, max(left, 0) : left + width] = False
@@ -92,7 +92,7 @@ def shadow(masks: Masks, rng: Generator, *, level: Percent = 40.0) -> Masks:
     azimuth, side = np.radians(rng.uniform(15, 60)), rng.choice([-1, 1])
     across, down = side * np.cos(azimuth) * level / 100, FORESHORTENING * np.sin(azimuth) * level / 100
     inside = benchbox.crop(masks, 0)
-    thickness = round(stature(inside) * DEPTH * FORESHORTENING / 2)
+    thickness = round(silhouette_size(inside) * BODY_DEPTH * FORESHORTENING / 2)
     reach = round(inside.shape[1] * level / 100) + thickness + 1
 
     def cast(shape: Array) -> Array:
@@ -102,7 +102,7 @@ def shadow(masks: Masks, rng: Generator, *, level: Percent = 40.0) -> Masks:
         ground[y.max() + np.rint(above * down).astype(int), x + np.rint(above * across).astype(int)] = 1
         return np.asarray(shape | cv2.dilate(ground, np.ones((2 * thickness + 1, 1), np.uint8)))
 
-    return each_frame(benchbox.crop(inside, reach), cast, reach)
+    return apply_to_each_frame(benchbox.crop(inside, reach), cast, reach)
 
 
 def specks(masks: Masks, rng: Generator, *, level: Annotated[int, Meta(ge=0, le=1000)] = 5) -> Masks:
@@ -110,8 +110,8 @@ def specks(masks: Masks, rng: Generator, *, level: Annotated[int, Meta(ge=0, le=
 
     level: blobs per frame
     """
-    size = stature(benchbox.crop(masks))
-    reach = round(SURROUNDINGS * size)
+    size = silhouette_size(benchbox.crop(masks))
+    reach = round(SPECK_MARGIN * size)
 
     def scatter(shape: Array) -> Array:
         out = shape.copy()
@@ -121,7 +121,7 @@ def specks(masks: Masks, rng: Generator, *, level: Annotated[int, Meta(ge=0, le=
             cv2.ellipse(out, (x, y), axes, angle, 0, 360, (1 - int(shape[y, x]),), cv2.FILLED)
         return out
 
-    return each_frame(benchbox.crop(masks, reach), scatter, reach)
+    return apply_to_each_frame(benchbox.crop(masks, reach), scatter, reach)
 
 
 def drop_frames(masks: Masks, rng: Generator, *, level: Percent = 30.0) -> Masks:

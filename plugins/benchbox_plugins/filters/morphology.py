@@ -13,7 +13,7 @@ from benchbox import Array, Masks
 Pixels = Annotated[int, Meta(ge=0, le=100)]
 
 
-def each_frame(masks: Masks, change: Callable[[Array], Array], reach: int = 0) -> Masks:
+def apply_to_each_frame(masks: Masks, change: Callable[[Array], Array], reach: int = 0) -> Masks:
     """Change each frame's silhouette, given as uint8 within its box and `reach` pixels more."""
     out = np.zeros(masks.shape, bool)
     for mask, changed in zip(masks, out, strict=True):
@@ -28,7 +28,7 @@ def dilate(masks: Masks, *, level: Pixels = 1) -> Masks:
     level: pixels added on every side
     """
     square = np.ones((2 * level + 1,) * 2, np.uint8)
-    return each_frame(masks, lambda shape: cv2.dilate(shape, square), level)
+    return apply_to_each_frame(masks, lambda shape: cv2.dilate(shape, square), level)
 
 
 def erode(masks: Masks, *, level: Pixels = 1) -> Masks:
@@ -37,7 +37,7 @@ def erode(masks: Masks, *, level: Pixels = 1) -> Masks:
     level: pixels taken from every side
     """
     square = np.ones((2 * level + 1,) * 2, np.uint8)
-    return each_frame(masks, lambda shape: cv2.erode(shape, square, borderValue=(0,)))
+    return apply_to_each_frame(masks, lambda shape: cv2.erode(shape, square, borderValue=(0,)))
 
 
 def fill_holes(masks: Masks) -> Masks:
@@ -47,7 +47,7 @@ def fill_holes(masks: Masks) -> Masks:
         _, regions = cv2.connectedComponents(np.pad(1 - shape, 1, constant_values=1), connectivity=4)
         return np.asarray(regions[1:-1, 1:-1] != regions[0, 0])
 
-    return each_frame(masks, fill)
+    return apply_to_each_frame(masks, fill)
 
 
 def largest(masks: Masks) -> Masks:
@@ -57,7 +57,7 @@ def largest(masks: Masks) -> Masks:
         _, parts, statistics, _ = cv2.connectedComponentsWithStats(shape)
         return np.asarray(parts == 1 + statistics[1:, cv2.CC_STAT_AREA].argmax())
 
-    return each_frame(masks, keep)
+    return apply_to_each_frame(masks, keep)
 
 
 @benchbox.hookimpl

@@ -9,16 +9,16 @@ from torch.nn import functional
 from benchbox import Array
 from benchbox_plugins.descriptors.oriented_energy import STRIPS
 
-BANDS = 6
+BANDS_PER_STRIP = 6
 """How many bands a strip sees: its own four, and one of each neighbour's."""
 WIDTHS = 96, 128, 96
 """Of the layer on frames, the layer on pairs of frames, and the embedding."""
-SPREAD = 0.2
+FEATURE_DEVIATION = 0.2
 """About the standard deviation of the bands' features."""
 TEMPERATURE = 0.1
 
 
-class Layers(nn.Module):
+class PerStripLinear(nn.Module):
     """A linear layer for each strip, from `(STRIPS, ..., inputs)` to `(STRIPS, ..., outputs)`."""
 
     def __init__(self, inputs: int, outputs: int, rng: Generator) -> None:
@@ -33,16 +33,16 @@ class Layers(nn.Module):
         return outputs.reshape(*rows.shape[:-1], -1)
 
 
-class Network(nn.Module):
+class StripNetwork(nn.Module):
     """From runs of frames `(B, T, bands, features)` to an embedding of length 1 for each strip, `(B, STRIPS, D)`."""
 
     def __init__(self, mean_frame: Array, rng: Generator) -> None:
         super().__init__()
         self.mean_frame = nn.Parameter(torch.tensor(mean_frame), requires_grad=False)
         frame, pair, embedding = WIDTHS
-        self.on_frames = Layers(BANDS * mean_frame.shape[1], frame, rng)
-        self.on_pairs = Layers(2 * frame, pair, rng)
-        self.on_runs = Layers(2 * pair, embedding, rng)
+        self.on_frames = PerStripLinear(BANDS_PER_STRIP * mean_frame.shape[1], frame, rng)
+        self.on_pairs = PerStripLinear(2 * frame, pair, rng)
+        self.on_runs = PerStripLinear(2 * pair, embedding, rng)
         self.before, self.after = nn.BatchNorm1d(STRIPS * 2 * pair), nn.BatchNorm1d(STRIPS * embedding, affine=False)
 
     def forward(self, runs: Tensor) -> Tensor:
@@ -50,8 +50,12 @@ class Network(nn.Module):
 
     def pooled(self, runs: Tensor) -> Tensor:
         features = runs.shape[3]
-        scaled = (runs - self.mean_frame).div_(SPREAD)
-        strips = scaled.flatten(2).unfold(2, BANDS * features, (BANDS - 2) * features).permute(2, 0, 1, 3)
+        scaled = (runs - self.mean_frame).div_(FEATURE_DEVIATION)
+        strips = (
+            scaled.flatten(2)
+            .unfold(2, BANDS_PER_STRIP * features, (BANDS_PER_STRIP - 2) * features)
+            .permute(2, 0, 1, 3)
+        )
         frames = self.on_frames(strips).relu()
         pairs = self.on_pairs(torch.cat([frames[:, :, :-1], frames[:, :, 1:]], dim=3)).relu()
         return torch.cat([pairs.mean(dim=2), pairs.max(dim=2).values], dim=2).transpose(0, 1)

@@ -12,11 +12,11 @@ import benchbox
 from benchbox import Array, Masks
 from benchbox_plugins.descriptors import oriented_energy
 from benchbox_plugins.descriptors.oriented_energy import STRIPS
-from benchbox_plugins.gait.bands import packed
+from benchbox_plugins.gait.bands import align_and_pack_frames
 from benchbox_plugins.transforms.algebra import UsesScipy, unit
 from benchbox_plugins.transforms.whiten import Whiten
 
-TRUNK = slice(1, 5)
+TRUNK_STRIPS = slice(1, 5)
 """The strips from the shoulders to the thighs, which coats and bags change most."""
 
 
@@ -46,37 +46,41 @@ class GaitSystem(UsesScipy):
             ) from None
 
     def fit(self, windows: Sequence[Masks], labels: Array, *, parallel_map: Callable[..., Iterable[Any]] = map) -> Self:
-        from benchbox_plugins.gait.training import train
+        from benchbox_plugins.gait.training import train_network
 
         if len(set(labels)) < 2:
             raise benchbox.InputError("it needs training walks of at least two people")
-        read = parallel_map(partial(described, windows), range(len(windows)))
+        read = parallel_map(partial(energy_and_packed_frames, windows), range(len(windows)))
         energies, walks = zip(*benchbox.progress(read, len(windows), "training walks"), strict=True)
-        self.parts_ = whitening().fit(np.stack(energies), labels, parallel_map=parallel_map).parts_
+        self.parts_ = make_whitening().fit(np.stack(energies), labels, parallel_map=parallel_map).parts_
         by_person = [[walks[row] for row in np.flatnonzero(labels == person)] for person in np.unique(labels)]
         steps = self.steps or round(80 * len(walks) ** 0.5)
-        self.weights_ = train(by_person, np.random.default_rng(self.random_state), steps=steps, disguise=self.disguise)
+        self.weights_ = train_network(
+            by_person, np.random.default_rng(self.random_state), steps=steps, disguise=self.disguise
+        )
         return self
 
     def transform(self, windows: Sequence[Masks]) -> Array:
         """Rows of length 1, whose dot product is a weighted mean of each strip's cosines."""
-        from benchbox_plugins.gait.training import embed
+        from benchbox_plugins.gait.training import embed_walks
 
-        energies, walks = zip(*(described(windows, row) for row in range(len(windows))), strict=True)
-        whiten = whitening()
+        energies, walks = zip(*(energy_and_packed_frames(windows, row) for row in range(len(windows))), strict=True)
+        whiten = make_whitening()
         whiten.parts_ = self.parts_
         white = whiten.transform(np.stack(energies)).reshape(len(walks), STRIPS, -1) * STRIPS**0.5
-        learned = embed(self.weights_, walks)
+        learned = embed_walks(self.weights_, walks)
         strips = np.concatenate([white * self.energy**0.5, learned * (1 - self.energy) ** 0.5], axis=2)
-        strips[:, TRUNK] *= self.trunk**0.5
+        strips[:, TRUNK_STRIPS] *= self.trunk**0.5
         return unit(strips.reshape(len(walks), -1))
 
 
-def described(windows: Sequence[Masks], row: int) -> tuple[Array, Array]:
+def energy_and_packed_frames(windows: Sequence[Masks], row: int) -> tuple[Array, Array]:
     """A walk's oriented energy, and its aligned frames."""
     masks = windows[row]
-    return oriented_energy.gait(masks, **oriented_energy.GAIT).astype(np.float32), packed(masks)
+    return oriented_energy.gait_features(masks, **oriented_energy.GAIT_PARAMETERS).astype(
+        np.float32
+    ), align_and_pack_frames(masks)
 
 
-def whitening() -> Whiten:
+def make_whitening() -> Whiten:
     return Whiten(parts=STRIPS, components=40, ridge=0.001, curvature=0.6, landmarks=2048)

@@ -12,28 +12,28 @@ from threadpoolctl import threadpool_limits
 
 import benchbox
 from benchbox import Array
-from benchbox_plugins.gait.bands import bands, unpacked
-from benchbox_plugins.gait.disguises import disguised, other_build
-from benchbox_plugins.gait.network import Network, contrastive_loss
+from benchbox_plugins.gait.augmentation import add_random_coat_and_bags, random_row_warp
+from benchbox_plugins.gait.bands import band_features, unpack_frames
+from benchbox_plugins.gait.network import StripNetwork, contrastive_loss
 
 Weights = dict[str, Array]
 
-RUN = np.arange(16) * 2
+SNIPPET_FRAMES = np.arange(16) * 2
 """The frames of a run, from its first: about one cycle of a walk."""
-RUNS_OF_A_WALK = 8
+SNIPPETS_PER_WALK = 8
 """How many runs, evenly spread, a walk's embedding is made from."""
 PEOPLE, WALKS = 12, 6
 """A batch holds a run from each of this many walks of this many people."""
 RATE, DECAY = 0.004, 0.3
 
 
-def train(walks_by_person: Sequence[Sequence[Array]], rng: Generator, *, steps: int, disguise: bool) -> Weights:
+def train_network(walks_by_person: Sequence[Sequence[Array]], rng: Generator, *, steps: int, disguise: bool) -> Weights:
     middles = np.stack([walk[len(walk) // 2] for walks in walks_by_person for walk in walks])
-    network = Network(bands(unpacked(middles)).mean(axis=0), rng)
+    network = StripNetwork(band_features(unpack_frames(middles)).mean(axis=0), rng)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=DECAY, fused=True)
     draw = partial(random_batch, walks_by_person, rng, disguise=disguise)
     # Drawing a batch takes about as long as learning from it, so a second thread draws the next one meanwhile.
-    with one_thread(), ThreadPoolExecutor(1) as drawer:
+    with limit_to_one_thread(), ThreadPoolExecutor(1) as drawer:
         coming = drawer.submit(draw)
         for step in benchbox.progress(range(steps), steps, "training steps"):
             runs, coming = torch.from_numpy(coming.result()), drawer.submit(draw)
@@ -52,43 +52,43 @@ def learning_rate(done: float) -> float:
 
 def random_batch(walks_by_person: Sequence[Sequence[Array]], rng: Generator, *, disguise: bool) -> Array:
     chosen = rng.permutation(len(walks_by_person))[:PEOPLE].tolist()
-    runs = [run for person in chosen for run in random_runs(walks_by_person[person], rng, disguise=disguise)]
-    return np.stack([bands(run) for run in runs])
+    runs = [run for person in chosen for run in random_snippets(walks_by_person[person], rng, disguise=disguise)]
+    return np.stack([band_features(run) for run in runs])
 
 
-def random_runs(walks: Sequence[Array], rng: Generator, *, disguise: bool) -> Iterator[Array]:
+def random_snippets(walks: Sequence[Array], rng: Generator, *, disguise: bool) -> Iterator[Array]:
     """Runs of one person, who keeps one build in all of them."""
-    rows = other_build(walks[0].shape[1], rng)
+    rows = random_row_warp(walks[0].shape[1], rng)
     for number in np.resize(rng.permutation(len(walks)), WALKS).tolist():
         walk = walks[number]
-        run = walk.take(rng.integers(last_start(walk) + 1) + RUN, axis=0, mode="wrap")
-        yield disguised(unpacked(run.take(rows, axis=1)), rng) if disguise else unpacked(run)
+        run = walk.take(rng.integers(last_snippet_start(walk) + 1) + SNIPPET_FRAMES, axis=0, mode="wrap")
+        yield add_random_coat_and_bags(unpack_frames(run.take(rows, axis=1)), rng) if disguise else unpack_frames(run)
 
 
-def last_start(walk: Array) -> int:
+def last_snippet_start(walk: Array) -> int:
     """A walk that is shorter than a run is repeated."""
-    return max(len(walk) - 1 - int(RUN[-1]), 0)
+    return max(len(walk) - 1 - int(SNIPPET_FRAMES[-1]), 0)
 
 
-def embed(weights: Weights, walks: Sequence[Array]) -> Array:
+def embed_walks(weights: Weights, walks: Sequence[Array]) -> Array:
     """As `(walks, STRIPS, D)`. Runs are as long as in training, since a maximum grows with the length."""
-    network, pooled = restored(weights), []
-    with one_thread(), torch.no_grad():
+    network, pooled = network_from_weights(weights), []
+    with limit_to_one_thread(), torch.no_grad():
         for walk in walks:
-            starts = np.linspace(0, last_start(walk), RUNS_OF_A_WALK).astype(int)
-            runs = bands(unpacked(walk)).take(starts[:, None] + RUN, axis=0, mode="wrap")
+            starts = np.linspace(0, last_snippet_start(walk), SNIPPETS_PER_WALK).astype(int)
+            runs = band_features(unpack_frames(walk)).take(starts[:, None] + SNIPPET_FRAMES, axis=0, mode="wrap")
             pooled.append(network.pooled(torch.from_numpy(runs)).mean(dim=0))
         return network.embedded(torch.stack(pooled)).numpy()
 
 
-def restored(weights: Weights) -> Network:
-    network = Network(weights["mean_frame"], np.random.default_rng(0))
+def network_from_weights(weights: Weights) -> StripNetwork:
+    network = StripNetwork(weights["mean_frame"], np.random.default_rng(0))
     network.load_state_dict({name: torch.tensor(values) for name, values in weights.items()})
     return network.eval()
 
 
 @contextmanager
-def one_thread() -> Iterator[None]:
+def limit_to_one_thread() -> Iterator[None]:
     """Sums then come in one order, so that a seed gives the same network on any number of cores."""
     torch.get_num_threads()  # PyTorch sets a thread's count at its first use, which would undo the limit.
     with threadpool_limits(1):

@@ -8,14 +8,14 @@ from msgspec import Meta
 
 from benchbox import Array, Masks
 
-Points: TypeAlias = Annotated[int, Meta(ge=4, le=256)]
-Start: TypeAlias = Literal["farthest", "top"]
+PointCount: TypeAlias = Annotated[int, Meta(ge=4, le=256)]
+StartingPoint: TypeAlias = Literal["farthest", "top"]
 
 BINOMIAL = np.array([1, 4, 6, 4, 1]) / 16
 """Smooths away the steps between pixels, which would make a slanted edge longer than a level one."""
 
 
-def contours(mask: Masks) -> list[Array]:
+def external_contours(mask: Masks) -> list[Array]:
     """Each part's boundary pixels in order, as `(N, 2)` of x and y. Holes are ignored."""
     parts, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     return [points[:, 0] for points in parts]
@@ -23,22 +23,22 @@ def contours(mask: Masks) -> list[Array]:
 
 def outline(mask: Masks) -> Array:
     """The loop round the largest part, anticlockwise from the left end of its top row."""
-    return as_loop(max(contours(mask), key=extent))
+    return to_complex_points(max(external_contours(mask), key=contour_area_and_length))
 
 
-def holes_of(mask: Masks) -> list[Array]:
+def hole_contours(mask: Masks) -> list[Array]:
     """The loops round the largest part's holes, clockwise."""
     parts, [links] = cv2.findContours(mask.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     parents = links[:, 3]
-    largest = max(np.flatnonzero(parents < 0).tolist(), key=lambda number: extent(parts[number]))
-    return [as_loop(part[:, 0]) for part, parent in zip(parts, parents, strict=True) if parent == largest]
+    largest = max(np.flatnonzero(parents < 0).tolist(), key=lambda number: contour_area_and_length(parts[number]))
+    return [to_complex_points(part[:, 0]) for part, parent in zip(parts, parents, strict=True) if parent == largest]
 
 
-def extent(pixels: Array) -> tuple[float, int]:
+def contour_area_and_length(pixels: Array) -> tuple[float, int]:
     return cv2.contourArea(pixels), len(pixels)
 
 
-def as_loop(pixels: Array) -> Array:
+def to_complex_points(pixels: Array) -> Array:
     return np.asarray(pixels[:, 0] - 1j * pixels[:, 1])
 
 
@@ -54,7 +54,7 @@ def sample(loop: Array, count: int) -> Array:
     return np.asarray(np.interp(np.arange(count) / count * travelled[-1], travelled, closed))
 
 
-def landmarks(loop: Array, count: int, start: Start) -> tuple[Array, Array]:
+def sample_points_and_normals(loop: Array, count: int, start: StartingPoint) -> tuple[Array, Array]:
     """The middles of equal arcs of the smoothed loop, and their inward unit normals; 0 where an arc's ends meet.
 
     The first arc begins at the point farthest from the loop's centre, or in the middle of its top. So the mirror image
@@ -71,7 +71,7 @@ def landmarks(loop: Array, count: int, start: Start) -> tuple[Array, Array]:
     return points[1::2], 1j * chords / np.maximum(np.abs(chords), 1e-6)
 
 
-def drawn(mask: Masks, points: Array) -> Array:
+def draw_contour_points(mask: Masks, points: Array) -> Array:
     """A colour image of the silhouette with points on it, the first in red and the last in yellow."""
     image = np.dstack([mask * np.uint8(96)] * 3)
     for point, green in zip(points, np.linspace(0, 255, len(points)), strict=True):

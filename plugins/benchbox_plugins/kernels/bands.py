@@ -7,12 +7,12 @@ from benchbox_plugins.kernels.compiler import compiled
 
 COLUMNS = 4
 DIRECTIONS = 8
-SPAN = 42
+GRID_WIDTH = 42
 """The pixels over which the columns are spread. The outer ones take whatever lies beyond."""
 
 
 @compiled
-def edge_cells(patterns: Array, votes: Array, centres: Array) -> Array:
+def pool_edge_votes(patterns: Array, votes: Array, centres: Array) -> Array:
     """Sum the `votes` of each pixel's 3 x 3 pattern into `(T, H / 2, COLUMNS, DIRECTIONS)`, about each frame's centre.
 
     A pixel is shared between the two nearest cells each way.
@@ -28,7 +28,9 @@ def edge_cells(patterns: Array, votes: Array, centres: Array) -> Array:
                 count += np.uint32((patterns[t, y, x] + 1) & 510 > 0)  # Neither all background nor all body.
             row[:] = 0
             for x in found[:count]:
-                place = np.float32(min(max((x - centres[t]) * COLUMNS / SPAN + (COLUMNS - 1) / 2, 0), COLUMNS - 1))
+                place = np.float32(
+                    min(max((x - centres[t]) * COLUMNS / GRID_WIDTH + (COLUMNS - 1) / 2, 0), COLUMNS - 1)
+                )
                 column, pattern = np.uint32(place), np.uint32(patterns[t, y, x])
                 share = place - np.float32(column)
                 for k in range(DIRECTIONS):

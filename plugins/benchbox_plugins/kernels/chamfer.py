@@ -7,7 +7,7 @@ from benchbox_plugins.kernels.compiler import compiled
 
 
 @compiled
-def chamfer(y: Array, left: Array, right: Array, out: Array) -> int:
+def chamfer_distance_transform(y: Array, left: Array, right: Array, out: Array) -> int:
     """Scan a frame's runs forward and backward, in an image of zeros with a border. Returns the greatest distance."""
     greatest = 0
     for step in (1, -1):
@@ -23,12 +23,12 @@ def chamfer(y: Array, left: Array, right: Array, out: Array) -> int:
 
 
 @compiled
-def fill_levels(y: Array, left: Array, right: Array, starts: Array, levels: int, out: Array) -> None:
+def fill_chamfer_levels(y: Array, left: Array, right: Array, starts: Array, levels: int, out: Array) -> None:
     """Give each pixel of each frame's runs its distance, in `levels` equal intervals up to the frame's greatest."""
     distances = np.zeros(out.shape[1:], np.int32)
     for t in range(len(out)):
         first, stop = starts[t], starts[t + 1]
-        greatest = chamfer(y[first:stop], left[first:stop], right[first:stop], distances)
+        greatest = chamfer_distance_transform(y[first:stop], left[first:stop], right[first:stop], distances)
         level_of = (np.arange(greatest + 1) * levels + greatest - 1) // greatest
         for run in range(first, stop):
             for x in range(left[run], right[run]):

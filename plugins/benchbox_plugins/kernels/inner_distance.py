@@ -5,18 +5,18 @@ import numpy as np
 from benchbox import Array
 from benchbox_plugins.kernels.compiler import compiled
 
-TOUCHING = 1e-7
+COLLINEAR_TOLERANCE = 1e-7
 """Three points that span less than this area are in line."""
 
 
 @compiled
-def shortest_paths(corners: Array, following: Array) -> Array:
+def shortest_inner_paths(corners: Array, following: Array) -> Array:
     """The path from each corner to each other, as a vector with its length and the direction of its first leg.
 
     An edge leads from each corner to its `following` one, with the inside on its left. No path gives 0.
     """
     count = len(corners)
-    lengths, via = sight_lines(corners, following), np.empty((count, count), np.int32)
+    lengths, via = visibility_graph(corners, following), np.empty((count, count), np.int32)
     for i in range(count):
         for j in range(count):
             via[i, j] = j
@@ -33,12 +33,12 @@ def shortest_paths(corners: Array, following: Array) -> Array:
         for j in range(count):
             leg = corners[via[i, j]] - corners[i]
             if leg != 0 and lengths[i, j] < np.inf:
-                paths[i, j] = leg * (lengths[i, j] / length(leg))
+                paths[i, j] = leg * (lengths[i, j] / vector_length(leg))
     return paths
 
 
 @compiled
-def sight_lines(corners: Array, following: Array) -> Array:
+def visibility_graph(corners: Array, following: Array) -> Array:
     """The distance between corners that share an edge or see each other inside; infinity between the others.
 
     A line that grazes a third corner counts as blocked, since the path by way of that corner is as short.
@@ -56,48 +56,55 @@ def sight_lines(corners: Array, following: Array) -> Array:
                 following[i] == j
                 or following[j] == i
                 or (
-                    leads_inside(line, arriving[i], edges[i])
-                    and leads_inside(-line, arriving[j], edges[j])
-                    and not blocked(i, j, corners, following)
+                    points_into_polygon(line, arriving[i], edges[i])
+                    and points_into_polygon(-line, arriving[j], edges[j])
+                    and not crosses_an_edge(i, j, corners, following)
                 )
             ):
-                lengths[i, j] = lengths[j, i] = length(line)
+                lengths[i, j] = lengths[j, i] = vector_length(line)
     return lengths
 
 
 @compiled
-def leads_inside(line: complex, arriving: complex, leaving: complex) -> bool:
-    left_of_arriving, left_of_leaving = cross(arriving, line) > TOUCHING, cross(leaving, line) > TOUCHING
-    if cross(arriving, leaving) > 0:
+def points_into_polygon(line: complex, arriving: complex, leaving: complex) -> bool:
+    left_of_arriving, left_of_leaving = (
+        cross_product(arriving, line) > COLLINEAR_TOLERANCE,
+        cross_product(leaving, line) > COLLINEAR_TOLERANCE,
+    )
+    if cross_product(arriving, leaving) > 0:
         return left_of_arriving and left_of_leaving
     return left_of_arriving or left_of_leaving
 
 
 @compiled
-def blocked(i: int, j: int, corners: Array, following: Array) -> bool:
+def crosses_an_edge(i: int, j: int, corners: Array, following: Array) -> bool:
     """Whether the line between two corners meets an edge that ends at neither."""
     a, b = corners[i], corners[j]
     for k, after in enumerate(following):
         c, d = corners[k], corners[np.uint64(after)]
-        if not straddles(cross(b - a, c - a), cross(b - a, d - a)) or k in (i, j) or after in (i, j):
+        if (
+            not on_opposite_sides(cross_product(b - a, c - a), cross_product(b - a, d - a))
+            or k in (i, j)
+            or after in (i, j)
+        ):
             continue
-        if straddles(cross(d - c, a - c), cross(d - c, b - c)):
+        if on_opposite_sides(cross_product(d - c, a - c), cross_product(d - c, b - c)):
             return True
     return False
 
 
 @compiled
-def straddles(first: float, second: float) -> bool:
+def on_opposite_sides(first: float, second: float) -> bool:
     """Whether two points are not both clearly on one side of a line."""
-    return min(first, second) <= TOUCHING and max(first, second) >= -TOUCHING
+    return min(first, second) <= COLLINEAR_TOLERANCE and max(first, second) >= -COLLINEAR_TOLERANCE
 
 
 @compiled
-def cross(a: complex, b: complex) -> float:
+def cross_product(a: complex, b: complex) -> float:
     return a.real * b.imag - a.imag * b.real
 
 
 @compiled
-def length(vector: complex) -> float:
+def vector_length(vector: complex) -> float:
     """Like `abs`, without its slow guard against overflow."""
     return float(np.sqrt(vector.real**2 + vector.imag**2))

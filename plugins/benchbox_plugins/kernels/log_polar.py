@@ -7,7 +7,7 @@ from benchbox_plugins.kernels.compiler import compiled
 
 
 @compiled
-def histograms(turns: Array, radii: Array, sectors: int, rings: int) -> Array:
+def log_polar_histograms(turns: Array, radii: Array, sectors: int, rings: int) -> Array:
     """A histogram `(sectors, rings)` of each row but for its diagonal entry.
 
     Turns run from 0 to 1 round the sectors, and radii from 0 to 1 between the middles of the first and last rings. Each

@@ -9,12 +9,12 @@ import numpy as np
 from benchbox import Array
 from benchbox_plugins.kernels.compiler import compiled
 
-NEGLIGIBLE = -37.0
+NEGLIGIBLE_LOG = -37.0
 """The logarithm of a term too small to change a float64 sum that holds a 1."""
 
 
 @compiled
-def advance(before: Array, transitions: Array, after: Array) -> None:
+def log_vector_matrix_product(before: Array, transitions: Array, after: Array) -> None:
     """after[j] = log sum_i exp(before[i] + transitions[i, j])"""
     for j in range(len(after)):
         top, largest = -np.inf, 0
@@ -24,7 +24,7 @@ def advance(before: Array, transitions: Array, after: Array) -> None:
         rest = 0.0
         for i in range(len(before)):
             term = before[i] + transitions[i, j] - top
-            if i != largest and term > NEGLIGIBLE:
+            if i != largest and term > NEGLIGIBLE_LOG:
                 rest += np.exp(term)
         after[j] = top + np.log(1 + rest) if rest else top
 
@@ -38,10 +38,10 @@ def forward(emissions: Array, bounds: Array, transitions: Array) -> tuple[Array,
         for j in range(states):
             alpha[bounds[n], j] = emissions[bounds[n], j] - np.log(states)
         for t in range(bounds[n] + 1, bounds[n + 1]):
-            advance(alpha[t - 1], transitions, alpha[t])
+            log_vector_matrix_product(alpha[t - 1], transitions, alpha[t])
             for j in range(states):
                 alpha[t, j] += emissions[t, j]
-        advance(alpha[bounds[n + 1] - 1], stop, likelihoods[n : n + 1])
+        log_vector_matrix_product(alpha[bounds[n + 1] - 1], stop, likelihoods[n : n + 1])
     return likelihoods, alpha
 
 
@@ -53,16 +53,16 @@ def expectations(emissions: Array, bounds: Array, transitions: Array) -> tuple[A
     posteriors, counts, prior = np.zeros(emissions.shape), np.zeros(transitions.shape), np.empty(states)
     for n in range(len(bounds) - 1):
         last = bounds[n + 1] - 1
-        advance(alpha[last], np.zeros((states, 1)), prior[:1])
+        log_vector_matrix_product(alpha[last], np.zeros((states, 1)), prior[:1])
         for j in range(states):
             posteriors[last, j] = np.exp(alpha[last, j] - prior[0])
         # Given state j at t + 1, the state at t does not depend on later frames.
         for t in range(last - 1, bounds[n] - 1, -1):
-            advance(alpha[t], transitions, prior)
+            log_vector_matrix_product(alpha[t], transitions, prior)
             for i in range(states):
                 for j in range(states):
                     term = alpha[t, i] + transitions[i, j] - prior[j]
-                    if term > NEGLIGIBLE:
+                    if term > NEGLIGIBLE_LOG:
                         flow = np.exp(term) * posteriors[t + 1, j]
                         posteriors[t, i] += flow
                         counts[i, j] += flow

@@ -7,12 +7,12 @@ from benchbox_plugins.kernels.compiler import compiled
 
 TOLERANCE = 1e-4
 """The root mean square of the Laplacian's error at which iteration stops."""
-TIE = 1e-6
+EIGENVALUE_TOLERANCE = 1e-6
 """Eigenvalues this close, as a share of the largest, have no direction of their own."""
 
 
 @compiled
-def conjugate_gradients(neighbours: Array, coupling: float) -> Array:
+def solve_by_conjugate_gradients(neighbours: Array, coupling: float) -> Array:
     """Solve -Laplacian(U) = 1 on N voxels, given each one's neighbours along x, x, y, y, t and t as `(N, 6)`.
 
     Neighbour N is the outside, where U = 0. Second differences along t are multiplied by `coupling`.
@@ -28,11 +28,11 @@ def conjugate_gradients(neighbours: Array, coupling: float) -> Array:
             along_x = twice - (direction[near[0]] + direction[near[1]])
             along_y = twice - (direction[near[2]] + direction[near[3]])
             image[i] = along_x + along_y + weight * (twice - (direction[near[4]] + direction[near[5]]))
-        step = np.float32(error / dot(image, direction))
+        step = np.float32(error / dot_product(image, direction))
         for i in range(count):
             solution[i] += step * direction[i]
             residual[i] -= step * image[i]
-        before, error = error, dot(residual, residual)
+        before, error = error, dot_product(residual, residual)
         kept = np.float32(error / before)
         for i in range(count):
             direction[i] = residual[i] + kept * direction[i]
@@ -40,7 +40,7 @@ def conjugate_gradients(neighbours: Array, coupling: float) -> Array:
 
 
 @compiled
-def dot(a: Array, b: Array) -> float:
+def dot_product(a: Array, b: Array) -> float:
     total = 0.0
     for i in range(len(a)):
         total += a[i] * b[i]
@@ -48,7 +48,7 @@ def dot(a: Array, b: Array) -> float:
 
 
 @compiled
-def derivatives(u: Array, voxels: Array, row: int, frame: int, time_step: float) -> Array:
+def squared_gradient_and_hessian(u: Array, voxels: Array, row: int, frame: int, time_step: float) -> Array:
     """|grad U|^2 and the Hessian's xx, yy, tt, xy, xt and yt as `(7, N)`, by central differences in a flat volume."""
     out = np.empty((7, len(voxels)))
     for i in range(len(voxels)):
@@ -59,35 +59,38 @@ def derivatives(u: Array, voxels: Array, row: int, frame: int, time_step: float)
         out[0, i] = ((right - left) ** 2 + (down - up) ** 2 + ((after - before) / time_step) ** 2) / 4
         out[1, i], out[2, i] = left + right - twice, up + down - twice
         out[3, i] = (before + after - twice) / time_step**2
-        out[4, i] = mixed(u, at, 1, row)
-        out[5, i], out[6, i] = mixed(u, at, 1, frame) / time_step, mixed(u, at, row, frame) / time_step
+        out[4, i] = mixed_derivative(u, at, 1, row)
+        out[5, i], out[6, i] = (
+            mixed_derivative(u, at, 1, frame) / time_step,
+            mixed_derivative(u, at, row, frame) / time_step,
+        )
     return out
 
 
 @compiled
-def mixed(u: Array, at: int, a: int, b: int) -> float:
+def mixed_derivative(u: Array, at: int, a: int, b: int) -> float:
     return float((u[at + a + b] - u[at + a - b]) - (u[at - a + b] - u[at - a - b])) / 4
 
 
 @compiled
-def structure(hessians: Array, sharpness: float) -> Array:
+def plateness_and_stickness(hessians: Array, sharpness: float) -> Array:
     """Plateness and stickness, each times its direction's size along x, y and t, as `(6, N)`."""
     out = np.empty((6, hessians.shape[1]))
     for i in range(hessians.shape[1]):
         h = hessians[0, i], hessians[1, i], hessians[2, i], hessians[3, i], hessians[4, i], hessians[5, i]
-        first, second, third = eigenvalues(h)
-        tie = TIE * abs(first)
+        first, second, third = symmetric_eigenvalues(h)
+        tie = EIGENVALUE_TOLERANCE * abs(first)
         plate = np.exp(-sharpness * abs(second / first))
         stick = (1 - plate) * np.exp(-sharpness * abs(third) / (abs(second) + tie))
-        x, y, t = direction(h, first, tie * abs(first))
+        x, y, t = eigenvector_magnitudes(h, first, tie * abs(first))
         out[0, i], out[1, i], out[2, i] = plate * x, plate * y, plate * t
-        x, y, t = direction(h, third, tie * abs(first))
+        x, y, t = eigenvector_magnitudes(h, third, tie * abs(first))
         out[3, i], out[4, i], out[5, i] = stick * x, stick * y, stick * t
     return out
 
 
 @compiled
-def eigenvalues(h: tuple[float, ...]) -> tuple[float, float, float]:
+def symmetric_eigenvalues(h: tuple[float, ...]) -> tuple[float, float, float]:
     """By the trigonometric solution of the cubic, largest in size first."""
     xx, yy, tt, xy, xt, yt = h
     mean = (xx + yy + tt) / 3
@@ -103,7 +106,7 @@ def eigenvalues(h: tuple[float, ...]) -> tuple[float, float, float]:
 
 
 @compiled
-def direction(h: tuple[float, ...], eigenvalue: float, tie: float) -> tuple[float, float, float]:
+def eigenvector_magnitudes(h: tuple[float, ...], eigenvalue: float, tie: float) -> tuple[float, float, float]:
     """The sizes of an eigenvector's entries, whose squares are in proportion to the principal minors of H - lambda."""
     xx, yy, tt, xy, xt, yt = h
     xx, yy, tt = xx - eigenvalue, yy - eigenvalue, tt - eigenvalue
@@ -113,7 +116,7 @@ def direction(h: tuple[float, ...], eigenvalue: float, tie: float) -> tuple[floa
 
 
 @compiled
-def frame_moments(weights: Array, x: Array, y: Array, starts: Array, order: int) -> Array:
+def spatial_moments_by_frame(weights: Array, x: Array, y: Array, starts: Array, order: int) -> Array:
     """Each frame's part in the mean of w x^p y^q over a window, whose frames' voxels lie between `starts`.
 
     Coordinates are about the window's centroid, in units of its radius of gyration.
@@ -133,7 +136,7 @@ def frame_moments(weights: Array, x: Array, y: Array, starts: Array, order: int)
                 term[i], power[i] = power[i], power[i] * (xs[i] - x0) * scale
             for _ in range(order + 1 - p):
                 for w in range(len(weights)):
-                    out[t, w * terms + column] = dot(term, weights[w, first:stop])
+                    out[t, w * terms + column] = dot_product(term, weights[w, first:stop])
                 for i in range(len(term)):
                     term[i] *= (ys[i] - y0) * scale
                 column += 1

@@ -5,28 +5,32 @@ import numpy as np
 from benchbox import Array
 from benchbox_plugins.kernels.compiler import compiled
 
-NUDGE = 1e-9
+BOUNDARY_TOLERANCE = 1e-9
 """It puts a pixel that lies exactly on a spoke or a circle in the cell that starts there, on every machine."""
 
 
 @compiled
-def histograms(y: Array, left: Array, right: Array, starts: Array, centres: Array, radius: float, out: Array) -> None:
+def fill_polar_histograms(
+    y: Array, left: Array, right: Array, starts: Array, centres: Array, radius: float, out: Array
+) -> None:
     """Add the number of each frame's pixels in each cell of a grid about its centre to `(T, rings, sectors)`."""
     sectors = out.shape[2]
-    slopes = 1 / np.tan(2 * np.pi * (np.arange(sectors + 1) / sectors - NUDGE))
+    slopes = 1 / np.tan(2 * np.pi * (np.arange(sectors + 1) / sectors - BOUNDARY_TOLERANCE))
     for t in range(len(out)):
         first, stop = starts[t], starts[t + 1]
-        count(y[first:stop], left[first:stop], right[first:stop], centres[t], radius, slopes, out[t])
+        count_runs_in_polar_grid(y[first:stop], left[first:stop], right[first:stop], centres[t], radius, slopes, out[t])
 
 
 @compiled
-def count(y: Array, left: Array, right: Array, centre: Array, radius: float, slopes: Array, out: Array) -> None:
+def count_runs_in_polar_grid(
+    y: Array, left: Array, right: Array, centre: Array, radius: float, slopes: Array, out: Array
+) -> None:
     """Cut each run where it crosses the spokes and circles about the centre. The last ring has no end.
 
     Sectors go anticlockwise from the right, so from left to right they fall above the centre and rise below it.
     """
     (y0, x0), (rings, sectors) = centre, out.shape
-    squares = (np.arange(1, rings + 1) * radius / rings) ** 2 * (1 - NUDGE)
+    squares = (np.arange(1, rings + 1) * radius / rings) ** 2 * (1 - BOUNDARY_TOLERANCE)
     for run in range(len(y)):
         up, start, sector = y0 - y[run], float(left[run]), sectors // 2
         while start < right[run]:

@@ -8,7 +8,7 @@ import numpy as np
 from benchbox import Array
 from benchbox_plugins.kernels.compiler import compiled
 
-ROUNDING = 1e-5
+BOUND_TOLERANCE = 1e-5
 """More than the error of a bound made of float32 sums, as a share of the two histograms' mass."""
 
 
@@ -33,7 +33,7 @@ def trees(histograms: Array, side: int) -> Array:
 
 
 @compiled
-def partition(mass: Array, side: int) -> tuple[Array, Array]:
+def query_tree_nodes(mass: Array, side: int) -> tuple[Array, Array]:
     """The nodes of a query's own tree, which splits every block that has mass, and where each group of them ends.
 
     Each level gives two groups: its empty blocks, then the others.
@@ -57,14 +57,14 @@ def partition(mass: Array, side: int) -> tuple[Array, Array]:
 @compiled
 def nearest(query: Array, mass: Array, gallery: Array, side: int) -> tuple[int, int]:
     """The first of the gallery's trees nearest to the query's, and how many bins were compared to find it."""
-    nodes, ends = partition(mass, side)
+    nodes, ends = query_tree_nodes(mass, side)
     values = np.empty(ends[-1], np.float32)
     for k in range(len(values)):
         values[k] = query[nodes[k]]
     winner, best, compared = 0, np.inf, 0
     for n in range(len(gallery)):
         # An entry within `best` of the query has at most that much more mass.
-        entry, limit, empty = gallery[n], best + ROUNDING * (2 * mass[0] + best), 0.0
+        entry, limit, empty = gallery[n], best + BOUND_TOLERANCE * (2 * mass[0] + best), 0.0
         for group in range(len(ends) - 1):
             first, stop = ends[group], ends[group + 1]
             own, at, distance = values[first:stop], nodes[first:stop], 0.0

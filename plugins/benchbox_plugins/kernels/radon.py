@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from benchbox import Array
-from benchbox_plugins.geometry.runs import Runs
+from benchbox_plugins.geometry.run_lengths import RunLengths
 from benchbox_plugins.kernels.compiler import compiled
-from benchbox_plugins.kernels.lanes import LANES, load, multiply_add, spread, store
+from benchbox_plugins.kernels.simd_float32 import LANES, broadcast, load, multiply_add, store
 
 NESTED = np.tri(LANES + 1, LANES, -1, np.float32)
 """Row `n` marks the shapes that hold a pixel of level `n`."""
@@ -23,7 +23,7 @@ TOGETHER = 3
 """Angles that are projected at once. Neighbouring ends often share a bin, and one angle would wait on its own sums."""
 
 
-def energies(levels: Array, count: int, angles: int, centre: tuple[int, int] = (0, 0)) -> tuple[Array, Array]:
+def level_set_energies(levels: Array, count: int, angles: int, centre: tuple[int, int] = (0, 0)) -> tuple[Array, Array]:
     """Sums of the squared Radon transform T(s, angle) of each frame's shapes `levels >= 1` to `levels >= count`.
 
     `levels` is `(T, H, W)` uint8 with a border of zeros, and s = x cos(angle) + y sin(angle) from the (row, column)
@@ -35,7 +35,7 @@ def energies(levels: Array, count: int, angles: int, centre: tuple[int, int] = (
     return np.concatenate(by_angle, axis=1)[:, :count], by_distance[0][:, :, 0]
 
 
-def frame_energies(runs: Runs, angles: int) -> Array:
+def frame_r_transforms(runs: RunLengths, angles: int) -> Array:
     """Each frame's R-transform, as `(T, angles)`. Eight frames are laid over one another, as the bits of an image."""
     length = len(runs.starts) - 1
     images = np.zeros((math.ceil(length / LANES), *runs.shape()), np.uint8)
@@ -79,7 +79,7 @@ def run_ends(
     for end in range(np.int64(count)):
         at = places[end]
         rows[end], columns[end] = divmod(np.uint32(at + back), np.uint32(width))
-        store(jumps, end, multiply_add(load(inside, before[at]), spread(-1), load(inside, here[at])))
+        store(jumps, end, multiply_add(load(inside, before[at]), broadcast(-1), load(inside, here[at])))
     return int(count)
 
 
@@ -137,18 +137,18 @@ def scatter(count: np.int64, jumps: Array, cells: Array, parts: Array, tables: A
         jump = load(jumps, end)
         for slot in range(TOGETHER):
             table, row = tables[slot], 2 * cells[slot, end]
-            store(table, row, multiply_add(jump, spread(1), load(table, row)))
-            store(table, row + 1, multiply_add(jump, spread(parts[slot, end]), load(table, row + 1)))
+            store(table, row, multiply_add(jump, broadcast(1), load(table, row)))
+            store(table, row + 1, multiply_add(jump, broadcast(parts[slot, end]), load(table, row + 1)))
 
 
 @compiled
 def integrate(table: Array, first: int, last: int, density: float, profile: Array) -> Any:
     """Empty a table into its running sum, the projection. Add its squares to `profile`, and return their total."""
-    zero, one = spread(0), spread(1)
+    zero, one = broadcast(0), broadcast(1)
     running, energy = zero, zero
     for place in range(first, last + 1):
         running = multiply_add(load(table, 2 * place), one, running)
-        value = multiply_add(multiply_add(load(table, 2 * place + 1), one, running), spread(density), zero)
+        value = multiply_add(multiply_add(load(table, 2 * place + 1), one, running), broadcast(density), zero)
         energy = multiply_add(value, value, energy)
         store(profile, place, multiply_add(value, value, load(profile, place)))
         store(table, 2 * place, zero)

@@ -7,68 +7,68 @@ from llvmlite import ir
 from numba import types
 from numba.extending import models, register_model
 
-from benchbox_plugins.kernels.lanes import instruction
+from benchbox_plugins.kernels.simd_float32 import typed_intrinsic
 
 LANES = 32
 """A power of two, since LLVM pads other vectors in memory."""
-SHORTS = ir.VectorType(ir.IntType(16), LANES)
+LLVM_VECTOR = ir.VectorType(ir.IntType(16), LANES)
 
 
-class Shorts(types.Type):
+class Int16Vector(types.Type):
     def __init__(self) -> None:
         super().__init__(name="Shorts")
 
 
-@register_model(Shorts)
-class ShortsModel(models.PrimitiveModel):
+@register_model(Int16Vector)
+class Int16VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, SHORTS)  # type: ignore[no-untyped-call]
+        super().__init__(manager, kind, LLVM_VECTOR)  # type: ignore[no-untyped-call]
 
 
-def lanewise(operation: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
+def elementwise_intrinsic(operation: Callable[[Any, Any, Any], Any]) -> Callable[..., Any]:
     """An instruction on two operands, from a function of LLVM's builder and those."""
 
     def define(_: Any, a: Any, b: Any) -> Any:
-        return Shorts()(a, b), lambda context, builder, signature, operands: operation(builder, *operands)
+        return Int16Vector()(a, b), lambda context, builder, signature, operands: operation(builder, *operands)
 
-    return instruction(define)
-
-
-add = lanewise(lambda builder, a, b: builder.add(a, b))
-subtract = lanewise(lambda builder, a, b: builder.sub(a, b))
-minimum = lanewise(lambda builder, a, b: builder.select(builder.icmp_signed("<", a, b), a, b))
-maximum = lanewise(lambda builder, a, b: builder.select(builder.icmp_signed(">", a, b), a, b))
+    return typed_intrinsic(define)
 
 
-def address(context: Any, builder: Any, kind: Any, table: Any, row: Any) -> Any:
+add = elementwise_intrinsic(lambda builder, a, b: builder.add(a, b))
+subtract = elementwise_intrinsic(lambda builder, a, b: builder.sub(a, b))
+minimum = elementwise_intrinsic(lambda builder, a, b: builder.select(builder.icmp_signed("<", a, b), a, b))
+maximum = elementwise_intrinsic(lambda builder, a, b: builder.select(builder.icmp_signed(">", a, b), a, b))
+
+
+def row_address(context: Any, builder: Any, kind: Any, table: Any, row: Any) -> Any:
     start = context.make_array(kind)(context, builder, table).data
-    return builder.gep(builder.bitcast(start, SHORTS.as_pointer()), [row])
+    return builder.gep(builder.bitcast(start, LLVM_VECTOR.as_pointer()), [row])
 
 
-@instruction
+@typed_intrinsic
 def load(_: Any, table: Any, row: Any) -> Any:
     """A row of a C-ordered int16 array, seen as `(N, LANES)`."""
 
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        return builder.load(address(context, builder, table, *operands), align=2)
+        return builder.load(row_address(context, builder, table, *operands), align=2)
 
-    return Shorts()(table, types.intp), generate
+    return Int16Vector()(table, types.intp), generate
 
 
-@instruction
+@typed_intrinsic
 def store(_: Any, table: Any, row: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> None:
-        builder.store(operands[2], address(context, builder, table, *operands[:2]), align=2)
+        builder.store(operands[2], row_address(context, builder, table, *operands[:2]), align=2)
 
     return types.none(table, types.intp, value), generate
 
 
-@instruction
+@typed_intrinsic
 def spread(_: Any, number: Any) -> Any:
     """One number in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:
-        single = builder.bitcast(operands[0], ir.VectorType(SHORTS.element, 1))
+        single = builder.bitcast(operands[0], ir.VectorType(LLVM_VECTOR.element, 1))
         return builder.shuffle_vector(single, single, ir.VectorType(ir.IntType(32), LANES)(None))
 
-    return Shorts()(types.int16), generate
+    return Int16Vector()(types.int16), generate

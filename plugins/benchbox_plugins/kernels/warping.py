@@ -21,7 +21,7 @@ def warp(steps: Array, bounds: Array, gallery: Array, lengths: Array, band: int)
     above, row = np.empty(len(costs) + ABREAST, np.float32), np.empty(len(costs) + ABREAST, np.float32)
     for n in range(len(totals)):
         probe = steps[bounds[n] : bounds[n + 1]]
-        lowest, barriers = diagonals(len(probe), lengths, band)
+        lowest, barriers = band_penalties(len(probe), lengths, band)
         above[:], row[:] = np.inf, np.inf
         above[:ABREAST] = 0  # The tables have a column before step 0, where every path starts.
         for i in range(len(probe)):
@@ -42,7 +42,7 @@ def warp(steps: Array, bounds: Array, gallery: Array, lengths: Array, band: int)
 
 
 @compiled
-def diagonals(length: int, lengths: Array, band: int) -> tuple[int, Array]:
+def band_penalties(length: int, lengths: Array, band: int) -> tuple[int, Array]:
     """The lowest j - i that any path may reach; from there up, 0 within each sequence's band and infinity outside."""
     lows = np.maximum(np.minimum(lengths - length, 0) - band, 1 - length)
     highs = np.minimum(np.maximum(lengths - length, 0) + band, lengths - 1)

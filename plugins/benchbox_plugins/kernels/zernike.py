@@ -10,7 +10,7 @@ from benchbox_plugins.kernels.compiler import compiled
 
 
 @compiled
-def power_means(x: Array, y: Array, lengths: Array, starts: Array, radii: Array, degree: int) -> Array:
+def monomial_means(x: Array, y: Array, lengths: Array, starts: Array, radii: Array, degree: int) -> Array:
     """Each frame's mean of y^q x^p on the unit disc, as `(T, q, p)`, where p + q is at most `degree`."""
     out = np.zeros((len(radii), degree + 1, degree + 1))
     along = np.empty(degree + 1)
@@ -35,7 +35,7 @@ def power_means(x: Array, y: Array, lengths: Array, starts: Array, radii: Array,
 
 
 @compiled
-def by_recurrence(x: Array, y: Array, lengths: Array, starts: Array, radii: Array, degree: int) -> Array:
+def magnitudes_by_recurrence(x: Array, y: Array, lengths: Array, starts: Array, radii: Array, degree: int) -> Array:
     """Each frame's |Z_nl|, pixel by pixel, which keeps its digits at any degree."""
     out = np.empty((len(radii), (degree + 2) ** 2 // 4))
     for t in range(len(radii)):
@@ -45,12 +45,12 @@ def by_recurrence(x: Array, y: Array, lengths: Array, starts: Array, radii: Arra
             for offset in range(lengths[run]):
                 xs[at], ys[at] = (x[run] + offset) / radii[t], y[run] / radii[t]
                 at += 1
-        magnitudes(xs, ys, degree, out[t])
+        magnitudes_of_points(xs, ys, degree, out[t])
     return out
 
 
 @compiled
-def magnitudes(x: Array, y: Array, degree: int, out: Array) -> None:
+def magnitudes_of_points(x: Array, y: Array, degree: int, out: Array) -> None:
     """|Z_nl| of points in the unit disc, by n and then l.
 
     V_nl is z^l times the Jacobi polynomial P_k^(0, l)(2 |z|^2 - 1), where z = x + iy and n = l + 2k.
@@ -63,7 +63,7 @@ def magnitudes(x: Array, y: Array, degree: int, out: Array) -> None:
     for turns in range(degree + 1):
         older[:], newer[:] = 0, 1
         for n in range(turns, degree + 1, 2):
-            slope, offset, memory = jacobi_step((n - turns) // 2 + 1, turns)
+            slope, offset, memory = jacobi_recurrence_coefficients((n - turns) // 2 + 1, turns)
             cosine = sine = 0.0
             for i in range(count):
                 value = newer[i]
@@ -76,7 +76,7 @@ def magnitudes(x: Array, y: Array, degree: int, out: Array) -> None:
 
 
 @compiled
-def jacobi_step(k: int, beta: int) -> tuple[float, float, float]:
+def jacobi_recurrence_coefficients(k: int, beta: int) -> tuple[float, float, float]:
     """(a, b, c) in P_k(s) = (a s - b) P_{k-1}(s) - c P_{k-2}(s), for the Jacobi polynomials with alpha = 0."""
     if k == 1:
         return (beta + 2) / 2, beta / 2, 0.0

@@ -18,7 +18,7 @@ def unit(rows: Array) -> Array:
     return np.asarray(rows / np.where(lengths, lengths, 1).astype(rows.dtype)[:, None])
 
 
-def class_sums(rows: Array, codes: Array, count: int) -> Array:
+def sum_rows_by_class(rows: Array, codes: Array, count: int) -> Array:
     """The sum of the rows of each of `count` classes."""
     from scipy.sparse import csc_array
 

@@ -6,12 +6,12 @@ import numpy as np
 
 from benchbox import Array, Rows
 
-BLOCK = 2**22
+LARGE_BLOCK_VALUES = 2**22
 """Values in a block that is large enough for matrix products to run at full speed."""
-CACHED = 2**17
+SMALL_BLOCK_VALUES = 2**17
 """Values in a block that stays in the processor's cache from one elementwise step to the next."""
 
 
-def blocks(rows: Rows | Array, values: int = BLOCK) -> Iterator[Array]:
+def row_blocks(rows: Rows | Array, values: int = LARGE_BLOCK_VALUES) -> Iterator[Array]:
     size = max(values // rows.shape[1], 1)
     return (np.asarray(rows[start : start + size]) for start in range(0, len(rows), size))

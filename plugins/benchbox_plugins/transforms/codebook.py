@@ -11,17 +11,17 @@ from msgspec import Meta
 import benchbox
 from benchbox import Array, Rows
 from benchbox_plugins.transforms.algebra import unit
-from benchbox_plugins.transforms.blocks import CACHED
+from benchbox_plugins.transforms.blocks import SMALL_BLOCK_VALUES
 
-HELD = 2**23
+MAX_SAMPLE_VALUES = 2**23
 """The most values in the sample, and in its table of steps by words."""
-ROUNDS = 30
+MAX_ITERATIONS = 30
 """The most iterations of k-means, and of expectation-maximisation."""
-FLOOR = 1e-3
+VARIANCE_FLOOR = 1e-3
 """The share of the features' mean variance that is added to each Gaussian's."""
 
 
-def sample(sets: Rows | Sequence[Array], count: int, seed: int | None) -> Array:
+def sample_vectors(sets: Rows | Sequence[Array], count: int, seed: int | None) -> Array:
     """Up to `count` steps, each as likely as any other. Only those are read from disk."""
     total = int(sets.steps.sum()) if isinstance(sets, Rows) else sum(map(len, sets))
     chosen = np.sort(np.random.default_rng(seed).choice(total, min(count, total), replace=False))
@@ -34,7 +34,7 @@ def sample(sets: Rows | Sequence[Array], count: int, seed: int | None) -> Array:
     return np.concatenate(found, dtype=float)
 
 
-def power_normalised(vector: Array) -> Array:
+def power_normalise(vector: Array) -> Array:
     """Signed square roots at length 1, so that a word that comes in bursts does not drown the rest."""
     return np.asarray(unit(np.copysign(np.sqrt(np.abs(vector)), vector)[None])[0])
 
@@ -61,20 +61,24 @@ class Codebook:
 
         width = sets.width if isinstance(sets, Rows) else sets[0].shape[1]
         columns = max(width, self.words) if self.encoding == "fisher" else width
-        steps = sample(sets, min(self.samples, max(HELD // columns, 2)), self.random_state)
+        steps = sample_vectors(sets, min(self.samples, max(MAX_SAMPLE_VALUES // columns, 2)), self.random_state)
         words = min(self.words, len({step.tobytes() for step in steps}))
         self.origin_ = steps.mean(axis=0)
         steps -= self.origin_
         # Threads would add up k-means' sums in any order. Words need not have converged to serve.
         with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             if self.encoding == "fisher":
-                floor = FLOOR * steps.var() or 1.0
+                floor = VARIANCE_FLOOR * steps.var() or 1.0
                 mixture = GaussianMixture(
-                    words, covariance_type="diag", reg_covar=floor, max_iter=ROUNDS, random_state=self.random_state
+                    words,
+                    covariance_type="diag",
+                    reg_covar=floor,
+                    max_iter=MAX_ITERATIONS,
+                    random_state=self.random_state,
                 ).fit(steps)
                 self.centres_, self.variances_, self.weights_ = mixture.means_, mixture.covariances_, mixture.weights_
             else:
-                clusters = KMeans(words, n_init=1, max_iter=ROUNDS, random_state=self.random_state).fit(steps)
+                clusters = KMeans(words, n_init=1, max_iter=MAX_ITERATIONS, random_state=self.random_state).fit(steps)
                 self.centres_ = clusters.cluster_centers_
         return self
 
@@ -84,7 +88,7 @@ class Codebook:
 
     def centred(self, steps: Array) -> Iterator[Array]:
         """A few steps at a time, so that a table of steps by words stays small."""
-        size = CACHED // len(self.centres_)
+        size = SMALL_BLOCK_VALUES // len(self.centres_)
         return (steps[start : start + size] - self.origin_ for start in range(0, len(steps), size))
 
     def nearest(self, steps: Array) -> Array:
@@ -102,7 +106,7 @@ class Codebook:
         for block in self.centred(steps):
             words = self.nearest(block)
             offsets += (words == np.arange(len(offsets))[:, None]) @ (block - self.centres_[words])
-        return power_normalised(offsets.ravel())
+        return power_normalise(offsets.ravel())
 
     def posteriors(self, steps: Array) -> Array:
         """The probability that each Gaussian gave each step."""
@@ -126,7 +130,7 @@ class Codebook:
         by_deviation = (shares * (variances - means**2) + 2 * first * means - second) / (
             np.sqrt(2 * weights) * variances
         )
-        return power_normalised(np.concatenate([by_weight, by_mean, by_deviation], axis=None))
+        return power_normalise(np.concatenate([by_weight, by_mean, by_deviation], axis=None))
 
 
 @benchbox.hookimpl

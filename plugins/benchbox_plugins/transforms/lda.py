@@ -8,11 +8,11 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Rows
-from benchbox_plugins.transforms.algebra import UsesScipy, class_sums
-from benchbox_plugins.transforms.blocks import blocks
+from benchbox_plugins.transforms.algebra import UsesScipy, sum_rows_by_class
+from benchbox_plugins.transforms.blocks import row_blocks
 from benchbox_plugins.transforms.pca import principal_axes
 
-FLOOR = 1e-6
+VARIANCE_FLOOR = 1e-6
 """The share of each axis's variance that is added within classes, so that classes of one row have a spread."""
 
 
@@ -36,11 +36,13 @@ class LDA(UsesScipy):
         if len(sizes) < 2:
             raise benchbox.InputError("it needs training clips of at least two classes; retrieval gives no labels")
         axes = principal_axes(features, self.axes)
-        points = np.concatenate([axes.project(block) for block in blocks(features)], dtype=float)
+        points = np.concatenate([axes.project(block) for block in row_blocks(features)], dtype=float)
         points -= points.mean(axis=0)
-        between = class_sums(points, codes, len(sizes)).T / np.sqrt(sizes * len(points))  # A root of that covariance.
+        between = sum_rows_by_class(points, codes, len(sizes)).T / np.sqrt(
+            sizes * len(points)
+        )  # A root of that covariance.
         within = points.T @ points / len(points) - between @ between.T
-        floor = FLOOR * np.where(axes.variances, axes.variances, 1)
+        floor = VARIANCE_FLOOR * np.where(axes.variances, axes.variances, 1)
         within = (1 - self.shrinkage) * within + np.diag(self.shrinkage * within.diagonal().mean() + floor)
         # Where the spread within classes is a sphere, the discriminants are the principal axes of the classes' means.
         root = cholesky(within, lower=True)

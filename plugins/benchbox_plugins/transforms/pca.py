@@ -10,23 +10,23 @@ from msgspec import Meta
 import benchbox
 from benchbox import Array, Rows
 from benchbox_plugins.transforms.algebra import UsesScipy
-from benchbox_plugins.transforms.blocks import BLOCK, blocks
+from benchbox_plugins.transforms.blocks import LARGE_BLOCK_VALUES, row_blocks
 
-EXACT = 4096
+MAX_EXACT_SIZE = 4096
 """With more rows and more features than this, or half of it for up to 64 axes, iteration is much the quicker."""
-PASSES = 6
-HELD = 2**23
+ITERATIONS = 6
+MAX_VALUES_IN_MEMORY = 2**23
 """Up to this many values are read once, and not in every pass."""
-FEW = 8
+FEW_AXES_FACTOR = 8
 """Shortcuts pay when the axes wanted are fewer than those that exist by this factor."""
 FAINT, TINY = 1e-4, 1e-20
 """Float32 products do not resolve a scatter below this share of the largest, nor below this value."""
-ROUNDING = 1e-12
+NEGLIGIBLE_VARIANCE = 1e-12
 """A variance below this share of the largest is rounding error."""
 
 
 @dataclass(frozen=True)
-class Axes:
+class PrincipalAxes:
     """A mean `(D,)`, directions `(D, K)` and the sample variance along each `(K,)`."""
 
     mean: Array
@@ -37,19 +37,19 @@ class Axes:
         return np.asarray((features - self.mean) @ self.directions)
 
 
-def principal_axes(rows: Rows | Array, count: int) -> Axes:
+def principal_axes(rows: Rows | Array, count: int) -> PrincipalAxes:
     """The `count` orthonormal axes of greatest variance, greatest first, each with its largest entry positive.
 
     Axes along which the rows do not vary are left out. If that is all of them, one zero axis of variance 0 remains.
     """
-    rows = np.asarray(rows) if len(rows) * rows.shape[1] <= HELD else rows
-    mean = np.sum([block.sum(axis=0, dtype=float) for block in blocks(rows)], axis=0) / len(rows)
-    limit = EXACT if count > 64 else EXACT // 2
-    solve = by_rows if len(rows) < len(mean) else by_features
+    rows = np.asarray(rows) if len(rows) * rows.shape[1] <= MAX_VALUES_IN_MEMORY else rows
+    mean = np.sum([block.sum(axis=0, dtype=float) for block in row_blocks(rows)], axis=0) / len(rows)
+    limit = MAX_EXACT_SIZE if count > 64 else MAX_EXACT_SIZE // 2
+    solve = axes_from_gram_matrix if len(rows) < len(mean) else axes_from_scatter_matrix
     if min(rows.shape) > limit:
-        solve = by_iteration
+        solve = axes_by_subspace_iteration
     scatter = np.zeros(0)
-    if FEW * count < min(rows.shape):
+    if FEW_AXES_FACTOR * count < min(rows.shape):
         # Products in the precision of the mean: float32 is twice as fast, and serves unless an axis is faint.
         with np.errstate(over="ignore", invalid="ignore"):
             scatter, directions = solve(rows, mean.astype(np.float32), count)
@@ -58,27 +58,27 @@ def principal_axes(rows: Rows | Array, count: int) -> Axes:
     if not len(scatter):
         scatter, directions = np.zeros(1), np.zeros((len(mean), 1))
     directions *= np.sign(directions[np.abs(directions).argmax(axis=0), np.arange(len(scatter))])
-    return Axes(mean.astype(np.float32), directions.astype(np.float32), scatter / max(len(rows) - 1, 1))
+    return PrincipalAxes(mean.astype(np.float32), directions.astype(np.float32), scatter / max(len(rows) - 1, 1))
 
 
-def leading(matrix: Array, count: int) -> tuple[Array, Array]:
+def leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
     """A symmetric matrix's largest positive eigenpairs. It is overwritten; one that overflowed has none."""
     from scipy.linalg import eigh
 
     if not np.isfinite(matrix).all():
         return np.zeros(0), matrix[:, :0]
     size = len(matrix)
-    options = {"subset_by_index": (size - count, size - 1)} if FEW * count < size else {"driver": "evd"}
+    options = {"subset_by_index": (size - count, size - 1)} if FEW_AXES_FACTOR * count < size else {"driver": "evd"}
     values, vectors = eigh(matrix.T, overwrite_a=True, check_finite=False, **options)
-    keep = np.flatnonzero(values > ROUNDING * values.max(initial=0))[::-1][:count]
+    keep = np.flatnonzero(values > NEGLIGIBLE_VARIANCE * values.max(initial=0))[::-1][:count]
     return values[keep], vectors[:, keep]
 
 
-def centred(rows: Rows | Array, mean: Array) -> Iterator[Array]:
-    return (block - mean for block in blocks(rows))
+def centred_blocks(rows: Rows | Array, mean: Array) -> Iterator[Array]:
+    return (block - mean for block in row_blocks(rows))
 
 
-def products(parts: Iterable[Array], width: int) -> Array:
+def accumulate_scatter_matrix(parts: Iterable[Array], width: int) -> Array:
     """X'X, for a matrix X that comes a block of rows at a time."""
     total = np.zeros((width, width))
     for part in parts:
@@ -86,21 +86,23 @@ def products(parts: Iterable[Array], width: int) -> Array:
     return total
 
 
-def by_features(rows: Rows | Array, mean: Array, count: int) -> tuple[Array, Array]:
+def axes_from_scatter_matrix(rows: Rows | Array, mean: Array, count: int) -> tuple[Array, Array]:
     """From the `(D, D)` scatter matrix."""
-    return leading(products(centred(rows, mean), len(mean)), count)
+    return leading_eigenpairs(accumulate_scatter_matrix(centred_blocks(rows, mean), len(mean)), count)
 
 
-def by_rows(rows: Rows | Array, mean: Array, count: int) -> tuple[Array, Array]:
+def axes_from_gram_matrix(rows: Rows | Array, mean: Array, count: int) -> tuple[Array, Array]:
     """From the `(N, N)` Gram matrix, which has the scatter matrix's eigenvalues."""
-    matrix, width = np.asarray(rows), BLOCK // len(rows)
+    matrix, width = np.asarray(rows), LARGE_BLOCK_VALUES // len(rows)
     bands = [slice(left, left + width) for left in range(0, len(mean), width)]
-    values, weights = leading(products(((matrix[:, band] - mean[band]).T for band in bands), len(rows)), count)
+    values, weights = leading_eigenpairs(
+        accumulate_scatter_matrix(((matrix[:, band] - mean[band]).T for band in bands), len(rows)), count
+    )
     weights = (weights / np.sqrt(values)).astype(mean.dtype)
     return values, np.concatenate([(matrix[:, band] - mean[band]).T @ weights for band in bands])
 
 
-def by_iteration(rows: Rows | Array, mean: Array, count: int) -> tuple[Array, Array]:
+def axes_by_subspace_iteration(rows: Rows | Array, mean: Array, count: int) -> tuple[Array, Array]:
     """By subspace iteration from a fixed start, with spare directions so that the last wanted ones converge too."""
     from scipy.linalg import qr
 
@@ -108,11 +110,13 @@ def by_iteration(rows: Rows | Array, mean: Array, count: int) -> tuple[Array, Ar
         return np.asarray(qr(columns.astype(mean.dtype), mode="economic", overwrite_a=True, check_finite=False)[0])
 
     image = np.random.default_rng(0).standard_normal((len(mean), min(count + max(count // 2, 32), *rows.shape)))
-    for _ in range(PASSES - 1):
+    for _ in range(ITERATIONS - 1):
         basis = orthonormal(image)
-        image = sum(((block @ basis).T @ block for block in centred(rows, mean)), np.zeros(basis.T.shape)).T
+        image = sum(((block @ basis).T @ block for block in centred_blocks(rows, mean)), np.zeros(basis.T.shape)).T
     basis = orthonormal(image)
-    values, vectors = leading(products((block @ basis for block in centred(rows, mean)), basis.shape[1]), count)
+    values, vectors = leading_eigenpairs(
+        accumulate_scatter_matrix((block @ basis for block in centred_blocks(rows, mean)), basis.shape[1]), count
+    )
     return values, basis @ vectors
 
 

@@ -11,7 +11,7 @@ import benchbox
 from benchbox_plugins.classifiers.elastic import Elastic
 from benchbox_plugins.descriptors.height_functions import height_functions
 from benchbox_plugins.descriptors.shape_context import hole_polygons, inner_paths, shape_context
-from benchbox_plugins.geometry.contours import landmarks, outline
+from benchbox_plugins.geometry.contours import outline, sample_points_and_normals
 from benchbox_plugins.geometry.point_features import unpack
 
 DESCRIPTORS = {"heights": height_functions, "context": shape_context, "inner": partial(shape_context, inner=True)}
@@ -40,7 +40,7 @@ def test_a_disc_has_the_heights_of_a_circle():
 
 
 def test_height_functions_agree_with_a_literal_version():
-    points, normals = landmarks(outline(filled(STAR)), 30, "farthest")
+    points, normals = sample_points_and_normals(outline(filled(STAR)), 30, "farthest")
     means = np.zeros((30, 6))
     for i, group in np.ndindex(30, 6):
         others = [points[(i + step) % 30] - points[i] for step in range(5 * group, 5 * group + 6)]
@@ -51,7 +51,7 @@ def test_height_functions_agree_with_a_literal_version():
 
 
 def test_shape_context_agrees_with_a_literal_version():
-    points, normals = landmarks(outline(filled(STAR)), 30, "farthest")
+    points, normals = sample_points_and_normals(outline(filled(STAR)), 30, "farthest")
     mean, counts = np.abs(points - points[:, None]).mean(), np.zeros((30, 6, 3))
     for i, j in np.argwhere(~np.eye(30, dtype=bool)):
         chord = points[j] - points[i]
@@ -89,7 +89,7 @@ def test_inner_distances_agree_with_shortest_paths_between_corners_in_sight(seed
 
 def test_paths_in_a_ring_follow_tangents_and_an_arc_of_its_hole():
     ring = (RADIUS <= 200.5) & (RADIUS >= 119.5)
-    points, _ = landmarks(outline(ring), 100, "farthest")
+    points, _ = sample_points_and_normals(outline(ring), 100, "farthest")
     angles = np.abs(np.angle((points - points.mean()) / (points - points.mean())[:, None]))
     arcs = angles - 2 * np.arccos(120 / 200)
     expected = np.where(arcs > 0, 2 * 160 + 120 * arcs, 400 * np.sin(angles / 2))

@@ -6,7 +6,7 @@ from sklearn.decomposition import PCA
 
 import benchbox
 from benchbox_plugins.descriptors import haar_pca as module
-from benchbox_plugins.descriptors.haar_pca import contour_image, haar, own_components, pictures
+from benchbox_plugins.descriptors.haar_pca import contour_image, draw_steps, haar_subimage, project_on_image_axes
 
 DIAMOND = np.abs(np.indices((64, 64)) - 31.5).sum(axis=0) <= 32
 OUTLINE = DIAMOND & ~ndimage.binary_erosion(DIAMOND)
@@ -19,7 +19,9 @@ def haar_pca(mask, **params):
 def test_subimages_match_pywavelets():
     image = np.random.default_rng(0).normal(size=(16, 16))
     approximation, details = pywt.dwt2(image, "haar")
-    np.testing.assert_allclose([haar(image, name) for name in ("cA", "cH", "cV", "cD")], [approximation, *details])
+    np.testing.assert_allclose(
+        [haar_subimage(image, name) for name in ("cA", "cH", "cV", "cD")], [approximation, *details]
+    )
 
 
 def test_features_are_the_horizontal_detail_of_the_outline():
@@ -36,7 +38,9 @@ def test_a_box_of_any_size_becomes_the_same_thin_square(shape):
 
 def test_an_images_own_components_match_scikit_learn():
     image = np.random.default_rng(0).normal(size=(32, 32))
-    np.testing.assert_allclose(own_components(image, 5), PCA(5, svd_solver="full").fit_transform(image), atol=1e-5)
+    np.testing.assert_allclose(
+        project_on_image_axes(image, 5), PCA(5, svd_solver="full").fit_transform(image), atol=1e-5
+    )
 
 
 @pytest.mark.parametrize(
@@ -52,7 +56,7 @@ def test_degenerate_shapes_give_finite_features(mask, params, length):
 @pytest.mark.parametrize("components", [None, 5])
 def test_the_last_picture_shows_the_features(components):
     params = {"size": 32, "signed": False, "image_components": components}
-    panel = pictures(benchbox.crop(DIAMOND[None]), **params)[-1].panels["step 0"]
+    panel = draw_steps(benchbox.crop(DIAMOND[None]), **params)[-1].panels["step 0"]
     np.testing.assert_array_equal((panel.T if components else panel).ravel(), haar_pca(DIAMOND, **params))
 
 
@@ -61,7 +65,7 @@ def test_the_papers_count_of_valid_vectors_on_weizmann(real_data):
     sizes = np.array([16, 32, 64, 128, 256])
 
     def valid_vectors(masks):
-        details = [haar(contour_image(benchbox.crop(masks[len(masks) // 2]), size), "cH") for size in sizes]
+        details = [haar_subimage(contour_image(benchbox.crop(masks[len(masks) // 2]), size), "cH") for size in sizes]
         return np.array([np.sum(np.linalg.eigvalsh(np.cov(detail.T)) > 1e-4) for detail in details])
 
     counts, clips = benchbox.features(

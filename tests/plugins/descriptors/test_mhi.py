@@ -3,7 +3,15 @@ import pytest
 
 import benchbox
 from benchbox_plugins.descriptors.hu import hu
-from benchbox_plugins.descriptors.mhi import UNIFORM, histories, history, mhi_hu, mhi_lbp, patterns, square
+from benchbox_plugins.descriptors.mhi import (
+    UNIFORM_PATTERNS,
+    local_binary_patterns,
+    mhi_hu,
+    mhi_lbp,
+    motion_history_image,
+    motion_history_images,
+    resize_for_texture,
+)
 
 
 def gliding(length=6, speed=3):
@@ -15,12 +23,12 @@ def test_history_follows_the_recurrence(tau):
     traces, expected = np.random.default_rng(0).random((tau, 12, 9)) < 0.2, 0
     for trace in traces:
         expected = np.where(trace, tau, np.maximum(expected - 1, 0))
-    np.testing.assert_allclose(history(traces, "silhouette") * tau, expected, rtol=1e-6)
+    np.testing.assert_allclose(motion_history_image(traces, "silhouette") * tau, expected, rtol=1e-6)
 
 
 def test_differences_trace_only_what_changed():
     bar = benchbox.crop(np.array([[[1, 1, 1, 1, 0, 0]], [[0, 1, 1, 1, 1, 0]], [[0, 0, 1, 1, 1, 1]]], bool))
-    (image,) = histories(bar, "difference", None, False)
+    (image,) = motion_history_images(bar, "difference", None, False)
     assert image.tolist() == [[0.5, 1, 0, 0, 0.5, 1]]
     assert not mhi_hu(gliding(speed=0), source="difference").any()
 
@@ -45,23 +53,23 @@ def test_a_long_window_averages_its_templates():
 
 def test_patterns_equal_the_literal_comparison_with_eight_neighbours():
     image = np.random.default_rng(0).integers(0, 4, (48, 48))
-    found, angles = patterns(image / 3), np.arange(8) * np.pi / 4
+    found, angles = local_binary_patterns(image / 3), np.arange(8) * np.pi / 4
     for y, x in np.ndindex(46, 46):
         ring = image[y + 1 - np.sin(angles).round().astype(int), x + 1 + np.cos(angles).round().astype(int)]
         bits = ring > image[y + 1, x + 1]
         uniform = np.count_nonzero(bits != np.roll(bits, 1)) <= 2
-        assert found[y + 1, x + 1] == (UNIFORM.index(bits @ 2 ** np.arange(8)) if uniform else 58)
+        assert found[y + 1, x + 1] == (UNIFORM_PATTERNS.index(bits @ 2 ** np.arange(8)) if uniform else 58)
 
 
 def test_a_pattern_points_the_way_that_the_person_went():
     rightward = np.tile(np.linspace(0, 1, 48), (48, 1))
-    assert UNIFORM[patterns(rightward)[9, 9]] == 0b10000011
-    assert UNIFORM[patterns(rightward[:, ::-1])[9, 9]] == 0b00111000
+    assert UNIFORM_PATTERNS[local_binary_patterns(rightward)[9, 9]] == 0b10000011
+    assert UNIFORM_PATTERNS[local_binary_patterns(rightward[:, ::-1])[9, 9]] == 0b00111000
 
 
 @pytest.mark.parametrize("age", range(13))
 def test_a_flat_history_has_no_texture(age):
-    assert not patterns(square(np.full((77, 61), age / 12, np.float32)))[3:-3, 3:-3].any()
+    assert not local_binary_patterns(resize_for_texture(np.full((77, 61), age / 12, np.float32)))[3:-3, 3:-3].any()
 
 
 def test_each_cell_holds_its_share_of_the_pixels():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import benchbox
-from benchbox_plugins.descriptors.polar_histogram import pictures, polar_histogram
+from benchbox_plugins.descriptors.polar_histogram import draw_steps, polar_histogram
 
 
 def grids(masks, rings=3, sectors=8):
@@ -27,7 +27,7 @@ def test_one_circle_is_the_first_of_the_three():
     masks = np.random.default_rng(0).random((3, 40, 25)) < 0.4
     (frames,) = polar_histogram(benchbox.crop(masks), [(0, 3)], circles=1)
     np.testing.assert_array_equal(frames, grids(masks)[:, 0].reshape(3, 24))
-    rows = pictures(benchbox.crop(masks), rings=3, sectors=8, circles=1)
+    rows = draw_steps(benchbox.crop(masks), rings=3, sectors=8, circles=1)
     assert [list(row.panels) for row in rows] == [["whole body"]] * 2
 
 

@@ -54,6 +54,18 @@ def test_weights_from_a_folder_give_the_same_features(timm):
 
 
 @pytest.mark.slow
+def test_a_file_of_weights_that_is_overwritten_is_read_again(timm, tmp_path):
+    import torch
+
+    masks, features = [rectangle(30, 12)], []
+    for seed in (0, 1):
+        torch.manual_seed(seed)
+        torch.save(timm.create_model(MODEL).state_dict(), tmp_path / "weights.pth")
+        features.append(pretrained(masks, weights=tmp_path / "weights.pth", size=32))
+    assert not np.allclose(*features)
+
+
+@pytest.mark.slow
 def test_an_unknown_model_and_a_folder_without_weights_are_refused(timm, tmp_path):
     with pytest.raises(benchbox.InputError, match="no model named 'resnet-18'"):
         pretrained([rectangle(9, 9)], model="resnet-18")

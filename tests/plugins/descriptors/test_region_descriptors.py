@@ -87,8 +87,8 @@ def test_a_window_owes_nothing_to_the_rest_of_its_clip(name):
         np.testing.assert_allclose(found, features(descriptor, benchbox.crop(masks[start:stop])), atol=1e-5)
 
 
-@pytest.mark.parametrize("shape", ["pixel", "ring"])
-@pytest.mark.parametrize("name", ["chamfer-rtransform", "haar-pca", "mhi-hu", "mhi-lbp", "poisson", "polar-histogram"])
+@pytest.mark.parametrize("shape", ["pixel", "row", "ring"])
+@pytest.mark.parametrize("name", DESCRIPTORS)
 def test_pictures_are_curves_and_images(name, shape):
     descriptor = DESCRIPTORS[name]
     defaults = {key: parameter.default for key, parameter in parameters_of(descriptor.function).items()}

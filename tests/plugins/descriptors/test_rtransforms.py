@@ -10,10 +10,16 @@ import benchbox
 from benchbox import crop
 from benchbox.plugin_checks.shapes import figure
 from benchbox_plugins.descriptors import rtransform as module
-from benchbox_plugins.descriptors.edt_rtransform import DISTANCES, edt_rtransform, gradient, segment, space_time_shapes
-from benchbox_plugins.geometry.runs import runs_of
-from benchbox_plugins.kernels.chamfer import chamfer
-from benchbox_plugins.kernels.radon import energies, frame_energies
+from benchbox_plugins.descriptors.edt_rtransform import (
+    TRANSLATION_BINS,
+    edt_rtransform,
+    segment_into_levels,
+    space_time_gradient,
+    space_time_shapes,
+)
+from benchbox_plugins.geometry.run_lengths import encode_run_lengths
+from benchbox_plugins.kernels.chamfer import chamfer_distance_transform
+from benchbox_plugins.kernels.radon import frame_r_transforms, level_set_energies
 
 WALK = crop(figure("walk"))
 volumes = arrays(bool, array_shapes(min_dims=3, max_dims=3, max_side=12), fill=st.just(True)).filter(np.any)
@@ -53,15 +59,15 @@ def test_levels_follow_the_equations(frames):
     phi = u + 0.7 * sum(np.gradient(np.gradient(u, axis=axis), axis=axis) for axis in range(3))
     value, levels = np.log1p(phi[phi > 1e-4]), np.zeros(u.shape)
     levels[phi > 1e-4] = np.minimum((value - value.min()) // (value.std() / 4) + 1, 8)
-    found = gradient(u, 0.7, squared=False, traces=True)
+    found = space_time_gradient(u, 0.7, squared=False, traces=True)
     assert np.allclose(found[0], phi, atol=1e-5)
-    assert (segment(*found, 8, 0.25) != levels).mean() < 1e-4
+    assert (segment_into_levels(*found, 8, 0.25) != levels).mean() < 1e-4
 
 
 def test_the_radon_energies_of_nested_shapes_are_near_scikit_images():
     mask = np.pad(WALK[0], [(0, 101 - side) for side in WALK[0].shape])
     levels = np.ceil(ndimage.distance_transform_edt(mask) * 2.5).clip(0, 11).astype(np.uint8)
-    by_angle, by_distance = energies(levels[None], 11, 60, (50, 50))
+    by_angle, by_distance = level_set_energies(levels[None], 11, 60, (50, 50))
     for level in range(11):
         squares = radon((levels > level).astype(float), -np.arange(60) * 3.0, circle=False) ** 2
         assert apart(by_angle[0, level], squares.sum(axis=0)) < 0.02
@@ -76,7 +82,7 @@ def test_the_radon_energies_of_nested_shapes_are_near_scikit_images():
 def test_a_discs_closed_form():
     """T(s) = 2 sqrt(r^2 - s^2) at every angle, whose square integrates to 16 r^3 / 3."""
     disc = np.hypot(*np.mgrid[-64:65, -64:65]) < 60
-    by_angle, by_distance = energies(disc[None].astype(np.uint8), 1, 180, (64, 64))
+    by_angle, by_distance = level_set_energies(disc[None].astype(np.uint8), 1, 180, (64, 64))
     s = np.arange(by_distance.shape[1]) - by_distance.shape[1] // 2
     assert np.allclose(by_angle, 16 * 60**3 / 3, rtol=0.01)
     assert apart(by_distance[0] / 180, 4 * np.maximum(60**2 - s**2, 0)) < 0.01
@@ -91,8 +97,8 @@ def test_position_and_canvas_do_not_matter(pads):
 
 
 def test_frames_laid_over_one_another_keep_their_own_transforms():
-    alone = energies(WALK[:11].view(np.uint8), 1, 30)[0][:, 0]
-    assert np.allclose(frame_energies(runs_of(WALK[:11]), 30), alone, rtol=1e-4)
+    alone = level_set_energies(WALK[:11].view(np.uint8), 1, 30)[0][:, 0]
+    assert np.allclose(frame_r_transforms(encode_run_lengths(WALK[:11]), 30), alone, rtol=1e-4)
 
 
 def test_rtransform_is_nearly_invariant_to_scale():
@@ -109,9 +115,9 @@ def test_r_translation_cuts_off_no_fast_shape():
     masks = np.zeros((12, 20, 2000), bool)
     for step, mask in enumerate(masks):
         mask[5:15, 170 * step :][:, :10] = True
-    translation = whole(masks, traces=False)[:, -DISTANCES:]
+    translation = whole(masks, traces=False)[:, -TRANSLATION_BINS:]
     assert np.allclose(translation.sum(axis=1), 100)
-    assert (np.diff(translation @ np.arange(DISTANCES)) > 0).all()
+    assert (np.diff(translation @ np.arange(TRANSLATION_BINS)) > 0).all()
 
 
 @pytest.mark.parametrize("params", [{"squared": True}, {"traces": False}, {"each": True}, {"dilate": 0}, {"k": 0.0}])
@@ -124,7 +130,7 @@ def test_the_chamfer_distance_is_the_cheapest_path_to_the_background(mask):
     mask = np.pad(mask, 1)
     offsets = np.abs(np.indices(mask.shape)[..., None] - np.argwhere(~mask).T[:, None, None])
     expected, found = (3 * offsets.max(axis=0) + offsets.min(axis=0)).min(axis=2), np.zeros(mask.shape, np.int32)
-    assert chamfer(*runs_of(mask[None])[:3], found) == expected.max()
+    assert chamfer_distance_transform(*encode_run_lengths(mask[None])[:3], found) == expected.max()
     assert np.array_equal(found, expected)
     [levels] = module.chamfer_levels(mask[None], 5)
     assert np.array_equal(levels[benchbox.box(levels)], np.ceil(5 * expected / expected.max())[benchbox.box(mask)])

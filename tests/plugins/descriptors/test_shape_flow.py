@@ -5,7 +5,7 @@ from scipy.sparse.linalg import spsolve
 
 import benchbox
 from benchbox_plugins.descriptors.hu import hu
-from benchbox_plugins.descriptors.shape_flow import BLOCK, clg_flow, shape_flow
+from benchbox_plugins.descriptors.shape_flow import FRAMES_PER_BATCH, clg_flow, shape_flow
 from benchbox_plugins.descriptors.zernike import zernike
 
 
@@ -47,7 +47,7 @@ def test_flow_equals_a_direct_solve(smoothness):
 
 
 def test_a_gliding_rectangle_has_its_closed_forms_and_no_flow_about_its_centroid():
-    masks = np.zeros((BLOCK + 3, 84, 300), bool)
+    masks = np.zeros((FRAMES_PER_BATCH + 3, 84, 300), bool)
     for t, mask in enumerate(masks):
         mask[2:82, 2 + 3 * t : 30 + 3 * t] = True
     cell = 1.4 * 80 / 32

@@ -10,7 +10,7 @@ from hypothesis.extra.numpy import arrays
 
 import benchbox
 from benchbox_plugins.descriptors import zernike as module
-from benchbox_plugins.geometry.moments import EXPANDED
+from benchbox_plugins.geometry.moments import MAX_EXPANDED_DEGREE
 
 masks = arrays(bool, st.tuples(st.integers(1, 20), st.integers(1, 20))).filter(np.any)
 
@@ -42,14 +42,14 @@ def radial(n, turns, rho):
     )
 
 
-@pytest.mark.parametrize("degree", [2, 12, EXPANDED + 1])
+@pytest.mark.parametrize("degree", [2, 12, MAX_EXPANDED_DEGREE + 1])
 @given(masks)
 def test_equals_mahotas(degree, mask):
     expected = mahotas.features.zernike_moments(mask, offsets(mask)[1], degree)[2:]
     np.testing.assert_allclose(zernike(mask, degree=degree), expected, atol=1e-6)
 
 
-@pytest.mark.parametrize("degree", [EXPANDED, EXPANDED + 1, 40, 64])
+@pytest.mark.parametrize("degree", [MAX_EXPANDED_DEGREE, MAX_EXPANDED_DEGREE + 1, 40, 64])
 def test_keeps_its_digits_at_high_degrees(degree):
     mask = np.zeros((30, 30), bool)
     mask[[0, 3, 14, 20, 29, 29], [4, 25, 13, 0, 7, 28]] = True

@@ -5,7 +5,7 @@ from sklearn.mixture import GaussianMixture
 
 from benchbox.extraction.rows import write_rows
 from benchbox_plugins.transforms import codebook
-from benchbox_plugins.transforms.codebook import Codebook, sample
+from benchbox_plugins.transforms.codebook import Codebook, sample_vectors
 
 ENCODINGS = ["bow", "vlad", "fisher"]
 SETS = [np.random.default_rng(size).normal(5, [1, 2, 3], (size, 3)).astype(np.float32) for size in (1, 40, 300, 75)]
@@ -19,8 +19,10 @@ def fitted(sets, seed=0, **params):
 
 def test_fisher_vectors_equal_scikit_images():
     steps = np.concatenate(SETS, dtype=float)
-    floor = codebook.FLOOR * steps.var(axis=0).mean()
-    mixture = GaussianMixture(5, covariance_type="diag", reg_covar=floor, max_iter=codebook.ROUNDS, random_state=0)
+    floor = codebook.VARIANCE_FLOOR * steps.var(axis=0).mean()
+    mixture = GaussianMixture(
+        5, covariance_type="diag", reg_covar=floor, max_iter=codebook.MAX_ITERATIONS, random_state=0
+    )
     mixture.fit(steps)
     expected = [fisher_vector(each.astype(float), mixture, improved=True) for each in SETS]
     np.testing.assert_allclose(fitted(SETS, encoding="fisher", words=5).transform(SETS), expected, atol=1e-6)
@@ -55,10 +57,10 @@ def test_constant_steps_give_one_word(encoding, size):
 def test_the_sample_is_seeded_even_and_the_same_from_disk(tmp_path):
     sets = np.array_split(np.arange(20_000, dtype=np.float32)[:, None], 5000)
     rows = write_rows(tmp_path, sets)
-    drawn = sample(rows, 500, 0)
+    drawn = sample_vectors(rows, 500, 0)
     assert len(np.unique(drawn)) == 500
     assert np.histogram(drawn, 4, (0, 20_000))[0].min() > 95
-    assert np.array_equal(drawn, sample(sets, 500, 0))
-    assert not np.array_equal(drawn, sample(rows, 500, 1))
-    assert np.array_equal(sample(rows[np.array([1, 7])], 500, 0), np.concatenate([sets[1], sets[7]]))
-    assert np.array_equal(sample(rows, 2, 0), sample(sets, 2, 0))
+    assert np.array_equal(drawn, sample_vectors(sets, 500, 0))
+    assert not np.array_equal(drawn, sample_vectors(rows, 500, 1))
+    assert np.array_equal(sample_vectors(rows[np.array([1, 7])], 500, 0), np.concatenate([sets[1], sets[7]]))
+    assert np.array_equal(sample_vectors(rows, 2, 0), sample_vectors(sets, 2, 0))

@@ -20,7 +20,7 @@ def cloud(count, width, decay=0.85):
 @pytest.mark.parametrize("count", [3, 20])
 @pytest.mark.parametrize("exact", [4096, 10], ids=["exact", "iterated"])
 def test_matches_scikit_learn(shape, count, exact, tmp_path, monkeypatch):
-    monkeypatch.setattr(pca, "EXACT", exact)
+    monkeypatch.setattr(pca, "MAX_EXACT_SIZE", exact)
     rows = cloud(*shape)
     reference = decomposition.PCA(count, svd_solver="full").fit(rows.astype(float))
     for source in (rows, write_rows(tmp_path, rows)):
@@ -60,9 +60,9 @@ def test_rows_that_never_vary_map_to_zero(shape):
 
 
 def test_iteration_is_repeatable_and_holds_a_block_at_a_time(tmp_path, monkeypatch):
-    monkeypatch.setattr(pca, "EXACT", 10)
-    monkeypatch.setattr(pca, "HELD", 0)
-    monkeypatch.setattr(pca, "blocks", partial(pca.blocks, values=2**16))
+    monkeypatch.setattr(pca, "MAX_EXACT_SIZE", 10)
+    monkeypatch.setattr(pca, "MAX_VALUES_IN_MEMORY", 0)
+    monkeypatch.setattr(pca, "row_blocks", partial(pca.blocks, values=2**16))
     rows = write_rows(tmp_path, cloud(10_000, 200))
     first = principal_axes(rows, 5)
     tracemalloc.start()

@@ -4,7 +4,7 @@ from scipy.spatial.distance import cdist
 from sklearn.decomposition import KernelPCA
 
 from benchbox.extraction.rows import write_rows
-from benchbox_plugins.transforms.whiten import HEIGHT, Whiten
+from benchbox_plugins.transforms.whiten import MAX_BLOCK_ROWS, Whiten
 
 
 def people(count, takes=10, seed=0):
@@ -73,7 +73,7 @@ def test_parts_are_whitened_apart_and_weigh_the_same():
 def test_rows_on_disk_give_what_an_array_gives(tmp_path):
     rows, labels = people(300)
     stored = write_rows(tmp_path, rows)
-    assert len(stored) > HEIGHT
+    assert len(stored) > MAX_BLOCK_ROWS
     a, b = (Whiten(parts=2, curvature=0.3, landmarks=50, components=4).fit(x, labels) for x in (rows, stored))
     np.testing.assert_allclose(abs(a.transform(rows)), abs(b.transform(rows)), atol=1e-3)
 

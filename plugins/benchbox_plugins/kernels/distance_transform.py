@@ -7,11 +7,11 @@ import numpy as np
 from benchbox import Array, Masks
 from benchbox_plugins.kernels.compiler import compiled
 
-ROUNDING = np.float32(1e-4)
+MIN_POSITIVE = np.float32(1e-4)
 """The gradient counts as positive above this."""
 
 
-def squared_in_frames(masks: Masks, boxes: Array) -> Array:
+def squared_distances_within_frames(masks: Masks, boxes: Array) -> Array:
     """Each pixel's squared distance to its own frame's background. A frame's box must have background around it."""
     squares = np.zeros(masks.shape, np.float32)
     down, across = np.empty((2, masks[0].size), np.float32)
@@ -51,7 +51,7 @@ def square_columns(image: Array, width: int) -> None:
             row[x] *= row[x]
 
 
-def through_time(squares: Array, step: float) -> Array:
+def extend_distances_through_time(squares: Array, step: float) -> Array:
     """The 3-D distances, where frames are `step` pixels apart. Nothing lies beyond the first and last frame."""
     best = squares.copy()
     if best.max() > step**2:
@@ -80,7 +80,7 @@ def lower(best: Array, squares: Array, cost: np.float32) -> np.int32:
     return above
 
 
-def gradient(distances: Array, weight: float) -> tuple[Array, Array]:
+def add_weighted_laplacian(distances: Array, weight: float) -> tuple[Array, Array]:
     """Eq. 4-5, U + K (Uxx + Uyy + Utt), and its positive values. U needs a border of three zeros in space."""
     frames, _, width = distances.shape
     phi, positive = add_derivatives(distances.reshape(frames, -1), width, second_derivative(frames), np.float32(weight))
@@ -113,12 +113,12 @@ def add_derivatives(u: Array, width: int, in_time: Array, weight: np.float32) ->
                 out[at] += factor * source[at]
         for at in range(size):
             positive[count] = out[at]
-            count += out[at] > ROUNDING
+            count += out[at] > MIN_POSITIVE
     return phi, positive[:count]
 
 
 @compiled
-def count_reached(values: Array, thresholds: Array) -> Array:
+def count_thresholds_reached(values: Array, thresholds: Array) -> Array:
     """How many of the thresholds each value of a flat array reaches."""
     levels = np.zeros(len(values), np.uint8)
     for start in range(0, len(values), 4096):

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
-from benchbox_plugins.geometry.runs import runs_of
+from benchbox_plugins.geometry.run_lengths import encode_run_lengths
 
 clips = arrays(bool, array_shapes(min_dims=3, max_dims=3, max_side=11), fill=st.just(True))
 
@@ -11,8 +11,8 @@ clips = arrays(bool, array_shapes(min_dims=3, max_dims=3, max_side=11), fill=st.
 @given(clips.filter(lambda masks: masks.any(axis=(1, 2)).all()))
 def test_runs_cover_each_pixel_once_and_know_the_centroid(masks):
     masks = np.pad(masks, [(0, 0), (1, 1), (1, 1)])
-    runs, painted = runs_of(masks), np.zeros(masks.shape, int)
-    frames = runs.each(np.arange(len(masks)))
+    runs, painted = encode_run_lengths(masks), np.zeros(masks.shape, int)
+    frames = runs.repeat_per_run(np.arange(len(masks)))
     for t, y, left, right in zip(frames, *runs[:3], strict=True):
         painted[t, y, left:right] += 1
     assert np.array_equal(painted, masks)
@@ -23,7 +23,7 @@ def test_runs_cover_each_pixel_once_and_know_the_centroid(masks):
 @given(clips.filter(lambda masks: masks[:, 0].any(axis=1).all()), st.integers(1, 11))
 def test_selecting_runs_is_blanking_their_rows(masks, last):
     masks = np.pad(masks, [(0, 0), (1, 1), (1, 1)])
-    runs = runs_of(masks)
+    runs = encode_run_lengths(masks)
     masks[:, last + 1 :] = False
-    for found, expected in zip(runs.select(runs.y <= last), runs_of(masks), strict=True):
+    for found, expected in zip(runs.select(runs.y <= last), encode_run_lengths(masks), strict=True):
         assert np.array_equal(found, expected)

@@ -8,40 +8,40 @@ from numba import types
 from numba.extending import intrinsic, models, register_model
 
 LANES = 8
-VECTOR = ir.VectorType(ir.FloatType(), LANES)
+LLVM_VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
-class Lanes(types.Type):
+class Float32Vector(types.Type):
     def __init__(self) -> None:
         super().__init__(name="Lanes")
 
 
-@register_model(Lanes)
-class LanesModel(models.PrimitiveModel):
+@register_model(Float32Vector)
+class Float32VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, VECTOR)  # type: ignore[no-untyped-call]
+        super().__init__(manager, kind, LLVM_VECTOR)  # type: ignore[no-untyped-call]
 
 
-def instruction(define: Callable[..., Any]) -> Callable[..., Any]:
+def typed_intrinsic(define: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], intrinsic(define))
 
 
 def row_address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     table = context.make_array(signature.args[0])(context, builder, arguments[0])
-    return builder.gep(builder.bitcast(table.data, VECTOR.as_pointer()), [arguments[1]])
+    return builder.gep(builder.bitcast(table.data, LLVM_VECTOR.as_pointer()), [arguments[1]])
 
 
-@instruction
+@typed_intrinsic
 def load(_: Any, table: Any, row: Any) -> Any:
     """A row of a C-ordered float32 table of shape `(N, LANES)`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.load(row_address(context, builder, signature, arguments), align=4)
 
-    return Lanes()(table, types.intp), generate
+    return Float32Vector()(table, types.intp), generate
 
 
-@instruction
+@typed_intrinsic
 def store(_: Any, table: Any, row: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], row_address(context, builder, signature, arguments), align=4)
@@ -49,22 +49,22 @@ def store(_: Any, table: Any, row: Any, value: Any) -> Any:
     return types.none(table, types.intp, value), generate
 
 
-@instruction
-def spread(_: Any, number: Any) -> Any:
+@typed_intrinsic
+def broadcast(_: Any, number: Any) -> Any:
     """One number in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        first = builder.insert_element(VECTOR(None), arguments[0], ir.IntType(32)(0))
+        first = builder.insert_element(LLVM_VECTOR(None), arguments[0], ir.IntType(32)(0))
         return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
 
-    return Lanes()(types.float32), generate
+    return Float32Vector()(types.float32), generate
 
 
-@instruction
+@typed_intrinsic
 def multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     """a * b + c in each lane."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return builder.fadd(builder.fmul(*arguments[:2], flags=["contract"]), arguments[2], flags=["contract"])
 
-    return Lanes()(a, b, c), generate
+    return Float32Vector()(a, b, c), generate

@@ -4,23 +4,23 @@ import numpy as np
 
 from benchbox import Array
 from benchbox_plugins.kernels.compiler import compiled
-from benchbox_plugins.kernels.lanes import LANES, load, multiply_add, spread, store
+from benchbox_plugins.kernels.simd_float32 import LANES, broadcast, load, multiply_add, store
 
 RELAXATION = 1.85
 
 
-def relax(tensor: Array, smoothness: float, sweeps: int) -> Array:
+def solve_flow_by_over_relaxation(tensor: Array, smoothness: float, sweeps: int) -> Array:
     """Minimise the sum of (u, v, 1) J (u, v, 1)' + smoothness (|grad u|^2 + |grad v|^2) by over-relaxation.
 
     `tensor` is J's xx, xy, yy, xt and yt as `(5, T, H, W)`, and the flow is `(2, T, H, W)`.
     """
     flow = np.empty((2, *tensor.shape[1:]), np.float32)
-    relax_in_lanes(tensor, np.float32(smoothness), sweeps, flow)
+    solve_flow_in_simd_batches(tensor, np.float32(smoothness), sweeps, flow)
     return flow
 
 
 @compiled
-def relax_in_lanes(tensor: Array, alpha: np.float32, sweeps: int, out: Array) -> None:
+def solve_flow_in_simd_batches(tensor: Array, alpha: np.float32, sweeps: int, out: Array) -> None:
     """Frames are independent, so eight are solved at once."""
     _, length, height, width = tensor.shape
     factors = np.zeros((height, width, 2, 3, LANES), np.float32)
@@ -37,7 +37,7 @@ def relax_in_lanes(tensor: Array, alpha: np.float32, sweeps: int, out: Array) ->
                         factors[y, x, axis, 2, lane] = -gain * tensor[3 + axis, first + lane, y, x]
         flow = np.zeros((height + 2, width + 2, 2, LANES), np.float32)
         for _ in range(sweeps):
-            sweep(factors.reshape(-1, LANES), flow.reshape(-1, LANES), height, width)
+            over_relaxation_sweep(factors.reshape(-1, LANES), flow.reshape(-1, LANES), height, width)
         for axis in range(2):
             for lane in range(lanes):
                 for y in range(height):
@@ -46,9 +46,9 @@ def relax_in_lanes(tensor: Array, alpha: np.float32, sweeps: int, out: Array) ->
 
 
 @compiled
-def sweep(factors: Array, flow: Array, height: int, width: int) -> None:
+def over_relaxation_sweep(factors: Array, flow: Array, height: int, width: int) -> None:
     """Each cell's u and then its v have three factors: of the four neighbours, of the other component, and of 1."""
-    row, one, keep = 2 * (width + 2), spread(1), spread(1 - RELAXATION)
+    row, one, keep = 2 * (width + 2), broadcast(1), broadcast(1 - RELAXATION)
     for y in range(height):
         for x in range(width):
             for axis in range(2):

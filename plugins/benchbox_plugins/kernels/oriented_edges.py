@@ -5,12 +5,12 @@ import numpy as np
 from benchbox import Array
 from benchbox_plugins.kernels.compiler import compiled
 
-FAINT = np.float32(0.02)
+MIN_GRADIENT = np.float32(0.02)
 """A difference between neighbouring cells below which there is no edge."""
 
 
 @compiled
-def orient(frames: Array, weights: Array, directions: int, strips: int) -> tuple[Array, Array, Array]:
+def oriented_edge_energy(frames: Array, weights: Array, directions: int, strips: int) -> tuple[Array, Array, Array]:
     """Split the gradient's length between the two nearest of some directions, which start at +x and turn toward +y.
 
     Returns its mean `(H, W, directions)`; its mean times the pixel's gain and loss over time `(H, W, 2, directions)`;
@@ -27,12 +27,12 @@ def orient(frames: Array, weights: Array, directions: int, strips: int) -> tuple
             regions[y * width + x] = y * strips // height * 2 + (2 * x >= width)
     for t in range(length):
         before, after, sums, weight = flat[max(t - 1, 0)], flat[min(t + 1, length - 1)], trace[t], weights[t]
-        polar(flat[t], width, sizes[width:], turns[width:])
+        gradient_magnitude_and_direction(flat[t], width, sizes[width:], turns[width:])
         # Listing the outline without a branch, and unsigned indices, make this loop several times as fast.
         count = np.uint64(0)
         for pixel in range(size):
             found[count] = pixel
-            count += np.uint64(sizes[pixel] > FAINT)
+            count += np.uint64(sizes[pixel] > MIN_GRADIENT)
         for number in range(count):
             at = found[number]
             turn = turns[at] * np.float32(directions)
@@ -57,7 +57,7 @@ def orient(frames: Array, weights: Array, directions: int, strips: int) -> tuple
 
 
 @compiled
-def polar(frame: Array, width: int, sizes: Array, turns: Array) -> None:
+def gradient_magnitude_and_direction(frame: Array, width: int, sizes: Array, turns: Array) -> None:
     """The gradient of a flattened frame with a blank border, from its second row on, as lengths and shares of a turn.
 
     The turn is measured around the square |x| + |y| = 1: within 4.1 degrees of the angle, with no arctangent.
@@ -71,7 +71,7 @@ def polar(frame: Array, width: int, sizes: Array, turns: Array) -> None:
 
 
 @compiled
-def chords(frames: Array, weights: Array, bins: int, longest: float) -> Array:
+def chord_length_histograms(frames: Array, weights: Array, bins: int, longest: float) -> Array:
     """Each row's mean histogram `(H, 2, bins)` of the lengths of its runs, and of the gaps between them.
 
     A run ends where the row crosses a half. Bins are evenly spaced in the root of the length, from 1 to `longest`.

@@ -10,7 +10,7 @@ BORDER = 2
 """The blank rows above and below an aligned silhouette."""
 
 
-def bag(frames: Array, rng: Generator) -> Array:
+def add_random_bag(frames: Array, rng: Generator) -> Array:
     """An ellipse on one side of the trunk or the hips."""
     _, height, width = frames.shape
     y = int(rng.uniform(0.2, 0.65) * height)
@@ -23,7 +23,7 @@ def bag(frames: Array, rng: Generator) -> Array:
     return np.asarray(frames | cv2.ellipse(np.zeros((height, width), np.uint8), outline, 1, cv2.FILLED))
 
 
-def coat(frames: Array, rng: Generator) -> Array:
+def add_random_coat(frames: Array, rng: Generator) -> Array:
     """Thicken the body from the neck to about the thighs, and close its narrow gaps."""
     _, height, width = frames.shape
     covered = slice(int(rng.uniform(0.1, 0.18) * height), int(rng.uniform(0.5, 0.7) * height))
@@ -34,17 +34,17 @@ def coat(frames: Array, rng: Generator) -> Array:
     return dressed
 
 
-CHANCES = [(coat, 0.2), (bag, 0.3), (bag, 0.15)]
+AUGMENTATION_PROBABILITIES = [(add_random_coat, 0.2), (add_random_bag, 0.3), (add_random_bag, 0.15)]
 
 
-def disguised(frames: Array, rng: Generator) -> Array:
-    for disguise, chance in CHANCES:
+def add_random_coat_and_bags(frames: Array, rng: Generator) -> Array:
+    for disguise, chance in AUGMENTATION_PROBABILITIES:
         if rng.random() < chance:
             frames = disguise(frames, rng)
     return frames
 
 
-def other_build(height: int, rng: Generator) -> Array:
+def random_row_warp(height: int, rng: Generator) -> Array:
     """For half of the people, rows that stretch some of the body and squeeze the rest. That makes a new person."""
     rows = np.arange(height)
     if rng.random() < 0.5:
