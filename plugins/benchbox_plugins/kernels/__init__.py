@@ -1,1 +1,4 @@
-"""Compiled loops. Importing one loads numba, so callers import it inside the function that needs it."""
+"""Loops that numba compiles. Importing one loads numba, so callers import it inside the function that needs it.
+
+Many loops use unsigned indices, because numba then leaves out the check for negative ones.
+"""

@@ -1,4 +1,4 @@
-"""What each horizontal band of an aligned binary frame looks like."""
+"""The features of each horizontal band of an aligned binary frame, for the gait network."""
 
 import numpy as np
 
@@ -8,59 +8,63 @@ from benchbox_plugins.kernels.compiler import compiled
 COLUMNS = 4
 DIRECTIONS = 8
 GRID_WIDTH = 42
-"""The pixels over which the columns are spread. The outer ones take whatever lies beyond."""
+"""The number of pixels that the grid's columns cover. Pixels beyond them go to the outermost columns."""
 
 
 @compiled
-def pool_edge_votes(patterns: Array, votes: Array, centres: Array) -> Array:
-    """Sum the `votes` of each pixel's 3 x 3 pattern into `(T, H / 2, COLUMNS, DIRECTIONS)`, about each frame's centre.
+def pool_edge_votes(patterns: Array, votes_by_pattern: Array, centres: Array) -> Array:
+    """Sum the votes of each pixel's 3 x 3 pattern into a `(T, H / 2, COLUMNS, DIRECTIONS)` grid.
 
-    A pixel is shared between the two nearest cells each way.
+    The grid is centred on each frame's centre column. Each pixel is shared between its two nearest cells on each axis.
     """
-    length, height, width = patterns.shape
-    cells = np.zeros((length, height // 2, COLUMNS, DIRECTIONS), np.float32)
-    row, found = np.empty((COLUMNS + 1, DIRECTIONS), np.float32), np.empty(width, np.uint32)
-    for t in range(length):
+    frame_count, height, width = patterns.shape
+    cells = np.zeros((frame_count, height // 2, COLUMNS, DIRECTIONS), np.float32)
+    row_cells, edge_columns = np.empty((COLUMNS + 1, DIRECTIONS), np.float32), np.empty(width, np.uint32)
+    for frame in range(frame_count):
         for y in range(height):
-            count = np.uint32(0)
+            edge_count = np.uint32(0)
             for x in range(width):
-                found[count] = x
-                count += np.uint32((patterns[t, y, x] + 1) & 510 > 0)  # Neither all background nor all body.
-            row[:] = 0
-            for x in found[:count]:
-                place = np.float32(
-                    min(max((x - centres[t]) * COLUMNS / GRID_WIDTH + (COLUMNS - 1) / 2, 0), COLUMNS - 1)
+                edge_columns[edge_count] = x
+                edge_count += np.uint32((patterns[frame, y, x] + 1) & 510 > 0)  # Not 0, and not 511.
+            row_cells[:] = 0
+            for x in edge_columns[:edge_count]:
+                position = np.float32(
+                    min(max((x - centres[frame]) * COLUMNS / GRID_WIDTH + (COLUMNS - 1) / 2, 0), COLUMNS - 1)
                 )
-                column, pattern = np.uint32(place), np.uint32(patterns[t, y, x])
-                share = place - np.float32(column)
-                for k in range(DIRECTIONS):
-                    row[column, k] += (np.float32(1) - share) * votes[pattern, k]
-                    row[column + 1, k] += share * votes[pattern, k]
-            own, other = np.uint32(y // 2), np.uint32(min(max(y // 2 + y % 2 * 2 - 1, 0), height // 2 - 1))
-            for j in range(COLUMNS):
-                for k in range(DIRECTIONS):
-                    cells[t, own, j, k] += np.float32(0.75) * row[j, k]
-                    cells[t, other, j, k] += np.float32(0.25) * row[j, k]
+                column, pattern = np.uint32(position), np.uint32(patterns[frame, y, x])
+                fraction = position - np.float32(column)
+                for direction in range(DIRECTIONS):
+                    row_cells[column, direction] += (np.float32(1) - fraction) * votes_by_pattern[pattern, direction]
+                    row_cells[column + 1, direction] += fraction * votes_by_pattern[pattern, direction]
+            band, neighbouring_band = np.uint32(y // 2), np.uint32(min(max(y // 2 + y % 2 * 2 - 1, 0), height // 2 - 1))
+            for cell in range(COLUMNS):
+                for direction in range(DIRECTIONS):
+                    cells[frame, band, cell, direction] += np.float32(0.75) * row_cells[cell, direction]
+                    cells[frame, neighbouring_band, cell, direction] += np.float32(0.25) * row_cells[cell, direction]
     return cells
 
 
 @compiled
 def row_extents(frames: Array) -> tuple[Array, Array]:
-    """Each row's area, centre, and reach to the left and right `(T, H, 4)`, about its frame's centre `(T,)`."""
-    length, height, width = frames.shape
-    extents, centres = np.zeros((length, height, 4), np.float32), np.zeros(length, np.float32)
-    for t in range(length):
+    """Measure each row of each frame, relative to the frame's centre column.
+
+    Returns each row's area, centre, extent to the left and extent to the right as `(T, H, 4)`, and the frames' centre
+    columns as `(T,)`.
+    """
+    frame_count, height, width = frames.shape
+    extents, centres = np.zeros((frame_count, height, 4), np.float32), np.zeros(frame_count, np.float32)
+    for frame in range(frame_count):
         for y in range(height):
-            area, moment, from_right, from_left = np.int32(0), np.int32(0), np.int32(0), np.int32(0)
+            area, column_sum, from_right, from_left = np.int32(0), np.int32(0), np.int32(0), np.int32(0)
             for x in range(width):
-                inside = np.int32(frames[t, y, x])
-                area += inside
-                moment += inside * x
-                from_right = max(from_right, inside * (width - x))
-                from_left = max(from_left, inside * (x + 1))
-            extents[t, y] = area, moment, from_right, from_left
-        centre = centres[t] = extents[t, :, 1].sum() / max(extents[t, :, 0].sum(), 1)
-        for row in extents[t]:
+                pixel = np.int32(frames[frame, y, x])
+                area += pixel
+                column_sum += pixel * x
+                from_right = max(from_right, pixel * (width - x))
+                from_left = max(from_left, pixel * (x + 1))
+            extents[frame, y] = area, column_sum, from_right, from_left
+        centre = centres[frame] = extents[frame, :, 1].sum() / max(extents[frame, :, 0].sum(), 1)
+        for row in extents[frame]:
             if row[0]:
                 row[1] = row[1] / row[0] - centre
                 row[2] -= width - centre

@@ -1,4 +1,4 @@
-"""Drawing silhouettes on a common canvas. Pixel `(y, x)` reaches to `(y + 1, x + 1)`."""
+"""Resampling silhouettes on a canvas. Pixel `(y, x)` covers the square from `(y, x)` to `(y + 1, x + 1)`."""
 
 import numpy as np
 
@@ -7,32 +7,38 @@ from benchbox_plugins.kernels.compiler import compiled
 
 
 @compiled
-def add_coverage_to_canvas(masks: Array, boxes: Array, corners: Array, cells: Array, out: Array) -> None:
-    """Add the exact share of each canvas cell that a silhouette covers to `out[t]`, or to `out[0]` if that is all.
+def add_coverage_to_canvas(masks: Array, boxes: Array, origins: Array, cell_sizes: Array, canvases: Array) -> None:
+    """Add the exact fraction of each cell that silhouette `t` covers to `canvases[t]`, or to the only canvas.
 
-    Frame `t`'s canvas starts at `corners[t]`, and its cells are `cells[t]` pixels on a side.
+    The top left corner of frame `t`'s canvas is at `origins[t]`, and its cells are `cell_sizes[t]` pixels wide.
     """
-    _, height, width = out.shape
-    lines = np.empty((height, masks.shape[2]), np.float32)
-    for t in range(len(masks)):
-        top, bottom, left, right = boxes[t]
-        (y0, x0), cell, canvas = corners[t], cells[t], out[t % len(out)]
-        first, stop = max(int((top - y0) / cell), 0), max(min(int((bottom - y0) / cell) + 1, height), 0)
-        for i in range(first, stop):
-            line, start = lines[i, left:right], y0 + i * cell
-            line[:] = 0
-            for y in range(max(int(start), top), min(int(start + cell) + 1, bottom)):
-                share, row = cell_overlap_fraction(y, start, cell), masks[t, y, left:right]
-                for x in range(len(line)):
-                    line[x] += share * np.float32(row[x])
-        for j in range(max(int((left - x0) / cell), 0), min(int((right - x0) / cell) + 1, width)):
-            start = x0 + j * cell
-            for x in range(max(int(start), left), min(int(start + cell) + 1, right)):
-                share = cell_overlap_fraction(x, start, cell)
-                for i in range(np.uint64(first), np.uint64(stop)):
-                    canvas[i, np.uint64(j)] += share * lines[i, np.uint64(x)]
+    _, height, width = canvases.shape
+    resampled_rows = np.empty((height, masks.shape[2]), np.float32)
+    for frame in range(len(masks)):
+        top, bottom, left, right = boxes[frame]
+        origin_y, origin_x = origins[frame]
+        cell_size, canvas = cell_sizes[frame], canvases[frame % len(canvases)]
+        first_row = max(int((top - origin_y) / cell_size), 0)
+        stop_row = max(min(int((bottom - origin_y) / cell_size) + 1, height), 0)
+        # Resample vertically, and then horizontally.
+        for row in range(first_row, stop_row):
+            resampled, cell_start = resampled_rows[row, left:right], origin_y + row * cell_size
+            resampled[:] = 0
+            for y in range(max(int(cell_start), top), min(int(cell_start + cell_size) + 1, bottom)):
+                fraction, pixels = cell_overlap_fraction(y, cell_start, cell_size), masks[frame, y, left:right]
+                for x in range(len(resampled)):
+                    resampled[x] += fraction * np.float32(pixels[x])
+        first_column = max(int((left - origin_x) / cell_size), 0)
+        stop_column = min(int((right - origin_x) / cell_size) + 1, width)
+        for column in range(first_column, stop_column):
+            cell_start = origin_x + column * cell_size
+            for x in range(max(int(cell_start), left), min(int(cell_start + cell_size) + 1, right)):
+                fraction = cell_overlap_fraction(x, cell_start, cell_size)
+                for row in range(np.uint64(first_row), np.uint64(stop_row)):
+                    canvas[row, np.uint64(column)] += fraction * resampled_rows[row, np.uint64(x)]
 
 
 @compiled
-def cell_overlap_fraction(pixel: int, start: float, cell: float) -> np.float32:
-    return np.float32(max(min(pixel + 1, start + cell) - max(pixel, start), 0) / cell)
+def cell_overlap_fraction(pixel: int, cell_start: float, cell_size: float) -> np.float32:
+    """Return the fraction of a cell's length that one pixel covers, along one axis."""
+    return np.float32(max(min(pixel + 1, cell_start + cell_size) - max(pixel, cell_start), 0) / cell_size)

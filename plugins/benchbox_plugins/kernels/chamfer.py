@@ -1,4 +1,4 @@
-"""The (3, 4) chamfer distance transform. OpenCV's has other weights."""
+"""The (3, 4) chamfer distance transform. OpenCV's chamfer transform has other weights."""
 
 import numpy as np
 
@@ -7,29 +7,41 @@ from benchbox_plugins.kernels.compiler import compiled
 
 
 @compiled
-def chamfer_distance_transform(y: Array, left: Array, right: Array, out: Array) -> int:
-    """Scan a frame's runs forward and backward, in an image of zeros with a border. Returns the greatest distance."""
-    greatest = 0
-    for step in (1, -1):
-        for run in range(len(y)) if step > 0 else range(len(y) - 1, -1, -1):
-            row, scanned, last = out[y[run]], out[y[run] - step], 0
-            for x in range(left[run], right[run]) if step > 0 else range(right[run] - 1, left[run] - 1, -1):
-                last = min(last + 3, scanned[x] + 3, scanned[x - 1] + 4, scanned[x + 1] + 4)
-                if step < 0:
-                    last = min(last, row[x])
-                    greatest = max(greatest, last)
-                row[x] = last
-    return greatest
+def chamfer_distance_transform(run_rows: Array, run_starts: Array, run_stops: Array, distances: Array) -> int:
+    """Write one frame's chamfer distances into an image of zeros with a border, and return the greatest of them.
+
+    The frame is given as runs of pixels. They are scanned once forwards and once backwards.
+    """
+    max_distance = 0
+    for direction in (1, -1):
+        for run in range(len(run_rows)) if direction > 0 else range(len(run_rows) - 1, -1, -1):
+            row, previous_row, distance = distances[run_rows[run]], distances[run_rows[run] - direction], 0
+            for x in (
+                range(run_starts[run], run_stops[run])
+                if direction > 0
+                else range(run_stops[run] - 1, run_starts[run] - 1, -1)
+            ):
+                distance = min(distance + 3, previous_row[x] + 3, previous_row[x - 1] + 4, previous_row[x + 1] + 4)
+                if direction < 0:
+                    distance = min(distance, row[x])
+                    max_distance = max(max_distance, distance)
+                row[x] = distance
+    return max_distance
 
 
 @compiled
-def fill_chamfer_levels(y: Array, left: Array, right: Array, starts: Array, levels: int, out: Array) -> None:
-    """Give each pixel of each frame's runs its distance, in `levels` equal intervals up to the frame's greatest."""
-    distances = np.zeros(out.shape[1:], np.int32)
-    for t in range(len(out)):
-        first, stop = starts[t], starts[t + 1]
-        greatest = chamfer_distance_transform(y[first:stop], left[first:stop], right[first:stop], distances)
-        level_of = (np.arange(greatest + 1) * levels + greatest - 1) // greatest
+def fill_chamfer_levels(
+    run_rows: Array, run_starts: Array, run_stops: Array, frame_starts: Array, n_levels: int, level_images: Array
+) -> None:
+    """Write each pixel's chamfer distance as a level: one of `n_levels` equal intervals up to the frame's greatest."""
+    distances = np.zeros(level_images.shape[1:], np.int32)
+    for frame in range(len(level_images)):
+        first, stop = frame_starts[frame], frame_starts[frame + 1]
+        max_distance = chamfer_distance_transform(
+            run_rows[first:stop], run_starts[first:stop], run_stops[first:stop], distances
+        )
+        level_of_distance = (np.arange(max_distance + 1) * n_levels + max_distance - 1) // max_distance
         for run in range(first, stop):
-            for x in range(left[run], right[run]):
-                out[t, y[run], x], distances[y[run], x] = level_of[distances[y[run], x]], 0
+            for x in range(run_starts[run], run_stops[run]):
+                level_images[frame, run_rows[run], x] = level_of_distance[distances[run_rows[run], x]]
+                distances[run_rows[run], x] = 0  # The next frame needs an image of zeros again.

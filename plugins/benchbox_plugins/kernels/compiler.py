@@ -1,4 +1,4 @@
-"""The one way that kernels are compiled."""
+"""The decorator that compiles every kernel."""
 
 import os
 from collections.abc import Callable
@@ -16,10 +16,10 @@ if "BENCHBOX_CACHE" in os.environ and not os.access(Path(__file__).parent, os.W_
 
 
 def compiled(function: Function) -> Function:
-    """Compile on first call, keep the machine code on disk, and release the GIL.
+    """Compile a function with numba on its first call, keep the machine code on disk, and release the GIL while it runs.
 
-    Sums may be reordered so that they vectorise; infinities keep their meaning. A kernel calls only kernels of its own
-    file, because numba's cache does not notice an edit to another file.
+    Sums may be reordered so that they vectorise, but infinities keep their meaning. A kernel should call only kernels
+    of its own file, because numba's cache does not notice an edit to another file.
     """
     fastmath = {"reassoc", "contract", "nsz", "arcp"}
     kernel = numba.njit(nogil=True, cache=True, fastmath=fastmath, error_model="numpy")(function)

@@ -1,4 +1,4 @@
-"""Shortest paths between the corners of a polygon that stay inside it. Points are x + iy."""
+"""The shortest paths that stay inside a polygon, between each pair of its vertices. Points are x + iy."""
 
 import numpy as np
 
@@ -6,59 +6,64 @@ from benchbox import Array
 from benchbox_plugins.kernels.compiler import compiled
 
 COLLINEAR_TOLERANCE = 1e-7
-"""Three points that span less than this area are in line."""
+"""Three points that span less than this area count as lying on one line."""
 
 
 @compiled
-def shortest_inner_paths(corners: Array, following: Array) -> Array:
-    """The path from each corner to each other, as a vector with its length and the direction of its first leg.
+def shortest_inner_paths(vertices: Array, next_vertex: Array) -> Array:
+    """Return each shortest path as a complex number, with the path's length and the direction of its first segment.
 
-    An edge leads from each corner to its `following` one, with the inside on its left. No path gives 0.
+    An edge leads from each vertex to its `next_vertex`, with the inside on its left. Where there is no path, it is 0.
     """
-    count = len(corners)
-    lengths, via = visibility_graph(corners, following), np.empty((count, count), np.int32)
+    count = len(vertices)
+    lengths, first_hops = visibility_graph(vertices, next_vertex), np.empty((count, count), np.int32)
     for i in range(count):
         for j in range(count):
-            via[i, j] = j
-    for k in range(count):  # Floyd and Warshall
-        onward = lengths[k].copy()
+            first_hops[i, j] = j
+    for k in range(count):  # The Floyd-Warshall algorithm
+        lengths_from_k = lengths[k].copy()
         for i in range(count):
-            so_far, first, row, firsts = lengths[i, k], via[i, k], lengths[i], via[i]
+            length_to_k, hop_to_k, lengths_from_i, hops_from_i = (
+                lengths[i, k],
+                first_hops[i, k],
+                lengths[i],
+                first_hops[i],
+            )
             for j in range(count):
-                shorter = so_far + onward[j] < row[j]
-                firsts[j] = first if shorter else firsts[j]
-                row[j] = so_far + onward[j] if shorter else row[j]
+                is_shorter = length_to_k + lengths_from_k[j] < lengths_from_i[j]
+                hops_from_i[j] = hop_to_k if is_shorter else hops_from_i[j]
+                lengths_from_i[j] = length_to_k + lengths_from_k[j] if is_shorter else lengths_from_i[j]
     paths = np.zeros((count, count), np.complex128)
     for i in range(count):
         for j in range(count):
-            leg = corners[via[i, j]] - corners[i]
-            if leg != 0 and lengths[i, j] < np.inf:
-                paths[i, j] = leg * (lengths[i, j] / vector_length(leg))
+            first_segment = vertices[first_hops[i, j]] - vertices[i]
+            if first_segment != 0 and lengths[i, j] < np.inf:
+                paths[i, j] = first_segment * (lengths[i, j] / vector_length(first_segment))
     return paths
 
 
 @compiled
-def visibility_graph(corners: Array, following: Array) -> Array:
-    """The distance between corners that share an edge or see each other inside; infinity between the others.
+def visibility_graph(vertices: Array, next_vertex: Array) -> Array:
+    """Return the distance between vertices that share an edge or see each other inside, and infinity for the others.
 
-    A line that grazes a third corner counts as blocked, since the path by way of that corner is as short.
+    A line that touches a third vertex counts as blocked, because the path through that vertex is just as short.
     """
-    count = len(corners)
-    lengths, edges = np.full((count, count), np.inf, np.float32), corners[following] - corners
-    arriving = np.empty_like(edges)
+    count = len(vertices)
+    lengths, outgoing_edges = np.full((count, count), np.inf, np.float32), vertices[next_vertex] - vertices
+    incoming_edges = np.empty_like(outgoing_edges)
     for i in range(count):
-        arriving[following[i]] = edges[i]
+        incoming_edges[next_vertex[i]] = outgoing_edges[i]
     for i in range(count):
         lengths[i, i] = 0
         for j in range(i):
-            line = corners[j] - corners[i]
+            line = vertices[j] - vertices[i]
             if (
-                following[i] == j
-                or following[j] == i
+                next_vertex[i] == j
+                or next_vertex[j] == i
                 or (
-                    points_into_polygon(line, arriving[i], edges[i])
-                    and points_into_polygon(-line, arriving[j], edges[j])
-                    and not crosses_an_edge(i, j, corners, following)
+                    points_into_polygon(line, incoming_edges[i], outgoing_edges[i])
+                    and points_into_polygon(-line, incoming_edges[j], outgoing_edges[j])
+                    and not crosses_an_edge(i, j, vertices, next_vertex)
                 )
             ):
                 lengths[i, j] = lengths[j, i] = vector_length(line)
@@ -66,22 +71,23 @@ def visibility_graph(corners: Array, following: Array) -> Array:
 
 
 @compiled
-def points_into_polygon(line: complex, arriving: complex, leaving: complex) -> bool:
-    left_of_arriving, left_of_leaving = (
-        cross_product(arriving, line) > COLLINEAR_TOLERANCE,
-        cross_product(leaving, line) > COLLINEAR_TOLERANCE,
+def points_into_polygon(direction: complex, incoming_edge: complex, outgoing_edge: complex) -> bool:
+    """Whether a direction points into the polygon, from the vertex where two edges meet."""
+    left_of_incoming, left_of_outgoing = (
+        cross_product(incoming_edge, direction) > COLLINEAR_TOLERANCE,
+        cross_product(outgoing_edge, direction) > COLLINEAR_TOLERANCE,
     )
-    if cross_product(arriving, leaving) > 0:
-        return left_of_arriving and left_of_leaving
-    return left_of_arriving or left_of_leaving
+    if cross_product(incoming_edge, outgoing_edge) > 0:
+        return left_of_incoming and left_of_outgoing
+    return left_of_incoming or left_of_outgoing
 
 
 @compiled
-def crosses_an_edge(i: int, j: int, corners: Array, following: Array) -> bool:
-    """Whether the line between two corners meets an edge that ends at neither."""
-    a, b = corners[i], corners[j]
-    for k, after in enumerate(following):
-        c, d = corners[k], corners[np.uint64(after)]
+def crosses_an_edge(i: int, j: int, vertices: Array, next_vertex: Array) -> bool:
+    """Whether the line between vertices `i` and `j` meets an edge that ends at neither of them."""
+    a, b = vertices[i], vertices[j]
+    for k, after in enumerate(next_vertex):
+        c, d = vertices[k], vertices[np.uint64(after)]
         if (
             not on_opposite_sides(cross_product(b - a, c - a), cross_product(b - a, d - a))
             or k in (i, j)
@@ -94,9 +100,12 @@ def crosses_an_edge(i: int, j: int, corners: Array, following: Array) -> bool:
 
 
 @compiled
-def on_opposite_sides(first: float, second: float) -> bool:
-    """Whether two points are not both clearly on one side of a line."""
-    return min(first, second) <= COLLINEAR_TOLERANCE and max(first, second) >= -COLLINEAR_TOLERANCE
+def on_opposite_sides(first_signed_area: float, second_signed_area: float) -> bool:
+    """Whether two points lie on opposite sides of a line or touch it, given the signed area that each spans with it."""
+    return (
+        min(first_signed_area, second_signed_area) <= COLLINEAR_TOLERANCE
+        and max(first_signed_area, second_signed_area) >= -COLLINEAR_TOLERANCE
+    )
 
 
 @compiled
@@ -106,5 +115,5 @@ def cross_product(a: complex, b: complex) -> float:
 
 @compiled
 def vector_length(vector: complex) -> float:
-    """Like `abs`, without its slow guard against overflow."""
+    """Return `abs(vector)`, without its slow guard against overflow."""
     return float(np.sqrt(vector.real**2 + vector.imag**2))

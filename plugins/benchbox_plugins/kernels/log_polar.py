@@ -1,4 +1,4 @@
-"""Histograms of vectors by direction and log length."""
+"""Histograms of vectors by their direction and the logarithm of their length."""
 
 import numpy as np
 
@@ -7,25 +7,25 @@ from benchbox_plugins.kernels.compiler import compiled
 
 
 @compiled
-def log_polar_histograms(turns: Array, radii: Array, sectors: int, rings: int) -> Array:
-    """A histogram `(sectors, rings)` of each row but for its diagonal entry.
+def log_polar_histograms(angles: Array, log_lengths: Array, sectors: int, rings: int) -> Array:
+    """Return a `(sectors, rings)` histogram for each row of two square matrices. The diagonal is left out.
 
-    Turns run from 0 to 1 round the sectors, and radii from 0 to 1 between the middles of the first and last rings. Each
-    entry is shared among the four nearest bins, so that a slight change of shape is a slight change of counts.
+    Angles run from 0 to 1 around the circle. Log lengths run from 0 to 1 between the middles of the first and last
+    rings. Each entry is shared among its four nearest bins, so that the counts change smoothly with the shape.
     """
-    count = len(turns)
-    found = np.zeros((count, sectors + 2, rings + 1), np.float32)
-    for i in range(count):
-        for j in range(count):
+    n_points = len(angles)
+    histograms = np.zeros((n_points, sectors + 2, rings + 1), np.float32)
+    for i in range(n_points):
+        for j in range(n_points):
             if i != j:
-                around, outward = turns[i, j] * sectors + 0.5, radii[i, j] * (rings - 1)
-                sector, ring = int(around), int(outward)
-                later, outer = around - sector, outward - ring
-                found[i, sector, ring] += (1 - later) * (1 - outer)
-                found[i, sector, ring + 1] += (1 - later) * outer
-                found[i, sector + 1, ring] += later * (1 - outer)
-                found[i, sector + 1, ring + 1] += later * outer
+                sector_position, ring_position = angles[i, j] * sectors + 0.5, log_lengths[i, j] * (rings - 1)
+                sector, ring = int(sector_position), int(ring_position)
+                sector_fraction, ring_fraction = sector_position - sector, ring_position - ring
+                histograms[i, sector, ring] += (1 - sector_fraction) * (1 - ring_fraction)
+                histograms[i, sector, ring + 1] += (1 - sector_fraction) * ring_fraction
+                histograms[i, sector + 1, ring] += sector_fraction * (1 - ring_fraction)
+                histograms[i, sector + 1, ring + 1] += sector_fraction * ring_fraction
         for ring in range(rings):
-            found[i, 1, ring] += found[i, sectors + 1, ring]
-            found[i, sectors, ring] += found[i, 0, ring]
-    return found[:, 1:-1, :-1].copy()
+            histograms[i, 1, ring] += histograms[i, sectors + 1, ring]
+            histograms[i, sectors, ring] += histograms[i, 0, ring]
+    return histograms[:, 1:-1, :-1].copy()

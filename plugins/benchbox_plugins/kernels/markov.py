@@ -1,7 +1,7 @@
-"""The recursions of a hidden Markov model that starts in any state with equal probability.
+"""The recursions of a hidden Markov model that starts in each state with equal probability.
 
-All probabilities are logarithms, since one frame's emissions can differ by more than a float's range. `emissions` is
-`(frames, states)` for sequences laid end to end, and sequence `n` is its rows `bounds[n]:bounds[n + 1]`.
+Probabilities are given as logarithms, because one frame's emissions can differ by more than the range of a float.
+`log_emissions` is `(frames, states)` for sequences laid end to end. Sequence `n` is rows `bounds[n]:bounds[n + 1]`.
 """
 
 import numpy as np
@@ -10,83 +10,96 @@ from benchbox import Array
 from benchbox_plugins.kernels.compiler import compiled
 
 NEGLIGIBLE_LOG = -37.0
-"""The logarithm of a term too small to change a float64 sum that holds a 1."""
+"""The logarithm of a term that is too small to change a float64 sum of at least 1."""
 
 
 @compiled
-def log_vector_matrix_product(before: Array, transitions: Array, after: Array) -> None:
-    """after[j] = log sum_i exp(before[i] + transitions[i, j])"""
-    for j in range(len(after)):
-        top, largest = -np.inf, 0
-        for i in range(len(before)):
-            if before[i] + transitions[i, j] > top:
-                top, largest = before[i] + transitions[i, j], i
-        rest = 0.0
-        for i in range(len(before)):
-            term = before[i] + transitions[i, j] - top
-            if i != largest and term > NEGLIGIBLE_LOG:
-                rest += np.exp(term)
-        after[j] = top + np.log(1 + rest) if rest else top
+def log_vector_matrix_product(log_vector: Array, log_matrix: Array, log_product: Array) -> None:
+    """Write log(sum over i of exp(log_vector[i] + log_matrix[i, j])) into each `log_product[j]`."""
+    for j in range(len(log_product)):
+        largest_term, largest_index = -np.inf, 0
+        for i in range(len(log_vector)):
+            if log_vector[i] + log_matrix[i, j] > largest_term:
+                largest_term, largest_index = log_vector[i] + log_matrix[i, j], i
+        other_terms = 0.0
+        for i in range(len(log_vector)):
+            term = log_vector[i] + log_matrix[i, j] - largest_term
+            if i != largest_index and term > NEGLIGIBLE_LOG:
+                other_terms += np.exp(term)
+        log_product[j] = largest_term + np.log(1 + other_terms) if other_terms else largest_term
 
 
 @compiled
-def forward(emissions: Array, bounds: Array, transitions: Array) -> tuple[Array, Array]:
-    """Each sequence's likelihood, and at each frame that of the frames so far and each state."""
-    states = len(transitions)
-    alpha, likelihoods, stop = np.empty(emissions.shape), np.empty(len(bounds) - 1), np.zeros((states, 1))
-    for n in range(len(likelihoods)):
-        for j in range(states):
-            alpha[bounds[n], j] = emissions[bounds[n], j] - np.log(states)
-        for t in range(bounds[n] + 1, bounds[n + 1]):
-            log_vector_matrix_product(alpha[t - 1], transitions, alpha[t])
-            for j in range(states):
-                alpha[t, j] += emissions[t, j]
-        log_vector_matrix_product(alpha[bounds[n + 1] - 1], stop, likelihoods[n : n + 1])
-    return likelihoods, alpha
+def forward(log_emissions: Array, bounds: Array, log_transitions: Array) -> tuple[Array, Array]:
+    """Run the forward algorithm. Returns each sequence's log likelihood, and the log forward variable of each frame."""
+    n_states = len(log_transitions)
+    log_alpha, log_likelihoods, log_ones = (
+        np.empty(log_emissions.shape),
+        np.empty(len(bounds) - 1),
+        np.zeros((n_states, 1)),
+    )
+    for sequence in range(len(log_likelihoods)):
+        for j in range(n_states):
+            log_alpha[bounds[sequence], j] = log_emissions[bounds[sequence], j] - np.log(n_states)
+        for t in range(bounds[sequence] + 1, bounds[sequence + 1]):
+            log_vector_matrix_product(log_alpha[t - 1], log_transitions, log_alpha[t])
+            for j in range(n_states):
+                log_alpha[t, j] += log_emissions[t, j]
+        log_vector_matrix_product(
+            log_alpha[bounds[sequence + 1] - 1], log_ones, log_likelihoods[sequence : sequence + 1]
+        )
+    return log_likelihoods, log_alpha
 
 
 @compiled
-def expectations(emissions: Array, bounds: Array, transitions: Array) -> tuple[Array, Array]:
-    """Baum-Welch's posterior of each state at each frame, and expected count of each transition; not logarithms."""
-    states = len(transitions)
-    alpha = forward(emissions, bounds, transitions)[1]
-    posteriors, counts, prior = np.zeros(emissions.shape), np.zeros(transitions.shape), np.empty(states)
-    for n in range(len(bounds) - 1):
-        last = bounds[n + 1] - 1
-        log_vector_matrix_product(alpha[last], np.zeros((states, 1)), prior[:1])
-        for j in range(states):
-            posteriors[last, j] = np.exp(alpha[last, j] - prior[0])
+def expectations(log_emissions: Array, bounds: Array, log_transitions: Array) -> tuple[Array, Array]:
+    """Run the E step of Baum-Welch. The results are not logarithms.
+
+    Returns the posterior probability of each state at each frame, and the expected count of each transition.
+    """
+    n_states = len(log_transitions)
+    log_alpha = forward(log_emissions, bounds, log_transitions)[1]
+    posteriors, transition_counts, log_prior = (
+        np.zeros(log_emissions.shape),
+        np.zeros(log_transitions.shape),
+        np.empty(n_states),
+    )
+    for sequence in range(len(bounds) - 1):
+        last = bounds[sequence + 1] - 1
+        log_vector_matrix_product(log_alpha[last], np.zeros((n_states, 1)), log_prior[:1])
+        for j in range(n_states):
+            posteriors[last, j] = np.exp(log_alpha[last, j] - log_prior[0])
         # Given state j at t + 1, the state at t does not depend on later frames.
-        for t in range(last - 1, bounds[n] - 1, -1):
-            log_vector_matrix_product(alpha[t], transitions, prior)
-            for i in range(states):
-                for j in range(states):
-                    term = alpha[t, i] + transitions[i, j] - prior[j]
+        for t in range(last - 1, bounds[sequence] - 1, -1):
+            log_vector_matrix_product(log_alpha[t], log_transitions, log_prior)
+            for i in range(n_states):
+                for j in range(n_states):
+                    term = log_alpha[t, i] + log_transitions[i, j] - log_prior[j]
                     if term > NEGLIGIBLE_LOG:
-                        flow = np.exp(term) * posteriors[t + 1, j]
-                        posteriors[t, i] += flow
-                        counts[i, j] += flow
-    return posteriors, counts
+                        pair_posterior = np.exp(term) * posteriors[t + 1, j]
+                        posteriors[t, i] += pair_posterior
+                        transition_counts[i, j] += pair_posterior
+    return posteriors, transition_counts
 
 
 @compiled
-def viterbi(emissions: Array, bounds: Array, transitions: Array) -> Array:
-    """Each frame's state on its sequence's likeliest path."""
-    states = len(transitions)
-    best, origins = emissions.copy(), np.zeros(emissions.shape, np.int64)
-    path = np.zeros(len(emissions), np.int64)
-    for n in range(len(bounds) - 1):
-        last = bounds[n + 1] - 1
-        for t in range(bounds[n] + 1, last + 1):
-            for j in range(states):
-                top = -np.inf
-                for i in range(states):
-                    if best[t - 1, i] + transitions[i, j] > top:
-                        top, origins[t, j] = best[t - 1, i] + transitions[i, j], i
-                best[t, j] += top
-        for j in range(states):
-            if best[last, j] > best[last, path[last]]:
+def viterbi(log_emissions: Array, bounds: Array, log_transitions: Array) -> Array:
+    """Return each frame's state on the most likely path through its sequence."""
+    n_states = len(log_transitions)
+    scores, backpointers = log_emissions.copy(), np.zeros(log_emissions.shape, np.int64)
+    path = np.zeros(len(log_emissions), np.int64)
+    for sequence in range(len(bounds) - 1):
+        last = bounds[sequence + 1] - 1
+        for t in range(bounds[sequence] + 1, last + 1):
+            for j in range(n_states):
+                best_score = -np.inf
+                for i in range(n_states):
+                    if scores[t - 1, i] + log_transitions[i, j] > best_score:
+                        best_score, backpointers[t, j] = scores[t - 1, i] + log_transitions[i, j], i
+                scores[t, j] += best_score
+        for j in range(n_states):
+            if scores[last, j] > scores[last, path[last]]:
                 path[last] = j
-        for t in range(last, bounds[n], -1):
-            path[t - 1] = origins[t, path[t]]
+        for t in range(last, bounds[sequence], -1):
+            path[t - 1] = backpointers[t, path[t]]
     return path

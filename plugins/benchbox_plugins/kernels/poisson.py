@@ -1,4 +1,4 @@
-"""The Poisson equation on a list of voxels, and the local shape of its solution."""
+"""Solving the Poisson equation on a list of voxels, and measuring the local shape of the solution."""
 
 import numpy as np
 
@@ -6,36 +6,36 @@ from benchbox import Array
 from benchbox_plugins.kernels.compiler import compiled
 
 TOLERANCE = 1e-4
-"""The root mean square of the Laplacian's error at which iteration stops."""
+"""Iteration stops when the root mean square of the residual is below this."""
 EIGENVALUE_TOLERANCE = 1e-6
-"""Eigenvalues this close, as a share of the largest, have no direction of their own."""
+"""Eigenvalues that differ by less than this fraction of the largest count as equal, and have no unique direction."""
 
 
 @compiled
-def solve_by_conjugate_gradients(neighbours: Array, coupling: float) -> Array:
-    """Solve -Laplacian(U) = 1 on N voxels, given each one's neighbours along x, x, y, y, t and t as `(N, 6)`.
+def solve_by_conjugate_gradients(neighbours: Array, time_weight: float) -> Array:
+    """Solve -Laplacian(U) = 1 on N voxels, given the two neighbours of each along x, y and t as `(N, 6)`.
 
-    Neighbour N is the outside, where U = 0. Second differences along t are multiplied by `coupling`.
+    Neighbour N stands for the outside, where U = 0. Second differences along t are multiplied by `time_weight`.
     """
-    count, weight = len(neighbours), np.float32(coupling)
-    solution, image = np.zeros(count, np.float32), np.zeros(count, np.float32)
-    residual, direction = np.ones(count, np.float32), np.ones(count + 1, np.float32)
-    direction[count] = 0
-    error = float(count)
-    while error > TOLERANCE**2 * count:
-        for i in range(count):
-            near, twice = neighbours[i], direction[i] + direction[i]
-            along_x = twice - (direction[near[0]] + direction[near[1]])
-            along_y = twice - (direction[near[2]] + direction[near[3]])
-            image[i] = along_x + along_y + weight * (twice - (direction[near[4]] + direction[near[5]]))
-        step = np.float32(error / dot_product(image, direction))
-        for i in range(count):
+    n_voxels, weight = len(neighbours), np.float32(time_weight)
+    solution, laplacian = np.zeros(n_voxels, np.float32), np.zeros(n_voxels, np.float32)
+    residual, direction = np.ones(n_voxels, np.float32), np.ones(n_voxels + 1, np.float32)
+    direction[n_voxels] = 0
+    squared_residual = float(n_voxels)
+    while squared_residual > TOLERANCE**2 * n_voxels:
+        for i in range(n_voxels):
+            adjacent, twice = neighbours[i], direction[i] + direction[i]
+            along_x = twice - (direction[adjacent[0]] + direction[adjacent[1]])
+            along_y = twice - (direction[adjacent[2]] + direction[adjacent[3]])
+            laplacian[i] = along_x + along_y + weight * (twice - (direction[adjacent[4]] + direction[adjacent[5]]))
+        step = np.float32(squared_residual / dot_product(laplacian, direction))
+        for i in range(n_voxels):
             solution[i] += step * direction[i]
-            residual[i] -= step * image[i]
-        before, error = error, dot_product(residual, residual)
-        kept = np.float32(error / before)
-        for i in range(count):
-            direction[i] = residual[i] + kept * direction[i]
+            residual[i] -= step * laplacian[i]
+        previous_squared_residual, squared_residual = squared_residual, dot_product(residual, residual)
+        beta = np.float32(squared_residual / previous_squared_residual)
+        for i in range(n_voxels):
+            direction[i] = residual[i] + beta * direction[i]
     return solution
 
 
@@ -48,51 +48,62 @@ def dot_product(a: Array, b: Array) -> float:
 
 
 @compiled
-def squared_gradient_and_hessian(u: Array, voxels: Array, row: int, frame: int, time_step: float) -> Array:
-    """|grad U|^2 and the Hessian's xx, yy, tt, xy, xt and yt as `(7, N)`, by central differences in a flat volume."""
-    out = np.empty((7, len(voxels)))
+def squared_gradient_and_hessian(
+    flat_volume: Array, voxels: Array, row_stride: int, frame_stride: int, time_step: float
+) -> Array:
+    """Return |grad U|^2 and the Hessian's entries xx, yy, tt, xy, xt and yt as `(7, N)`, by central differences."""
+    derivatives = np.empty((7, len(voxels)))
     for i in range(len(voxels)):
-        at = voxels[i]
-        twice = 2 * u[at]
-        left, right, up, down = u[at - 1], u[at + 1], u[at - row], u[at + row]
-        before, after = u[at - frame], u[at + frame]
-        out[0, i] = ((right - left) ** 2 + (down - up) ** 2 + ((after - before) / time_step) ** 2) / 4
-        out[1, i], out[2, i] = left + right - twice, up + down - twice
-        out[3, i] = (before + after - twice) / time_step**2
-        out[4, i] = mixed_derivative(u, at, 1, row)
-        out[5, i], out[6, i] = (
-            mixed_derivative(u, at, 1, frame) / time_step,
-            mixed_derivative(u, at, row, frame) / time_step,
+        voxel = voxels[i]
+        twice = 2 * flat_volume[voxel]
+        left, right, up, down = (
+            flat_volume[voxel - 1],
+            flat_volume[voxel + 1],
+            flat_volume[voxel - row_stride],
+            flat_volume[voxel + row_stride],
         )
-    return out
+        before, after = flat_volume[voxel - frame_stride], flat_volume[voxel + frame_stride]
+        derivatives[0, i] = ((right - left) ** 2 + (down - up) ** 2 + ((after - before) / time_step) ** 2) / 4
+        derivatives[1, i], derivatives[2, i] = left + right - twice, up + down - twice
+        derivatives[3, i] = (before + after - twice) / time_step**2
+        derivatives[4, i] = mixed_derivative(flat_volume, voxel, 1, row_stride)
+        derivatives[5, i], derivatives[6, i] = (
+            mixed_derivative(flat_volume, voxel, 1, frame_stride) / time_step,
+            mixed_derivative(flat_volume, voxel, row_stride, frame_stride) / time_step,
+        )
+    return derivatives
 
 
 @compiled
-def mixed_derivative(u: Array, at: int, a: int, b: int) -> float:
-    return float((u[at + a + b] - u[at + a - b]) - (u[at - a + b] - u[at - a - b])) / 4
+def mixed_derivative(flat_volume: Array, voxel: int, first_stride: int, second_stride: int) -> float:
+    """Return the second derivative along two different axes, by central differences."""
+    ahead, behind = voxel + first_stride, voxel - first_stride
+    difference_ahead = flat_volume[ahead + second_stride] - flat_volume[ahead - second_stride]
+    difference_behind = flat_volume[behind + second_stride] - flat_volume[behind - second_stride]
+    return float(difference_ahead - difference_behind) / 4
 
 
 @compiled
 def plateness_and_stickness(hessians: Array, sharpness: float) -> Array:
-    """Plateness and stickness, each times its direction's size along x, y and t, as `(6, N)`."""
-    out = np.empty((6, hessians.shape[1]))
+    """Return plateness and stickness, each times the magnitudes of its direction along x, y and t, as `(6, N)`."""
+    weights = np.empty((6, hessians.shape[1]))
     for i in range(hessians.shape[1]):
-        h = hessians[0, i], hessians[1, i], hessians[2, i], hessians[3, i], hessians[4, i], hessians[5, i]
-        first, second, third = symmetric_eigenvalues(h)
-        tie = EIGENVALUE_TOLERANCE * abs(first)
-        plate = np.exp(-sharpness * abs(second / first))
-        stick = (1 - plate) * np.exp(-sharpness * abs(third) / (abs(second) + tie))
-        x, y, t = eigenvector_magnitudes(h, first, tie * abs(first))
-        out[0, i], out[1, i], out[2, i] = plate * x, plate * y, plate * t
-        x, y, t = eigenvector_magnitudes(h, third, tie * abs(first))
-        out[3, i], out[4, i], out[5, i] = stick * x, stick * y, stick * t
-    return out
+        hessian = hessians[0, i], hessians[1, i], hessians[2, i], hessians[3, i], hessians[4, i], hessians[5, i]
+        first, second, third = symmetric_eigenvalues(hessian)
+        tolerance = EIGENVALUE_TOLERANCE * abs(first)
+        plateness = np.exp(-sharpness * abs(second / first))
+        stickness = (1 - plateness) * np.exp(-sharpness * abs(third) / (abs(second) + tolerance))
+        x, y, t = eigenvector_magnitudes(hessian, first, tolerance * abs(first))
+        weights[0, i], weights[1, i], weights[2, i] = plateness * x, plateness * y, plateness * t
+        x, y, t = eigenvector_magnitudes(hessian, third, tolerance * abs(first))
+        weights[3, i], weights[4, i], weights[5, i] = stickness * x, stickness * y, stickness * t
+    return weights
 
 
 @compiled
-def symmetric_eigenvalues(h: tuple[float, ...]) -> tuple[float, float, float]:
-    """By the trigonometric solution of the cubic, largest in size first."""
-    xx, yy, tt, xy, xt, yt = h
+def symmetric_eigenvalues(hessian: tuple[float, ...]) -> tuple[float, float, float]:
+    """Return the eigenvalues of a symmetric 3 x 3 matrix, largest in magnitude first, by the trigonometric method."""
+    xx, yy, tt, xy, xt, yt = hessian
     mean = (xx + yy + tt) / 3
     xx, yy, tt = xx - mean, yy - mean, tt - mean
     spread = np.sqrt((xx * xx + yy * yy + tt * tt + 2 * (xy * xy + xt * xt + yt * yt)) / 6)
@@ -106,38 +117,41 @@ def symmetric_eigenvalues(h: tuple[float, ...]) -> tuple[float, float, float]:
 
 
 @compiled
-def eigenvector_magnitudes(h: tuple[float, ...], eigenvalue: float, tie: float) -> tuple[float, float, float]:
-    """The sizes of an eigenvector's entries, whose squares are in proportion to the principal minors of H - lambda."""
-    xx, yy, tt, xy, xt, yt = h
+def eigenvector_magnitudes(
+    hessian: tuple[float, ...], eigenvalue: float, tolerance: float
+) -> tuple[float, float, float]:
+    """Return the magnitudes of an eigenvector's entries. Their squares are proportional to the minors of H - lambda."""
+    xx, yy, tt, xy, xt, yt = hessian
     xx, yy, tt = xx - eigenvalue, yy - eigenvalue, tt - eigenvalue
-    x, y, t = abs(yy * tt - yt * yt) + tie, abs(xx * tt - xt * xt) + tie, abs(xx * yy - xy * xy) + tie
+    x, y, t = abs(yy * tt - yt * yt) + tolerance, abs(xx * tt - xt * xt) + tolerance, abs(xx * yy - xy * xy) + tolerance
     total = x + y + t
     return np.sqrt(x / total), np.sqrt(y / total), np.sqrt(t / total)
 
 
 @compiled
-def spatial_moments_by_frame(weights: Array, x: Array, y: Array, starts: Array, order: int) -> Array:
-    """Each frame's part in the mean of w x^p y^q over a window, whose frames' voxels lie between `starts`.
+def spatial_moments_by_frame(weights: Array, x: Array, y: Array, frame_starts: Array, order: int) -> Array:
+    """Return each frame's contribution to a window's mean of w x^p y^q, for each weight w and each p + q <= `order`.
 
-    Coordinates are about the window's centroid, in units of its radius of gyration.
+    Coordinates are measured from the window's centroid, in units of its radius of gyration.
     """
-    x, y = x[starts[0] : starts[-1]], y[starts[0] : starts[-1]]
-    x0, y0, square = x.sum() / len(x), y.sum() / len(x), 1 / 6  # A pixel's own spread, so never zero.
+    x, y = x[frame_starts[0] : frame_starts[-1]], y[frame_starts[0] : frame_starts[-1]]
+    mean_x, mean_y = x.sum() / len(x), y.sum() / len(x)
+    variance = 1 / 6  # This is the variance within one pixel, so the total is never zero.
     for i in range(len(x)):
-        square += ((x[i] - x0) ** 2 + (y[i] - y0) ** 2) / len(x)
-    scale, terms = 1 / np.sqrt(square), (order + 1) * (order + 2) // 2
-    out = np.empty((len(starts) - 1, len(weights) * terms))
-    for t in range(len(out)):
-        first, stop, column = starts[t], starts[t + 1], 0
-        xs, ys = x[first - starts[0] :], y[first - starts[0] :]
-        power, term = np.full(stop - first, 1 / len(x)), np.empty(stop - first)
+        variance += ((x[i] - mean_x) ** 2 + (y[i] - mean_y) ** 2) / len(x)
+    scale, n_terms = 1 / np.sqrt(variance), (order + 1) * (order + 2) // 2
+    moments = np.empty((len(frame_starts) - 1, len(weights) * n_terms))
+    for frame in range(len(moments)):
+        first, stop, column = frame_starts[frame], frame_starts[frame + 1], 0
+        frame_x, frame_y = x[first - frame_starts[0] :], y[first - frame_starts[0] :]
+        x_power, monomial = np.full(stop - first, 1 / len(x)), np.empty(stop - first)
         for p in range(order + 1):
-            for i in range(len(term)):
-                term[i], power[i] = power[i], power[i] * (xs[i] - x0) * scale
+            for i in range(len(monomial)):
+                monomial[i], x_power[i] = x_power[i], x_power[i] * (frame_x[i] - mean_x) * scale
             for _ in range(order + 1 - p):
-                for w in range(len(weights)):
-                    out[t, w * terms + column] = dot_product(term, weights[w, first:stop])
-                for i in range(len(term)):
-                    term[i] *= (ys[i] - y0) * scale
+                for weight in range(len(weights)):
+                    moments[frame, weight * n_terms + column] = dot_product(monomial, weights[weight, first:stop])
+                for i in range(len(monomial)):
+                    monomial[i] *= (frame_y[i] - mean_y) * scale
                 column += 1
-    return out
+    return moments

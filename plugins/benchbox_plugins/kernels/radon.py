@@ -1,7 +1,8 @@
-"""The energy of the Radon transforms of shapes, from the ends of their runs of pixels.
+"""The energy of the Radon transforms of shapes, computed from the ends of their runs of pixels.
 
-A run projects to a box function, so only its two ends are added to a table of differences, and a running sum gives the
-projection. Runs are taken along the axis nearer to the detector's. Eight shapes share each addition.
+A run of pixels projects to a box function. So only its two ends are added to a table of differences, and a running sum
+of that table gives the projection. Runs are taken along the image axis that is nearer to the detector's direction.
+Eight shapes are projected at once, one in each SIMD lane.
 """
 
 import functools
@@ -15,142 +16,204 @@ from benchbox_plugins.geometry.run_lengths import RunLengths
 from benchbox_plugins.kernels.compiler import compiled
 from benchbox_plugins.kernels.simd_float32 import LANES, broadcast, load, multiply_add, store
 
-NESTED = np.tri(LANES + 1, LANES, -1, np.float32)
-"""Row `n` marks the shapes that hold a pixel of level `n`."""
-BITS = ((np.arange(2**LANES)[:, None] >> np.arange(LANES)) & 1).astype(np.float32)
+SHAPES_OF_LEVEL = np.tri(LANES + 1, LANES, -1, np.float32)
+"""Row `n` marks the nested shapes that contain a pixel of level `n`."""
+SHAPES_OF_BITS = ((np.arange(2**LANES)[:, None] >> np.arange(LANES)) & 1).astype(np.float32)
 """Row `n` marks the shapes whose bits are set in `n`."""
-TOGETHER = 3
-"""Angles that are projected at once. Neighbouring ends often share a bin, and one angle would wait on its own sums."""
+ANGLES_PER_BATCH = 3
+"""Neighbouring ends often fall in the same bin, so with one angle at a time each addition would wait for the last."""
 
 
-def level_set_energies(levels: Array, count: int, angles: int, centre: tuple[int, int] = (0, 0)) -> tuple[Array, Array]:
-    """Sums of the squared Radon transform T(s, angle) of each frame's shapes `levels >= 1` to `levels >= count`.
+def level_set_energies(
+    level_images: Array, n_levels: int, n_angles: int, origin: tuple[int, int] = (0, 0)
+) -> tuple[Array, Array]:
+    """Sum the squared Radon transform T(s, angle) of each frame's nested shapes, `level >= 1` to `level >= n_levels`.
 
-    `levels` is `(T, H, W)` uint8 with a border of zeros, and s = x cos(angle) + y sin(angle) from the (row, column)
-    `centre`. Returns the sum over s as `(T, count, angles)`, which is the R-transform, and for the first shape the sum
-    over angles as `(T, 2 * reach + 1)`, for s from -reach to reach.
+    `level_images` is `(T, H, W)` uint8 with a border of zeros, and s = x cos(angle) + y sin(angle) is measured from the
+    (row, column) `origin`. The first result is the sum over s, which is the R-transform, as `(T, n_levels, n_angles)`.
+    The second is the first shape's sum over angles, as `(T, 2 * r + 1)` for s from -r to r.
     """
-    groups = [levels if count <= LANES else levels.clip(n, n + LANES) - np.uint8(n) for n in range(0, count, LANES)]
-    by_angle, by_distance = zip(*(projected(group, NESTED, angles, centre) for group in groups), strict=True)
-    return np.concatenate(by_angle, axis=1)[:, :count], by_distance[0][:, :, 0]
+    if n_levels <= LANES:
+        batches = [level_images]
+    else:
+        batches = [level_images.clip(first, first + LANES) - np.uint8(first) for first in range(0, n_levels, LANES)]
+    energies = [projection_energies(batch, SHAPES_OF_LEVEL, n_angles, origin) for batch in batches]
+    by_angle, by_distance = zip(*energies, strict=True)
+    return np.concatenate(by_angle, axis=1)[:, :n_levels], by_distance[0][:, :, 0]
 
 
-def frame_r_transforms(runs: RunLengths, angles: int) -> Array:
-    """Each frame's R-transform, as `(T, angles)`. Eight frames are laid over one another, as the bits of an image."""
-    length = len(runs.starts) - 1
-    images = np.zeros((math.ceil(length / LANES), *runs.shape()), np.uint8)
-    overlay(*runs, images)
-    return projected(images, BITS, angles, (0, 0))[0].reshape(-1, angles)[:length]
+def frame_r_transforms(runs: RunLengths, n_angles: int) -> Array:
+    """Return each frame's R-transform, as `(T, n_angles)`. Eight frames at a time become the bits of one image."""
+    frame_count = len(runs.frame_starts) - 1
+    images = np.zeros((math.ceil(frame_count / LANES), *runs.image_shape()), np.uint8)
+    draw_frames_as_bits(*runs, images)
+    by_angle, _ = projection_energies(images, SHAPES_OF_BITS, n_angles, (0, 0))
+    return by_angle.reshape(-1, n_angles)[:frame_count]
 
 
-def projected(images: Array, inside: Array, angles: int, centre: tuple[int, int]) -> tuple[Array, Array]:
-    """The sums `(T, LANES, angles)` and `(T, s, LANES)`, where a pixel of value `n` is in the shapes `inside[n]`."""
-    reach = int(math.hypot(*(max(at, side - at) for at, side in zip(centre, images.shape[1:], strict=True)))) + 2
-    by_angle = np.empty((len(images), angles, LANES), np.float32)
-    by_distance = np.zeros((len(images), 2 * reach + 1, LANES), np.float32)
-    project(np.ascontiguousarray(images), inside, *centre, *directions(angles), by_angle, by_distance)
+def projection_energies(
+    images: Array, shapes_of_value: Array, n_angles: int, origin: tuple[int, int]
+) -> tuple[Array, Array]:
+    """Sum the squared projections of eight shapes per image: by angle `(T, LANES, n_angles)` and by s `(T, s, LANES)`.
+
+    A pixel of value `n` belongs to the shapes that `shapes_of_value[n]` marks.
+    """
+    farthest_corner = [max(start, length - start) for start, length in zip(origin, images.shape[1:], strict=True)]
+    max_distance = int(math.hypot(*farthest_corner)) + 2
+    by_angle = np.empty((len(images), n_angles, LANES), np.float32)
+    by_distance = np.zeros((len(images), 2 * max_distance + 1, LANES), np.float32)
+    fill_projection_energies(
+        np.ascontiguousarray(images), shapes_of_value, *origin, *cosines_and_sines(n_angles), by_angle, by_distance
+    )
     return by_angle.transpose(0, 2, 1), by_distance
 
 
 @functools.cache
-def directions(angles: int) -> tuple[Array, Array]:
-    turn = np.arange(angles) * (np.pi / angles)
-    return np.cos(turn).astype(np.float32), np.sin(turn).astype(np.float32)
+def cosines_and_sines(n_angles: int) -> tuple[Array, Array]:
+    """Return the cosines and the sines of evenly spaced angles on the half circle."""
+    angles = np.arange(n_angles) * (np.pi / n_angles)
+    return np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
 
 
 @compiled
-def overlay(y: Array, left: Array, right: Array, starts: Array, images: Array) -> None:
-    for t in range(len(starts) - 1):
-        for run in range(starts[t], starts[t + 1]):
-            pixels = images[t // LANES, y[run], left[run] : right[run]]
-            for x in range(len(pixels)):
-                pixels[x] |= 1 << (t % LANES)
-
-
-@compiled
-def run_ends(
-    frame: Array, inside: Array, width: int, back: int, places: Array, rows: Array, columns: Array, jumps: Array
-) -> int:
-    """List each pixel of a flat frame whose value differs from that `back` places before, and the change of shapes."""
-    count, here, before = np.uint64(0), frame[back:], frame[: len(frame) - back]
-    for at in range(len(here)):
-        places[count] = at
-        count += np.uint64(here[at] != before[at])
-    for end in range(np.int64(count)):
-        at = places[end]
-        rows[end], columns[end] = divmod(np.uint32(at + back), np.uint32(width))
-        store(jumps, end, multiply_add(load(inside, before[at]), broadcast(-1), load(inside, here[at])))
-    return int(count)
-
-
-@compiled
-def project(
-    images: Array, inside: Array, top: int, left: int, cos: Array, sin: Array, by_angle: Array, by_distance: Array
+def draw_frames_as_bits(
+    run_rows: Array, run_starts: Array, run_stops: Array, frame_starts: Array, images: Array
 ) -> None:
-    frames, height, width = images.shape
-    size, bins = height * width, by_distance.shape[1]
-    rows, columns, places = np.empty(size, np.float32), np.empty(size, np.float32), np.empty(size, np.uint32)
-    jumps, angles = np.empty((size, LANES), np.float32), np.empty(len(cos), np.int32)
-    cells, parts = np.zeros((TOGETHER, size), np.uint32), np.zeros((TOGETHER, size), np.float32)
-    firsts, lasts = np.empty(TOGETHER, np.int32), np.empty(TOGETHER, np.int32)
-    tables = np.zeros((TOGETHER, 2 * bins, LANES), np.float32)  # Per bin: its jumps, and the share that it misses.
-    for t in range(frames):
-        frame, sums, profile = images[t].reshape(-1), by_angle[t], by_distance[t]
-        for down in range(2):
-            count = np.int64(run_ends(frame, inside, width, width if down else 1, places, rows, columns, jumps))
-            along, own = sin if down else cos, 0
-            for angle in range(len(cos)):
-                angles[own] = angle
-                own += (abs(sin[angle]) > abs(cos[angle])) == down
-            for start in range(0, own, TOGETHER):
-                slots = range(min(TOGETHER, own - start))
-                for slot in slots:
-                    angle = angles[start + slot]
-                    c, s = cos[angle], sin[angle]
-                    origin = np.float32(bins / 2 - along[angle] / 2 - left * c - top * s)
-                    firsts[slot], lasts[slot] = locate(count, rows, columns, c, s, origin, cells[slot], parts[slot])
-                scatter(count, jumps, cells, parts, tables)
-                for slot in slots:
-                    angle = angles[start + slot]
-                    store(sums, angle, integrate(tables[slot], firsts[slot], lasts[slot], 1 / along[angle], profile))
-            tables[:] = 0  # The last angles may have left slots unread.
+    """Draw frame `t` as bit `t % 8` of image `t // 8`."""
+    for frame in range(len(frame_starts) - 1):
+        for run in range(frame_starts[frame], frame_starts[frame + 1]):
+            pixels = images[frame // LANES, run_rows[run], run_starts[run] : run_stops[run]]
+            for x in range(len(pixels)):
+                pixels[x] |= 1 << (frame % LANES)
 
 
 @compiled
-def locate(
-    count: np.int64, rows: Array, columns: Array, cos: float, sin: float, origin: np.float32, cells: Array, parts: Array
+def fill_projection_energies(
+    images: Array,
+    shapes_of_value: Array,
+    origin_row: int,
+    origin_column: int,
+    cosines: Array,
+    sines: Array,
+    by_angle: Array,
+    by_distance: Array,
+) -> None:
+    """Do the work of `projection_energies`, and write the sums into `by_angle` and `by_distance`."""
+    image_count, height, width = images.shape
+    size, n_bins = height * width, by_distance.shape[1]
+    end_pixels, jumps = np.empty(size, np.uint32), np.empty((size, LANES), np.float32)
+    end_rows, end_columns = np.empty(size, np.float32), np.empty(size, np.float32)
+    angles = np.empty(len(cosines), np.int32)
+    end_bins = np.zeros((ANGLES_PER_BATCH, size), np.uint32)
+    end_offsets = np.zeros((ANGLES_PER_BATCH, size), np.float32)
+    first_bins, last_bins = np.empty(ANGLES_PER_BATCH, np.int32), np.empty(ANGLES_PER_BATCH, np.int32)
+    # Each bin has two rows: the sum of the jumps in it, and a correction for the part of it that lies before them.
+    tables = np.zeros((ANGLES_PER_BATCH, 2 * n_bins, LANES), np.float32)
+    for image in range(image_count):
+        pixels, energy_by_angle, energy_by_distance = images[image].reshape(-1), by_angle[image], by_distance[image]
+        for vertical in range(2):
+            stride = width if vertical else 1
+            n_ends = np.int64(
+                list_run_ends(pixels, shapes_of_value, width, stride, end_pixels, end_rows, end_columns, jumps)
+            )
+            pixel_lengths = sines if vertical else cosines  # The length of one pixel of a run, on the detector.
+            n_angles = 0
+            for angle in range(len(cosines)):
+                angles[n_angles] = angle
+                n_angles += (abs(sines[angle]) > abs(cosines[angle])) == vertical
+            for start in range(0, n_angles, ANGLES_PER_BATCH):
+                slots = range(min(ANGLES_PER_BATCH, n_angles - start))
+                for slot in slots:
+                    angle = angles[start + slot]
+                    cosine, sine = cosines[angle], sines[angle]
+                    shift = np.float32(
+                        n_bins / 2 - pixel_lengths[angle] / 2 - origin_column * cosine - origin_row * sine
+                    )
+                    first_bins[slot], last_bins[slot] = project_run_ends(
+                        n_ends, end_rows, end_columns, cosine, sine, shift, end_bins[slot], end_offsets[slot]
+                    )
+                add_jumps_to_tables(n_ends, jumps, end_bins, end_offsets, tables)
+                for slot in slots:
+                    angle = angles[start + slot]
+                    energy = integrate_and_clear_table(
+                        tables[slot], first_bins[slot], last_bins[slot], 1 / pixel_lengths[angle], energy_by_distance
+                    )
+                    store(energy_by_angle, angle, energy)
+            tables[:] = 0  # The last batch may have had unused slots, which were not cleared.
+
+
+@compiled
+def list_run_ends(
+    pixels: Array,
+    shapes_of_value: Array,
+    width: int,
+    stride: int,
+    end_pixels: Array,
+    end_rows: Array,
+    end_columns: Array,
+    jumps: Array,
+) -> int:
+    """List the pixels of a flat image that differ from the pixel `stride` before them, and return their number.
+
+    Each gets a jump for each shape: 1 where a run of the shape starts, -1 where one stops, and otherwise 0.
+    """
+    n_ends, current, previous = np.uint64(0), pixels[stride:], pixels[: len(pixels) - stride]
+    for pixel in range(len(current)):
+        end_pixels[n_ends] = pixel
+        n_ends += np.uint64(current[pixel] != previous[pixel])
+    for end in range(np.int64(n_ends)):
+        pixel = end_pixels[end]
+        end_rows[end], end_columns[end] = divmod(np.uint32(pixel + stride), np.uint32(width))
+        shapes_before, shapes_after = load(shapes_of_value, previous[pixel]), load(shapes_of_value, current[pixel])
+        store(jumps, end, multiply_add(shapes_before, broadcast(-1), shapes_after))
+    return int(n_ends)
+
+
+@compiled
+def project_run_ends(
+    n_ends: np.int64,
+    end_rows: Array,
+    end_columns: Array,
+    cosine: float,
+    sine: float,
+    shift: np.float32,
+    end_bins: Array,
+    end_offsets: Array,
 ) -> tuple[np.int32, np.int32]:
-    """Note each end's bin on the detector and how far it lies within it, and return the outermost bins."""
-    first, last = np.int32(2**30), np.int32(0)
-    for end in range(count):
-        at = columns[end] * cos + rows[end] * sin + origin
-        cell = np.int32(at)
-        cells[end], parts[end] = cell, np.float32(cell) - at
-        first, last = min(first, cell), max(last, cell)
-    return first, last
+    """Write each end's bin on the detector and its negated position within that bin. Returns the outermost bins."""
+    first_bin, last_bin = np.int32(2**30), np.int32(0)
+    for end in range(n_ends):
+        position = end_columns[end] * cosine + end_rows[end] * sine + shift
+        end_bin = np.int32(position)
+        end_bins[end], end_offsets[end] = end_bin, np.float32(end_bin) - position
+        first_bin, last_bin = min(first_bin, end_bin), max(last_bin, end_bin)
+    return first_bin, last_bin
 
 
 @compiled
-def scatter(count: np.int64, jumps: Array, cells: Array, parts: Array, tables: Array) -> None:
-    """Add each end's jump to the table of each angle."""
-    for end in range(count):
+def add_jumps_to_tables(n_ends: np.int64, jumps: Array, end_bins: Array, end_offsets: Array, tables: Array) -> None:
+    """Add each end's jumps to its bin, in the table of each angle of the batch."""
+    for end in range(n_ends):
         jump = load(jumps, end)
-        for slot in range(TOGETHER):
-            table, row = tables[slot], 2 * cells[slot, end]
+        for slot in range(ANGLES_PER_BATCH):
+            table, row = tables[slot], 2 * end_bins[slot, end]
             store(table, row, multiply_add(jump, broadcast(1), load(table, row)))
-            store(table, row + 1, multiply_add(jump, broadcast(parts[slot, end]), load(table, row + 1)))
+            store(table, row + 1, multiply_add(jump, broadcast(end_offsets[slot, end]), load(table, row + 1)))
 
 
 @compiled
-def integrate(table: Array, first: int, last: int, density: float, profile: Array) -> Any:
-    """Empty a table into its running sum, the projection. Add its squares to `profile`, and return their total."""
+def integrate_and_clear_table(
+    table: Array, first_bin: int, last_bin: int, pixels_per_bin: float, energy_by_distance: Array
+) -> Any:
+    """Take the table's running sum, which is the projection. Add its squares to the bins, and return their total."""
     zero, one = broadcast(0), broadcast(1)
-    running, energy = zero, zero
-    for place in range(first, last + 1):
-        running = multiply_add(load(table, 2 * place), one, running)
-        value = multiply_add(multiply_add(load(table, 2 * place + 1), one, running), broadcast(density), zero)
-        energy = multiply_add(value, value, energy)
-        store(profile, place, multiply_add(value, value, load(profile, place)))
-        store(table, 2 * place, zero)
-        store(table, 2 * place + 1, zero)
+    running_sum, energy = zero, zero
+    for index in range(first_bin, last_bin + 1):
+        running_sum = multiply_add(load(table, 2 * index), one, running_sum)
+        covering_runs = multiply_add(load(table, 2 * index + 1), one, running_sum)
+        projection = multiply_add(covering_runs, broadcast(pixels_per_bin), zero)
+        energy = multiply_add(projection, projection, energy)
+        store(energy_by_distance, index, multiply_add(projection, projection, load(energy_by_distance, index)))
+        store(table, 2 * index, zero)
+        store(table, 2 * index + 1, zero)
     return energy

@@ -1,4 +1,4 @@
-"""Dynamic time warping against several sequences at once, side by side so that each step vectorises."""
+"""Dynamic time warping against several gallery sequences at once, so that each step vectorises."""
 
 import numpy as np
 
@@ -6,58 +6,62 @@ from benchbox import Array
 from benchbox_plugins.kernels.compiler import compiled
 
 ABREAST = 16
-"""Gallery sequences side by side. A row of the table holds their step 0, then their step 1, and so on."""
+"""The number of gallery sequences that are interleaved: a row holds step 0 of each, then step 1 of each, and so on."""
 
 
 @compiled
-def warp(steps: Array, bounds: Array, gallery: Array, lengths: Array, band: int) -> Array:
-    """The least sum of squared distances along a path, from each `steps[bounds[n] : bounds[n + 1]]` to each of ABREAST.
+def warp(probe_steps: Array, probe_bounds: Array, gallery: Array, gallery_lengths: Array, band: int) -> Array:
+    """Return the least sum of squared distances along a warping path, from each probe to each gallery sequence.
 
-    `gallery` is `(D, T * ABREAST)`, with D a multiple of 4, and `lengths` says how many of the T steps each one has.
+    Probe `n` is `probe_steps[probe_bounds[n] : probe_bounds[n + 1]]`. `gallery` holds `ABREAST` sequences as
+    `(D, T * ABREAST)`, where D is a multiple of 4. `gallery_lengths` says how many of the T steps each of them has.
     """
-    longest = gallery.shape[1] // ABREAST
-    totals = np.empty((len(bounds) - 1, ABREAST), np.float32)
+    max_length = gallery.shape[1] // ABREAST
+    totals = np.empty((len(probe_bounds) - 1, ABREAST), np.float32)
     costs = np.empty(gallery.shape[1], np.float32)
-    above, row = np.empty(len(costs) + ABREAST, np.float32), np.empty(len(costs) + ABREAST, np.float32)
-    for n in range(len(totals)):
-        probe = steps[bounds[n] : bounds[n + 1]]
-        lowest, barriers = band_penalties(len(probe), lengths, band)
-        above[:], row[:] = np.inf, np.inf
-        above[:ABREAST] = 0  # The tables have a column before step 0, where every path starts.
+    previous_row, row = np.empty(len(costs) + ABREAST, np.float32), np.empty(len(costs) + ABREAST, np.float32)
+    for probe_index in range(len(totals)):
+        probe = probe_steps[probe_bounds[probe_index] : probe_bounds[probe_index + 1]]
+        lowest_diagonal, penalties = band_penalties(len(probe), gallery_lengths, band)
+        previous_row[:], row[:] = np.inf, np.inf
+        previous_row[:ABREAST] = 0  # The tables have a column before step 0, where every path starts.
         for i in range(len(probe)):
-            first = max(i + lowest, 0) * ABREAST
-            stop = min((i + lowest) * ABREAST + len(barriers), longest * ABREAST)
-            skipped = first - (i + lowest) * ABREAST
+            first = max(i + lowest_diagonal, 0) * ABREAST
+            stop = min((i + lowest_diagonal) * ABREAST + len(penalties), max_length * ABREAST)
+            skipped = first - (i + lowest_diagonal) * ABREAST
             for x in range(np.uint64(stop - first)):
-                costs[np.uint64(first) + x] = barriers[np.uint64(skipped) + x]
+                costs[np.uint64(first) + x] = penalties[np.uint64(skipped) + x]
             add_squared_distances(probe, i, gallery, first, stop, costs)
             row[first : first + ABREAST] = np.inf
             for x in range(np.uint64(first), np.uint64(stop)):
-                here = x + np.uint64(ABREAST)
-                row[here] = costs[x] + min(min(above[x], above[here]), row[x])
-            above, row = row, above
+                cell = x + np.uint64(ABREAST)
+                row[cell] = costs[x] + min(min(previous_row[x], previous_row[cell]), row[x])
+            previous_row, row = row, previous_row
         for lane in range(ABREAST):
-            totals[n, lane] = above[lengths[lane] * ABREAST + lane]
+            totals[probe_index, lane] = previous_row[gallery_lengths[lane] * ABREAST + lane]
     return totals
 
 
 @compiled
-def band_penalties(length: int, lengths: Array, band: int) -> tuple[int, Array]:
-    """The lowest j - i that any path may reach; from there up, 0 within each sequence's band and infinity outside."""
-    lows = np.maximum(np.minimum(lengths - length, 0) - band, 1 - length)
-    highs = np.minimum(np.maximum(lengths - length, 0) + band, lengths - 1)
-    lowest = lows.min()
-    barriers = np.full((highs.max() + 1 - lowest, ABREAST), np.inf, np.float32)
+def band_penalties(probe_length: int, gallery_lengths: Array, band: int) -> tuple[int, Array]:
+    """Return the lowest diagonal j - i that any path may reach, and a penalty for each diagonal from there upwards.
+
+    The penalty is 0 inside a gallery sequence's Sakoe-Chiba band, and infinite outside it.
+    """
+    lows = np.maximum(np.minimum(gallery_lengths - probe_length, 0) - band, 1 - probe_length)
+    highs = np.minimum(np.maximum(gallery_lengths - probe_length, 0) + band, gallery_lengths - 1)
+    lowest_diagonal = lows.min()
+    penalties = np.full((highs.max() + 1 - lowest_diagonal, ABREAST), np.inf, np.float32)
     for lane in range(ABREAST):
-        barriers[lows[lane] - lowest : highs[lane] + 1 - lowest, lane] = 0
-    return lowest, barriers.ravel()
+        penalties[lows[lane] - lowest_diagonal : highs[lane] + 1 - lowest_diagonal, lane] = 0
+    return lowest_diagonal, penalties.ravel()
 
 
 @compiled
-def add_squared_distances(probe: Array, i: int, gallery: Array, first: int, stop: int, costs: Array) -> None:
-    """From the probe's step `i`, four features at a time."""
-    for k in range(0, len(gallery), 4):
-        a, b, c, d = probe[i, k], probe[i, k + 1], probe[i, k + 2], probe[i, k + 3]
+def add_squared_distances(probe: Array, step: int, gallery: Array, first: int, stop: int, costs: Array) -> None:
+    """Add the squared distances from one step of the probe to the gallery's steps, four features at a time."""
+    for feature in range(0, len(gallery), 4):
+        a, b, c, d = probe[step, feature], probe[step, feature + 1], probe[step, feature + 2], probe[step, feature + 3]
         for x in range(np.uint64(first), np.uint64(stop)):
-            pair = (gallery[k, x] - a) ** 2 + (gallery[k + 1, x] - b) ** 2
-            costs[x] += pair + (gallery[k + 2, x] - c) ** 2 + (gallery[k + 3, x] - d) ** 2
+            pair = (gallery[feature, x] - a) ** 2 + (gallery[feature + 1, x] - b) ** 2
+            costs[x] += pair + (gallery[feature + 2, x] - c) ** 2 + (gallery[feature + 3, x] - d) ** 2
