@@ -16,7 +16,7 @@ if "BENCHBOX_CACHE" in os.environ and not os.access(Path(__file__).parent, os.W_
 
 
 def compiled(function: Function) -> Function:
-    """Compile a function with numba on its first call, keep the machine code on disk, and release the GIL while it runs.
+    """Compile a function with numba on its first call, keep the machine code on disk, and run it without the GIL.
 
     Sums may be reordered so that they vectorise, but infinities keep their meaning. A kernel should call only kernels
     of its own file, because numba's cache does not notice an edit to another file.

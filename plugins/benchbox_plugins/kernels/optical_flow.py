@@ -22,7 +22,7 @@ def solve_flow_by_over_relaxation(motion_tensor: Array, smoothness: float, sweep
 
 @compiled
 def solve_flow_in_simd_batches(motion_tensor: Array, smoothness: np.float32, sweeps: int, flow: Array) -> None:
-    """Write each frame's flow. Frames do not depend on each other, so eight are solved at once, one in each SIMD lane."""
+    """Write each frame's flow. Frames are independent, so eight are solved at once, one in each SIMD lane."""
     _, frame_count, height, width = motion_tensor.shape
     coefficients = np.zeros((height, width, 2, 3, LANES), np.float32)
     for first in range(0, frame_count, LANES):
