@@ -10,11 +10,10 @@ from benchbox import Array, Masks, Picture
 from benchbox_plugins import references
 from benchbox_plugins.descriptors.contour_defaults import make_contour_descriptor
 from benchbox_plugins.descriptors.feature_names import combine_names, numbered_names
-from benchbox_plugins.descriptors.step_pictures import panels_over_time
+from benchbox_plugins.descriptors.step_pictures import draw_contour_points, panels_over_time
 from benchbox_plugins.geometry.contours import (
     PointCount,
     StartingPoint,
-    draw_contour_points,
     hole_contours,
     outline,
     perimeter,

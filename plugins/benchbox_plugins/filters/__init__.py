@@ -1,1 +1,1 @@
-"""Filters: masks to masks."""
+"""Filters: functions from masks to masks, which clean or damage a clip before it is described."""

@@ -15,123 +15,128 @@ from benchbox_plugins.geometry.scale import resize_masks, silhouette_size
 Percent = Annotated[float, Meta(ge=0, le=100)]
 
 FORESHORTENING = 0.35
-"""How much shorter a length on the ground looks toward the camera, which looks down by about 20 degrees."""
+"""The factor by which lengths on the ground shrink towards the camera, which looks down by about 20 degrees."""
 BODY_DEPTH = 0.12
-"""A body's thickness from front to back, in statures."""
+"""A body's thickness from front to back, as a fraction of the person's size."""
 SPECK_RADII = 0.015, 0.045
+"""The least and the greatest radius of a speck, as fractions of the person's size."""
 SPECK_MARGIN = 0.25
-"""How far beyond the person's box specks fall. Like their radii, it is in statures."""
+"""How far outside the person's bounding box specks can fall, as a fraction of the person's size."""
 
 
 def noise(masks: Masks, rng: Generator, *, level: Percent = 3.0) -> Masks:
-    """Flip pixels at random.
+    """Flip pixels at random, between person and background.
 
-    level: percent of the pixels in the person's box
+    level: the percentage of the pixels in the person's bounding box that are flipped
     """
 
-    def flip(shape: Array) -> Array:
-        shape.flat[rng.choice(shape.size, round(shape.size * level / 100), replace=False)] ^= 1
-        return shape
+    def flip_pixels(silhouette: Array) -> Array:
+        silhouette.flat[rng.choice(silhouette.size, round(silhouette.size * level / 100), replace=False)] ^= 1
+        return silhouette
 
-    return apply_to_each_frame(masks, flip)
+    return apply_to_each_frame(masks, flip_pixels)
 
 
 def occlude(masks: Masks, rng: Generator, *, level: Percent = 20.0) -> Masks:
-    """Hide a horizontal bar of the person, at one random part of the body for the whole clip.
+    """Hide a horizontal bar of the person. It covers the same random part of the body throughout the clip.
 
-    level: percent of the person's height
+    level: the height of the bar, as a percentage of the person's height
     """
-    place = rng.random()
+    relative_position = rng.random()
 
-    def hide(shape: Array) -> Array:
-        rows = round(len(shape) * level / 100)
-        top = round(place * (len(shape) - rows))
-        shape[top : top + rows] = 0
-        return shape
+    def hide_bar(silhouette: Array) -> Array:
+        bar_height = round(len(silhouette) * level / 100)
+        top = round(relative_position * (len(silhouette) - bar_height))
+        silhouette[top : top + bar_height] = 0
+        return silhouette
 
-    return apply_to_each_frame(masks, hide)
+    return apply_to_each_frame(masks, hide_bar)
 
 
 def rescale(masks: Masks, *, level: Annotated[float, Meta(ge=0.05, le=4)] = 0.5) -> Masks:
-    """Resize the scene, as a camera nearer or farther would.
+    """Resize the scene, as if the camera were nearer or farther away.
 
-    level: the factor
+    level: the factor that the width and the height are multiplied by
     """
     return resize_masks(benchbox.crop(masks), level, level)
 
 
 def narrow(masks: Masks, *, level: Annotated[float, Meta(ge=0, le=95)] = 30.0) -> Masks:
-    """Squeeze the scene's width, and so the person's and their path's, as a more oblique view would.
+    """Squeeze the scene horizontally, as a more oblique view would. Both the person and their path get narrower.
 
-    level: percent of the width that is lost
+    level: the percentage of the width that is lost
     """
     return resize_masks(benchbox.crop(masks), 1 - level / 100, 1)
 
 
 def pole(masks: Masks, rng: Generator, *, level: Percent = 8.0) -> Masks:
-    """Put an upright pole in front of the person, fixed in the scene at a random place that they pass.
+    """Put a vertical pole in front of the person. It stands still, at a random place that they pass.
 
-    level: its width, in percent of the person's stature
+    level: the width of the pole, as a percentage of the person's size
     """
     masks = benchbox.crop(masks)
-    width, cover = round(silhouette_size(masks) * level / 100), masks.sum(axis=(0, 1))
-    left = rng.choice(len(cover), p=cover / cover.sum()) - width // 2
-    out = masks.copy()
-    out[:, :, max(left, 0) : left + width] = False
-    return out
+    width = round(silhouette_size(masks) * level / 100)
+    pixels_per_column = masks.sum(axis=(0, 1))
+    left = rng.choice(len(pixels_per_column), p=pixels_per_column / pixels_per_column.sum()) - width // 2
+    occluded = masks.copy()
+    occluded[:, :, max(left, 0) : left + width] = False
+    return occluded
 
 
 def shadow(masks: Masks, rng: Generator, *, level: Percent = 40.0) -> Masks:
-    """Cast the person's shadow on the ground from their feet, in one random direction for the whole clip.
+    """Add the person's shadow on the ground. It starts at their feet, and keeps one random direction in the clip.
 
-    level: its length on the ground, in percent of the person's height
+    level: the length of the shadow on the ground, as a percentage of the person's height
     """
     if not level:
         return masks
-    # To one side and toward the camera, where the person does not hide it.
+    # The shadow falls to one side and towards the camera, where the person does not hide it.
     azimuth, side = np.radians(rng.uniform(15, 60)), rng.choice([-1, 1])
-    across, down = side * np.cos(azimuth) * level / 100, FORESHORTENING * np.sin(azimuth) * level / 100
-    inside = benchbox.crop(masks, 0)
-    thickness = round(silhouette_size(inside) * BODY_DEPTH * FORESHORTENING / 2)
-    reach = round(inside.shape[1] * level / 100) + thickness + 1
+    x_per_height = side * np.cos(azimuth) * level / 100
+    y_per_height = FORESHORTENING * np.sin(azimuth) * level / 100
+    cropped = benchbox.crop(masks, 0)
+    half_thickness = round(silhouette_size(cropped) * BODY_DEPTH * FORESHORTENING / 2)
+    margin = round(cropped.shape[1] * level / 100) + half_thickness + 1
 
-    def cast(shape: Array) -> Array:
-        y, x = shape.nonzero()
-        above = y.max() - y
-        ground = np.zeros_like(shape)
-        ground[y.max() + np.rint(above * down).astype(int), x + np.rint(above * across).astype(int)] = 1
-        return np.asarray(shape | cv2.dilate(ground, np.ones((2 * thickness + 1, 1), np.uint8)))
+    def add_shadow(silhouette: Array) -> Array:
+        y, x = silhouette.nonzero()
+        heights = y.max() - y
+        shadow_y = y.max() + np.rint(heights * y_per_height).astype(int)
+        shadow_x = x + np.rint(heights * x_per_height).astype(int)
+        ground = np.zeros_like(silhouette)
+        ground[shadow_y, shadow_x] = 1
+        return np.asarray(silhouette | cv2.dilate(ground, np.ones((2 * half_thickness + 1, 1), np.uint8)))
 
-    return apply_to_each_frame(benchbox.crop(inside, reach), cast, reach)
+    return apply_to_each_frame(benchbox.crop(cropped, margin), add_shadow, margin)
 
 
 def specks(masks: Masks, rng: Generator, *, level: Annotated[int, Meta(ge=0, le=1000)] = 5) -> Masks:
-    """Scatter blobs in and around the person, anew in each frame. One that falls on the person is a hole.
+    """Scatter small blobs on and around the person, at new places in each frame. A blob on the person is a hole.
 
-    level: blobs per frame
+    level: the number of blobs in each frame
     """
     size = silhouette_size(benchbox.crop(masks))
-    reach = round(SPECK_MARGIN * size)
+    margin = round(SPECK_MARGIN * size)
 
-    def scatter(shape: Array) -> Array:
-        out = shape.copy()
-        centres = rng.integers(shape.shape, size=(level, 2)).tolist()
+    def add_specks(silhouette: Array) -> Array:
+        speckled = silhouette.copy()
+        centres = rng.integers(silhouette.shape, size=(level, 2)).tolist()
         radii = np.rint(size * rng.uniform(*SPECK_RADII, (level, 2))).astype(int).tolist()
         for (y, x), axes, angle in zip(centres, radii, rng.uniform(0, 180, level), strict=True):
-            cv2.ellipse(out, (x, y), axes, angle, 0, 360, (1 - int(shape[y, x]),), cv2.FILLED)
-        return out
+            cv2.ellipse(speckled, (x, y), axes, angle, 0, 360, (1 - int(silhouette[y, x]),), cv2.FILLED)
+        return speckled
 
-    return apply_to_each_frame(benchbox.crop(masks, reach), scatter, reach)
+    return apply_to_each_frame(benchbox.crop(masks, margin), add_specks, margin)
 
 
 def drop_frames(masks: Masks, rng: Generator, *, level: Percent = 30.0) -> Masks:
-    """Lose frames at random. They are blanked, so the harness drops and counts them.
+    """Lose frames at random. They are made blank, so a run leaves them out and counts them.
 
-    level: percent of the frames
+    level: the percentage of the frames that are lost
     """
-    out = masks.copy()
-    out[rng.choice(len(masks), round(len(masks) * level / 100), replace=False)] = False
-    return out
+    damaged = masks.copy()
+    damaged[rng.choice(len(masks), round(len(masks) * level / 100), replace=False)] = False
+    return damaged
 
 
 @benchbox.hookimpl

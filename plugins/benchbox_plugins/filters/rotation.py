@@ -1,4 +1,4 @@
-"""Filters that tilt a person, and straighten one."""
+"""Filters that tilt a person, or turn a tilted person upright."""
 
 from typing import Annotated
 
@@ -14,50 +14,50 @@ from benchbox_plugins.geometry.alignment import boxes_and_centroids, lean_and_el
 from benchbox_plugins.geometry.scale import longest_box_side
 
 CANVAS_SIZE = 48
-"""The side of the square on which the lean is measured."""
+"""The side of the square image on which the lean is measured."""
 MIN_ELONGATION = 0.4
-"""The least elongation that shows which way is up: that of an ellipse half as long again as it is wide."""
+"""The least elongation that shows which way is up. It is that of an ellipse 1.5 times as long as it is wide."""
 
 
 def rotate_frames(masks: Masks, degrees: float) -> Masks:
-    """Each frame turned anticlockwise about the centre of its box, on a frame that holds all of it."""
+    """Rotate each silhouette anticlockwise about the centre of its bounding box. Frames grow, so nothing is cut off."""
     boxes, _ = boxes_and_centroids(benchbox.crop(masks))
-    reach = 2 + int(longest_box_side(boxes) * np.sin(np.radians(abs(degrees) / 2)) * 1.5)  # As far as a corner moves.
+    margin = 2 + int(longest_box_side(boxes) * np.sin(np.radians(abs(degrees) / 2)) * 1.5)  # A corner moves this far.
 
-    def turn(shape: Array) -> Array:
-        rows, columns = benchbox.box(shape.view(bool))
+    def rotate_silhouette(silhouette: Array) -> Array:
+        rows, columns = benchbox.box(silhouette.view(bool))
         centre = (columns.start + columns.stop - 1) / 2, (rows.start + rows.stop - 1) / 2
         matrix = cv2.getRotationMatrix2D(centre, degrees, 1)
-        return cv2.warpAffine(shape * np.uint8(255), matrix, shape.shape[::-1]) >= 128
+        return cv2.warpAffine(silhouette * np.uint8(255), matrix, silhouette.shape[::-1]) >= 128
 
-    return apply_to_each_frame(benchbox.crop(masks, reach), turn, reach)
+    return apply_to_each_frame(benchbox.crop(masks, margin), rotate_silhouette, margin)
 
 
 def rotate(masks: Masks, rng: Generator, *, level: Annotated[float, Meta(ge=0, le=180)] = 10.0) -> Masks:
-    """Tilt the person about the centre of their box, to one random side for the whole clip.
+    """Tilt the person about the centre of their bounding box, to the same random side throughout the clip.
 
-    level: degrees
+    level: the angle, in degrees
     """
     return rotate_frames(masks, level * rng.choice([-1, 1]))
 
 
 def mean_standing_silhouette(masks: Masks) -> Array:
-    """The mean silhouette of the tallest quarter of the frames, in which a person who bends or falls still stands."""
+    """Return the mean silhouette of the tallest quarter of the frames, where a person who falls still stands."""
     masks = benchbox.crop(masks)
-    boxes, centres = boxes_and_centroids(masks)
+    boxes, centroids = boxes_and_centroids(masks)
     heights = boxes[:, 1] - boxes[:, 0]
-    tall = heights >= np.quantile(heights, 0.75)
-    cells = np.full(tall.sum(), 1.5 * longest_box_side(boxes[tall]) / CANVAS_SIZE)
+    is_tall = heights >= np.quantile(heights, 0.75)
+    cell_sizes = np.full(is_tall.sum(), 1.5 * longest_box_side(boxes[is_tall]) / CANVAS_SIZE)
     [total] = resample_on_canvas(
-        masks[tall], boxes[tall], centres[tall], cells, (CANVAS_SIZE, CANVAS_SIZE), summed=True
+        masks[is_tall], boxes[is_tall], centroids[is_tall], cell_sizes, (CANVAS_SIZE, CANVAS_SIZE), summed=True
     )
-    return np.asarray(total / len(cells))
+    return np.asarray(total / len(cell_sizes))
 
 
 def upright(masks: Masks, *, limit: Annotated[float, Meta(ge=0, le=90)] = 45.0) -> Masks:
-    """Straighten a tilted clip by one angle. One whose person lies or crouches throughout is left as it is.
+    """Turn a tilted clip upright by one angle. A clip in which the person lies or crouches throughout is not changed.
 
-    limit: degrees of lean beyond which a person counts as lying
+    limit: the lean in degrees beyond which a person counts as lying down
     """
     lean, elongation = lean_and_elongation(mean_standing_silhouette(masks))
     if abs(lean) > limit or elongation < MIN_ELONGATION:

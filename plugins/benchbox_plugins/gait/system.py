@@ -1,4 +1,4 @@
-"""A network and whitened oriented energy, side by side in each strip."""
+"""The gait system of `oriented-strips`: a trained network and whitened oriented energy, joined in each strip."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -22,12 +22,12 @@ TRUNK_STRIPS = slice(1, 5)
 
 @dataclass(kw_only=True)
 class GaitSystem(UsesScipy):
-    """For each strip, a network trained on disguised walks, beside the whitened oriented energy.
+    """For each strip of the body, a network trained on augmented walks, joined with the whitened oriented energy.
 
-    steps: of training; by default 80 times the root of the number of training walks
-    disguise: draw synthetic bags and coats on the training walks, and give people other proportions
-    energy: the share of the similarity that comes from the whitened energy
-    trunk: the weight of the strips from the shoulders to the thighs, where the others have 1
+    steps: the number of training steps; by default, 80 times the square root of the number of training walks
+    disguise: whether to draw synthetic bags and coats on the training walks, and to vary people's proportions
+    energy: the fraction of the similarity that comes from the whitened energy; the rest comes from the network
+    trunk: the weight of the strips from the shoulders to the thighs, where the other strips have a weight of 1
     """
 
     steps: Annotated[int, Meta(ge=1, le=1_000_000)] | None = None
@@ -50,32 +50,32 @@ class GaitSystem(UsesScipy):
 
         if len(set(labels)) < 2:
             raise benchbox.InputError("it needs training walks of at least two people")
-        read = parallel_map(partial(energy_and_packed_frames, windows), range(len(windows)))
-        energies, walks = zip(*benchbox.progress(read, len(windows), "training walks"), strict=True)
+        prepared = parallel_map(partial(energy_and_packed_frames, windows), range(len(windows)))
+        energies, walks = zip(*benchbox.progress(prepared, len(windows), "training walks"), strict=True)
         self.parts_ = make_whitening().fit(np.stack(energies), labels, parallel_map=parallel_map).parts_
-        by_person = [[walks[row] for row in np.flatnonzero(labels == person)] for person in np.unique(labels)]
+        walks_by_person = [[walks[row] for row in np.flatnonzero(labels == person)] for person in np.unique(labels)]
         steps = self.steps or round(80 * len(walks) ** 0.5)
         self.weights_ = train_network(
-            by_person, np.random.default_rng(self.random_state), steps=steps, disguise=self.disguise
+            walks_by_person, np.random.default_rng(self.random_state), steps=steps, augment=self.disguise
         )
         return self
 
     def transform(self, windows: Sequence[Masks]) -> Array:
-        """Rows of length 1, whose dot product is a weighted mean of each strip's cosines."""
+        """Return rows of unit length, whose dot product is a weighted mean of the strips' cosine similarities."""
         from benchbox_plugins.gait.training import embed_walks
 
         energies, walks = zip(*(energy_and_packed_frames(windows, row) for row in range(len(windows))), strict=True)
-        whiten = make_whitening()
-        whiten.parts_ = self.parts_
-        white = whiten.transform(np.stack(energies)).reshape(len(walks), STRIPS, -1) * STRIPS**0.5
+        whitening = make_whitening()
+        whitening.parts_ = self.parts_
+        whitened = whitening.transform(np.stack(energies)).reshape(len(walks), STRIPS, -1) * STRIPS**0.5
         learned = embed_walks(self.weights_, walks)
-        strips = np.concatenate([white * self.energy**0.5, learned * (1 - self.energy) ** 0.5], axis=2)
+        strips = np.concatenate([whitened * self.energy**0.5, learned * (1 - self.energy) ** 0.5], axis=2)
         strips[:, TRUNK_STRIPS] *= self.trunk**0.5
         return unit(strips.reshape(len(walks), -1))
 
 
 def energy_and_packed_frames(windows: Sequence[Masks], row: int) -> tuple[Array, Array]:
-    """A walk's oriented energy, and its aligned frames."""
+    """Return the oriented energy of one walk, and its aligned frames for the network."""
     masks = windows[row]
     return oriented_energy.gait_features(masks, **oriented_energy.GAIT_PARAMETERS).astype(
         np.float32
@@ -83,4 +83,5 @@ def energy_and_packed_frames(windows: Sequence[Masks], row: int) -> tuple[Array,
 
 
 def make_whitening() -> Whiten:
+    """Create the transform that whitens each strip's oriented energy."""
     return Whiten(parts=STRIPS, components=40, ridge=0.001, curvature=0.6, landmarks=2048)

@@ -1,1 +1,1 @@
-"""What descriptors and filters share: contours, moments, alignment, scale and run-length codes."""
+"""The geometry that descriptors and filters share: contours, moments, alignment, scaling and run-length encoding."""

@@ -1,4 +1,7 @@
-"""The contours of a silhouette, and points at equal distances along them. A loop is x + iy with y up."""
+"""The contours of a silhouette, and evenly spaced points along them.
+
+Unless a function says otherwise, a contour is a closed sequence of complex numbers x + iy, with y pointing up.
+"""
 
 from typing import Annotated, Literal, TypeAlias
 
@@ -12,68 +15,65 @@ PointCount: TypeAlias = Annotated[int, Meta(ge=4, le=256)]
 StartingPoint: TypeAlias = Literal["farthest", "top"]
 
 BINOMIAL = np.array([1, 4, 6, 4, 1]) / 16
-"""Smooths away the steps between pixels, which would make a slanted edge longer than a level one."""
+"""It smooths away the steps between pixels, which would make a slanted edge longer than a horizontal one."""
 
 
 def external_contours(mask: Masks) -> list[Array]:
-    """Each part's boundary pixels in order, as `(N, 2)` of x and y. Holes are ignored."""
-    parts, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    return [points[:, 0] for points in parts]
+    """Return the boundary pixels of each connected part in order, as `(N, 2)` arrays of x and y. Holes are ignored."""
+    contours, _ = cv2.findContours(mask.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    return [pixels[:, 0] for pixels in contours]
 
 
 def outline(mask: Masks) -> Array:
-    """The loop round the largest part, anticlockwise from the left end of its top row."""
+    """Return the outer contour of the largest part. It runs anticlockwise from the left end of its top row."""
     return to_complex_points(max(external_contours(mask), key=contour_area_and_length))
 
 
 def hole_contours(mask: Masks) -> list[Array]:
-    """The loops round the largest part's holes, clockwise."""
-    parts, [links] = cv2.findContours(mask.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
-    parents = links[:, 3]
-    largest = max(np.flatnonzero(parents < 0).tolist(), key=lambda number: contour_area_and_length(parts[number]))
-    return [to_complex_points(part[:, 0]) for part, parent in zip(parts, parents, strict=True) if parent == largest]
+    """Return the contours of the holes in the largest part. They run clockwise."""
+    contours, [hierarchy] = cv2.findContours(mask.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
+    parents = hierarchy[:, 3]
+    outer_indices = np.flatnonzero(parents < 0).tolist()
+    largest = max(outer_indices, key=lambda index: contour_area_and_length(contours[index]))
+    return [to_complex_points(contours[index][:, 0]) for index in np.flatnonzero(parents == largest)]
 
 
 def contour_area_and_length(pixels: Array) -> tuple[float, int]:
+    """Return a key that sorts contours by size. The number of pixels decides between lines, which have no area."""
     return cv2.contourArea(pixels), len(pixels)
 
 
 def to_complex_points(pixels: Array) -> Array:
+    """Convert `(N, 2)` pixels, whose y points down, to x + iy with y pointing up."""
     return np.asarray(pixels[:, 0] - 1j * pixels[:, 1])
 
 
-def perimeter(loop: Array) -> float:
-    return float(np.abs(loop - np.roll(loop, 1)).sum())
+def perimeter(contour: Array) -> float:
+    """Return the length of a closed contour."""
+    return float(np.abs(contour - np.roll(contour, 1)).sum())
 
 
-def sample(loop: Array, count: int) -> Array:
-    """Points at equal distances along a loop, from its start."""
-    closed = np.concatenate([loop, loop[:1]])
-    travelled = np.zeros(len(closed))
-    np.abs(closed[1:] - closed[:-1]).cumsum(out=travelled[1:])
-    return np.asarray(np.interp(np.arange(count) / count * travelled[-1], travelled, closed))
+def sample(contour: Array, n_points: int) -> Array:
+    """Return points at equal distances along a closed contour, beginning at its first point."""
+    closed = np.concatenate([contour, contour[:1]])
+    arc_lengths = np.zeros(len(closed))
+    np.abs(closed[1:] - closed[:-1]).cumsum(out=arc_lengths[1:])
+    return np.asarray(np.interp(np.arange(n_points) / n_points * arc_lengths[-1], arc_lengths, closed))
 
 
-def sample_points_and_normals(loop: Array, count: int, start: StartingPoint) -> tuple[Array, Array]:
-    """The middles of equal arcs of the smoothed loop, and their inward unit normals; 0 where an arc's ends meet.
+def sample_points_and_normals(contour: Array, n_points: int, start: StartingPoint) -> tuple[Array, Array]:
+    """Cut the smoothed contour into equal arcs, and return the middle and the inward unit normal of each.
 
-    The first arc begins at the point farthest from the loop's centre, or in the middle of its top. So the mirror image
-    has the same landmarks in the opposite order.
+    The first arc begins at the point farthest from the contour's centre, or in the middle of its top. So a mirror
+    image has the same points in the opposite order. The normal is 0 where the two ends of an arc meet.
     """
-    smooth = np.convolve(loop.take(np.arange(-2, len(loop) + 2), mode="wrap"), BINOMIAL, "valid")
+    smoothed = np.convolve(contour.take(np.arange(-2, len(contour) + 2), mode="wrap"), BINOMIAL, "valid")
     if start == "farthest":
-        first = np.abs(smooth - smooth.mean()).argmax()
+        first = np.abs(smoothed - smoothed.mean()).argmax()
     else:
-        top = np.flatnonzero(loop.imag == loop.imag.max())
-        first = top[np.abs(loop.real[top] - loop.real[top].mean()).argmin()]
-    points = sample(np.concatenate([smooth[first:], smooth[:first]]), 2 * count)
-    chords = np.concatenate([points[2::2], points[:1]]) - points[::2]
-    return points[1::2], 1j * chords / np.maximum(np.abs(chords), 1e-6)
-
-
-def draw_contour_points(mask: Masks, points: Array) -> Array:
-    """A colour image of the silhouette with points on it, the first in red and the last in yellow."""
-    image = np.dstack([mask * np.uint8(96)] * 3)
-    for point, green in zip(points, np.linspace(0, 255, len(points)), strict=True):
-        cv2.circle(image, (round(point.real), round(-point.imag)), max(mask.shape) // 120, (255, green, 0), cv2.FILLED)
-    return image
+        top = np.flatnonzero(contour.imag == contour.imag.max())
+        first = top[np.abs(contour.real[top] - contour.real[top].mean()).argmin()]
+    points = sample(np.concatenate([smoothed[first:], smoothed[:first]]), 2 * n_points)
+    arc_starts, arc_middles = points[::2], points[1::2]
+    chords = np.concatenate([arc_starts[1:], arc_starts[:1]]) - arc_starts
+    return arc_middles, 1j * chords / np.maximum(np.abs(chords), 1e-6)

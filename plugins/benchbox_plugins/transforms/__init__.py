@@ -1,1 +1,1 @@
-"""Transforms: maps between features, fitted inside each split."""
+"""Transforms: maps from features to features, which are fitted inside each split."""

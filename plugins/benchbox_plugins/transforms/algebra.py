@@ -6,21 +6,24 @@ from benchbox import Array
 
 
 class UsesScipy:
-    """Loads scipy's BLAS when an estimator is made, since the harness limits the threads of loaded libraries only."""
+    """Loads scipy's BLAS when an estimator is created, because a run limits the threads of loaded libraries only."""
 
     def __post_init__(self) -> None:
         import scipy.linalg  # noqa: F401
 
 
 def unit(rows: Array) -> Array:
-    """Rows scaled to length 1. Rows of zeros stay so."""
+    """Scale each row to unit length. A row of zeros stays zero."""
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows, dtype=float))
     return np.asarray(rows / np.where(lengths, lengths, 1).astype(rows.dtype)[:, None])
 
 
-def sum_rows_by_class(rows: Array, codes: Array, count: int) -> Array:
-    """The sum of the rows of each of `count` classes."""
+def sum_rows_by_class(rows: Array, class_indices: Array, n_classes: int) -> Array:
+    """Return the sum of the rows of each class."""
     from scipy.sparse import csc_array
 
-    members = csc_array((np.ones(len(codes)), codes, np.arange(len(codes) + 1)), shape=(count, len(codes)))
-    return np.asarray(members @ rows)
+    membership = csc_array(
+        (np.ones(len(class_indices)), class_indices, np.arange(len(class_indices) + 1)),
+        shape=(n_classes, len(class_indices)),
+    )
+    return np.asarray(membership @ rows)

@@ -1,4 +1,4 @@
-"""Encoding a set of local vectors against learnt words: bag of words, VLAD and Fisher vectors."""
+"""Encoding a set of local vectors with a learned codebook: bag of words, VLAD and Fisher vectors."""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -14,38 +14,39 @@ from benchbox_plugins.transforms.algebra import unit
 from benchbox_plugins.transforms.blocks import SMALL_BLOCK_VALUES
 
 MAX_SAMPLE_VALUES = 2**23
-"""The most values in the sample, and in its table of steps by words."""
+"""The limit on the values in the training sample, and in its table of vectors by words."""
 MAX_ITERATIONS = 30
-"""The most iterations of k-means, and of expectation-maximisation."""
+"""The limit on the iterations of k-means, and of expectation-maximisation."""
 VARIANCE_FLOOR = 1e-3
-"""The share of the features' mean variance that is added to each Gaussian's."""
+"""The fraction of the features' mean variance that is added to the variance of each Gaussian."""
 
 
-def sample_vectors(sets: Rows | Sequence[Array], count: int, seed: int | None) -> Array:
-    """Up to `count` steps, each as likely as any other. Only those are read from disk."""
+def sample_vectors(sets: Rows | Sequence[Array], max_count: int, seed: int | None) -> Array:
+    """Draw up to `max_count` vectors uniformly from all the sets. Only those vectors are read from disk."""
     total = int(sets.steps.sum()) if isinstance(sets, Rows) else sum(map(len, sets))
-    chosen = np.sort(np.random.default_rng(seed).choice(total, min(count, total), replace=False))
+    indices = np.sort(np.random.default_rng(seed).choice(total, min(max_count, total), replace=False))
     parts = (sets[part].stacked() for part in sets.slices()) if isinstance(sets, Rows) else sets
-    found = []
-    for steps in parts:
-        here, chosen = np.split(chosen, [chosen.searchsorted(len(steps))])
-        found.append(np.asarray(steps[here]))
-        chosen -= len(steps)
-    return np.concatenate(found, dtype=float)
+    sampled = []
+    for vectors in parts:
+        indices_in_part, indices = np.split(indices, [indices.searchsorted(len(vectors))])
+        sampled.append(np.asarray(vectors[indices_in_part]))
+        indices -= len(vectors)
+    return np.concatenate(sampled, dtype=float)
 
 
 def power_normalise(vector: Array) -> Array:
-    """Signed square roots at length 1, so that a word that comes in bursts does not drown the rest."""
+    """Take signed square roots and scale to unit length, so that a word that comes in bursts does not dominate."""
     return np.asarray(unit(np.copysign(np.sqrt(np.abs(vector)), vector)[None])[0])
 
 
 @dataclass(kw_only=True)
 class Codebook:
-    """Describe a set or a sequence by how its steps fall among words that are learnt from the training steps.
+    """Encode a set or a sequence of vectors with a codebook of words, which is learned from the training vectors.
 
-    encoding: each word's share of the steps; their offsets from it; or their Fisher vector under a Gaussian mixture
-    words: how many, if the training steps have that many different values
-    samples: the most training steps to learn from
+    encoding: bow is the fraction of the vectors nearest to each word; vlad is the sum of their offsets from it;
+        fisher is their Fisher vector under a Gaussian mixture
+    words: the number of words; there are fewer if the training data has fewer distinct vectors
+    samples: the largest number of training vectors that the words are learned from
     """
 
     encoding: Literal["bow", "vlad", "fisher"] = "bow"
@@ -61,73 +62,81 @@ class Codebook:
 
         width = sets.width if isinstance(sets, Rows) else sets[0].shape[1]
         columns = max(width, self.words) if self.encoding == "fisher" else width
-        steps = sample_vectors(sets, min(self.samples, max(MAX_SAMPLE_VALUES // columns, 2)), self.random_state)
-        words = min(self.words, len({step.tobytes() for step in steps}))
-        self.origin_ = steps.mean(axis=0)
-        steps -= self.origin_
-        # Threads would add up k-means' sums in any order. Words need not have converged to serve.
+        vectors = sample_vectors(sets, min(self.samples, max(MAX_SAMPLE_VALUES // columns, 2)), self.random_state)
+        n_words = min(self.words, len({step.tobytes() for step in vectors}))
+        self.origin_ = vectors.mean(axis=0)
+        vectors -= self.origin_
+        # With several threads, k-means would add up its sums in any order. The words are useful without converging.
         with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             if self.encoding == "fisher":
-                floor = VARIANCE_FLOOR * steps.var() or 1.0
+                variance_floor = VARIANCE_FLOOR * vectors.var() or 1.0
                 mixture = GaussianMixture(
-                    words,
+                    n_words,
                     covariance_type="diag",
-                    reg_covar=floor,
+                    reg_covar=variance_floor,
                     max_iter=MAX_ITERATIONS,
                     random_state=self.random_state,
-                ).fit(steps)
+                ).fit(vectors)
                 self.centres_, self.variances_, self.weights_ = mixture.means_, mixture.covariances_, mixture.weights_
             else:
-                clusters = KMeans(words, n_init=1, max_iter=MAX_ITERATIONS, random_state=self.random_state).fit(steps)
+                clusters = KMeans(n_words, n_init=1, max_iter=MAX_ITERATIONS, random_state=self.random_state).fit(
+                    vectors
+                )
                 self.centres_ = clusters.cluster_centers_
         return self
 
     def transform(self, sets: Sequence[Array]) -> Array:
         encode = {"bow": self.bag_of_words, "vlad": self.vlad, "fisher": self.fisher_vector}[self.encoding]
-        return np.stack([encode(steps).astype(np.float32) for steps in sets])
+        return np.stack([encode(vectors).astype(np.float32) for vectors in sets])
 
-    def centred(self, steps: Array) -> Iterator[Array]:
-        """A few steps at a time, so that a table of steps by words stays small."""
+    def centred_blocks(self, vectors: Array) -> Iterator[Array]:
+        """Yield a few centred vectors at a time, so that a table of vectors by words stays small."""
         size = SMALL_BLOCK_VALUES // len(self.centres_)
-        return (steps[start : start + size] - self.origin_ for start in range(0, len(steps), size))
+        return (vectors[start : start + size] - self.origin_ for start in range(0, len(vectors), size))
 
-    def nearest(self, steps: Array) -> Array:
-        closeness = steps @ self.centres_.T
+    def nearest_words(self, vectors: Array) -> Array:
+        """Return the index of the word that is nearest to each centred vector."""
+        closeness = vectors @ self.centres_.T
         closeness -= np.vecdot(self.centres_, self.centres_) / 2
         return np.asarray(closeness.argmax(axis=1))
 
-    def bag_of_words(self, steps: Array) -> Array:
-        words = np.concatenate([self.nearest(block) for block in self.centred(steps)])
-        return np.bincount(words, minlength=len(self.centres_)) / len(steps)
+    def bag_of_words(self, vectors: Array) -> Array:
+        """Return the fraction of the vectors that are nearest to each word."""
+        words = np.concatenate([self.nearest_words(block) for block in self.centred_blocks(vectors)])
+        return np.bincount(words, minlength=len(self.centres_)) / len(vectors)
 
-    def vlad(self, steps: Array) -> Array:
-        """For each word, the sum of the offsets of the steps that are nearest to it."""
+    def vlad(self, vectors: Array) -> Array:
+        """Return, for each word, the sum of the offsets of the vectors that are nearest to it."""
         offsets = np.zeros(self.centres_.shape)
-        for block in self.centred(steps):
-            words = self.nearest(block)
+        for block in self.centred_blocks(vectors):
+            words = self.nearest_words(block)
             offsets += (words == np.arange(len(offsets))[:, None]) @ (block - self.centres_[words])
         return power_normalise(offsets.ravel())
 
-    def posteriors(self, steps: Array) -> Array:
-        """The probability that each Gaussian gave each step."""
+    def posteriors(self, vectors: Array) -> Array:
+        """Return the probability that each centred vector came from each Gaussian."""
         means, precisions = self.centres_, 1 / self.variances_
         constants = np.log(self.weights_) + (np.log(precisions) - means**2 * precisions).sum(axis=1) / 2
-        logs = constants + steps @ (means * precisions).T - steps**2 @ precisions.T / 2
-        odds = np.exp(logs - logs.max(axis=1, keepdims=True))
-        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+        log_densities = constants + vectors @ (means * precisions).T - vectors**2 @ precisions.T / 2
+        densities = np.exp(log_densities - log_densities.max(axis=1, keepdims=True))
+        return np.asarray(densities / densities.sum(axis=1, keepdims=True))
 
-    def fisher_vector(self, steps: Array) -> Array:
-        """The gradients by weight, mean and deviation, in scikit-image's order and signs."""
+    def fisher_vector(self, vectors: Array) -> Array:
+        """Return the gradients by weight, mean and standard deviation, with the order and the signs of scikit-image."""
         means, variances, weights = self.centres_, self.variances_, self.weights_[:, None]
-        shares, first, second = np.zeros(weights.shape), np.zeros(means.shape), np.zeros(means.shape)
-        for block in self.centred(steps):
-            posteriors = self.posteriors(block).T / len(steps)
-            shares += posteriors.sum(axis=1, keepdims=True)
-            first += posteriors @ block
-            second += posteriors @ block**2
-        by_weight = (shares - weights) / np.sqrt(weights)
-        by_mean = (first - shares * means) / np.sqrt(weights * variances)
-        by_deviation = (shares * (variances - means**2) + 2 * first * means - second) / (
+        occupancies, first_moments, second_moments = (
+            np.zeros(weights.shape),
+            np.zeros(means.shape),
+            np.zeros(means.shape),
+        )
+        for block in self.centred_blocks(vectors):
+            posteriors = self.posteriors(block).T / len(vectors)
+            occupancies += posteriors.sum(axis=1, keepdims=True)
+            first_moments += posteriors @ block
+            second_moments += posteriors @ block**2
+        by_weight = (occupancies - weights) / np.sqrt(weights)
+        by_mean = (first_moments - occupancies * means) / np.sqrt(weights * variances)
+        by_deviation = (occupancies * (variances - means**2) + 2 * first_moments * means - second_moments) / (
             np.sqrt(2 * weights) * variances
         )
         return power_normalise(np.concatenate([by_weight, by_mean, by_deviation], axis=None))

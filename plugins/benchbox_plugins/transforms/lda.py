@@ -1,4 +1,4 @@
-"""Fisher's linear discriminants, within the principal axes."""
+"""Fisher's linear discriminant analysis (LDA), within the leading principal axes."""
 
 from dataclasses import dataclass
 from typing import Annotated, Self
@@ -13,16 +13,16 @@ from benchbox_plugins.transforms.blocks import row_blocks
 from benchbox_plugins.transforms.pca import principal_axes
 
 VARIANCE_FLOOR = 1e-6
-"""The share of each axis's variance that is added within classes, so that classes of one row have a spread."""
+"""This fraction of each axis's variance is added within classes, so that a class of one row also has a variance."""
 
 
 @dataclass(kw_only=True)
 class LDA(UsesScipy):
-    """Project onto the directions that best separate the training classes, at most one fewer than there are classes.
+    """Project on the directions that best separate the training classes. There is at most one fewer than classes.
 
-    components: the most directions to keep
-    axes: how many principal axes they are sought in
-    shrinkage: how far the scatter within classes is moved toward a sphere
+    components: the largest number of directions to keep
+    axes: the number of principal axes that the directions are searched in
+    shrinkage: how far the within-class covariance is moved towards a sphere, from 0 to 1
     """
 
     components: Annotated[int, Meta(ge=1, le=512)] = 512
@@ -32,23 +32,26 @@ class LDA(UsesScipy):
     def fit(self, features: Rows | Array, labels: Array) -> Self:
         from scipy.linalg import cholesky, solve_triangular
 
-        _, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-        if len(sizes) < 2:
+        _, class_indices, class_sizes = np.unique(labels, return_inverse=True, return_counts=True)
+        if len(class_sizes) < 2:
             raise benchbox.InputError("it needs training clips of at least two classes; retrieval gives no labels")
         axes = principal_axes(features, self.axes)
         points = np.concatenate([axes.project(block) for block in row_blocks(features)], dtype=float)
         points -= points.mean(axis=0)
-        between = sum_rows_by_class(points, codes, len(sizes)).T / np.sqrt(
-            sizes * len(points)
-        )  # A root of that covariance.
-        within = points.T @ points / len(points) - between @ between.T
+        # This matrix times its transpose is the between-class covariance.
+        between_root = sum_rows_by_class(points, class_indices, len(class_sizes)).T / np.sqrt(class_sizes * len(points))
+        within = points.T @ points / len(points) - between_root @ between_root.T
         floor = VARIANCE_FLOOR * np.where(axes.variances, axes.variances, 1)
         within = (1 - self.shrinkage) * within + np.diag(self.shrinkage * within.diagonal().mean() + floor)
-        # Where the spread within classes is a sphere, the discriminants are the principal axes of the classes' means.
-        root = cholesky(within, lower=True)
-        white = np.linalg.svd(solve_triangular(root, between, lower=True), full_matrices=False)[0]
-        kept = solve_triangular(root.T, white[:, : min(self.components, len(sizes) - 1)])
-        self.mean_, self.directions_ = axes.mean, (axes.directions @ kept).astype(np.float32)
+        # Once the within-class covariance is whitened, the discriminants are the principal axes of the class means.
+        within_root = cholesky(within, lower=True)
+        whitened_directions = np.linalg.svd(
+            solve_triangular(within_root, between_root, lower=True), full_matrices=False
+        )[0]
+        discriminants = solve_triangular(
+            within_root.T, whitened_directions[:, : min(self.components, len(class_sizes) - 1)]
+        )
+        self.mean_, self.directions_ = axes.mean, (axes.directions @ discriminants).astype(np.float32)
         return self
 
     def transform(self, features: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Giving every feature the same spread."""
+"""Giving every feature the same mean and variance."""
 
 from typing import Self
 
@@ -10,27 +10,27 @@ from benchbox_plugins.transforms.blocks import SMALL_BLOCK_VALUES, row_blocks
 
 
 def standardized(features: Array, mean: Array, scale: Array) -> Array:
-    """As float32, computed in float64."""
-    scaled, done = np.empty(features.shape, np.float32), 0
+    """Return `(features - mean) / scale` as float32. It is computed in float64, one block at a time."""
+    scaled, start = np.empty(features.shape, np.float32), 0
     for block in row_blocks(features, SMALL_BLOCK_VALUES):
-        scaled[done : done + len(block)] = (block - mean) / scale
-        done += len(block)
+        scaled[start : start + len(block)] = (block - mean) / scale
+        start += len(block)
     return scaled
 
 
 class Standardize:
-    """Give each feature mean 0 and variance 1 on the training rows; a constant one is only centred."""
+    """Give each feature a mean of 0 and a variance of 1 on the training data. A constant feature is only centred."""
 
     def fit(self, features: Rows | Array, labels: Array | None = None) -> Self:
-        # Sums about the first row do not cancel, and are exactly zero for a constant feature.
+        # Measuring from the first row avoids cancellation, and gives exactly zero for a constant feature.
         origin = np.asarray(features[:1], float)[0]
-        shift, squares = np.zeros((2, len(origin)))
+        mean_offset, mean_square = np.zeros((2, len(origin)))
         for block in row_blocks(features, SMALL_BLOCK_VALUES):
             offsets = block - origin
-            shift += offsets.sum(axis=0) / len(features)
-            squares += np.einsum("ij,ij->j", offsets, offsets) / len(features)
-        self.mean_, self.varies_ = origin + shift, squares > shift**2
-        self.scale_ = np.sqrt(np.where(self.varies_, squares - shift**2, 1))
+            mean_offset += offsets.sum(axis=0) / len(features)
+            mean_square += np.einsum("ij,ij->j", offsets, offsets) / len(features)
+        self.mean_, self.varies_ = origin + mean_offset, mean_square > mean_offset**2
+        self.scale_ = np.sqrt(np.where(self.varies_, mean_square - mean_offset**2, 1))
         return self
 
     def transform(self, features: Array) -> Array:

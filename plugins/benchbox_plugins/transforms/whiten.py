@@ -1,4 +1,4 @@
-"""Within-class whitening, which carries over to classes that it has not seen."""
+"""Within-class whitening, which also helps with classes that it was not fitted on."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -16,15 +16,16 @@ from benchbox_plugins.transforms.blocks import LARGE_BLOCK_VALUES, SMALL_BLOCK_V
 from benchbox_plugins.tuning_data import CASIA_B_TRAINING
 
 JITTER = 1e-4
-"""The share of the rows' variance that keeps the landmarks' Gram matrix positive, despite repeats and rounding."""
+"""This fraction of the rows' variance keeps the Gram matrix positive definite, despite repeated rows and rounding."""
 MAX_BLOCK_ROWS = 2048
-"""The most rows whose kernel values are held at once."""
+"""The largest number of rows whose kernel values are in memory at once."""
 
 
 class LandmarkKernel(TypedDict):
-    """1 + a.b if `curvature` is 0, else exp(-curvature |a - b|^2 / 2), between rows and some landmark rows.
+    """A kernel between any rows and a fixed sample of training rows, which are called landmarks.
 
-    Both are measured from the landmarks' centre, in their radius.
+    It is 1 + a.b if `curvature` is 0, and otherwise exp(-curvature |a - b|^2 / 2). Rows are measured from the
+    landmarks' centre, in units of their root mean square distance from it.
     """
 
     centre: Array
@@ -34,7 +35,7 @@ class LandmarkKernel(TypedDict):
 
 
 class FittedPart(TypedDict):
-    """The fitted map of the features from `start` to `stop`."""
+    """The fitted whitening of the features from `start` up to `stop`."""
 
     start: int
     stop: int
@@ -44,6 +45,7 @@ class FittedPart(TypedDict):
 
 
 def make_landmark_kernel(landmarks: Array, curvature: float) -> LandmarkKernel:
+    """Create the kernel for some landmark rows."""
     centre = landmarks.mean(axis=0, dtype=float).astype(np.float32)
     centred = landmarks - centre
     radius = (float(np.einsum("ij,ij", centred, centred, dtype=float)) / len(landmarks)) ** 0.5 or 1.0
@@ -51,15 +53,15 @@ def make_landmark_kernel(landmarks: Array, curvature: float) -> LandmarkKernel:
 
 
 def kernel_values(kernel: LandmarkKernel, rows: Array | None = None) -> Array:
-    """The kernel less 1, which keeps its digits, as `(rows, landmarks)`. Without rows, among the landmarks."""
+    """Return the kernel minus 1, for precision, as `(rows, landmarks)`. By default the rows are the landmarks."""
     landmarks = kernel["landmarks"]
     points = landmarks if rows is None else (rows - kernel["centre"]) / kernel["radius"]
     values: Array = (points @ landmarks.T).astype(float)
     if kernel["curvature"]:
-        halves = np.vecdot(landmarks, landmarks).astype(float) / 2
+        half_squared_norms = np.vecdot(landmarks, landmarks).astype(float) / 2
         values -= np.vecdot(points, points).astype(float)[:, None] / 2
         for block in row_blocks(values, SMALL_BLOCK_VALUES):
-            block -= halves
+            block -= half_squared_norms
             block *= kernel["curvature"]
             cv2.exp(block, block)  # As exact as numpy's, and several times as fast.
             block -= 1
@@ -67,29 +69,34 @@ def kernel_values(kernel: LandmarkKernel, rows: Array | None = None) -> Array:
 
 
 def kernel_mean_and_covariances(
-    kernel: LandmarkKernel, rows: Iterable[Array], codes: Array
+    kernel: LandmarkKernel, blocks: Iterable[Array], class_indices: Array
 ) -> tuple[Array, Array, Array]:
-    """The mean of the kernel's values, their covariance, and their covariance within the classes numbered `codes`."""
-    sizes, width = np.bincount(codes), len(kernel["landmarks"])
-    sums, squares, start = np.zeros((len(sizes), width)), np.zeros((width, width)), 0
-    for block in rows:
+    """Return the mean of the rows' kernel values, their total covariance, and their within-class covariance."""
+    class_sizes, n_landmarks = np.bincount(class_indices), len(kernel["landmarks"])
+    class_sums, scatter, start = np.zeros((len(class_sizes), n_landmarks)), np.zeros((n_landmarks, n_landmarks)), 0
+    for block in blocks:
         values = kernel_values(kernel, block)
-        sums += sum_rows_by_class(values, codes[start : start + len(values)], len(sizes))
-        squares += values.T @ values
+        class_sums += sum_rows_by_class(values, class_indices[start : start + len(values)], len(class_sizes))
+        scatter += values.T @ values
         start += len(values)
-    mean = sums.sum(axis=0) / len(codes)
-    return mean, squares / len(codes) - np.outer(mean, mean), (squares - (sums.T / sizes) @ sums) / len(codes)
+    mean = class_sums.sum(axis=0) / len(class_indices)
+    return (
+        mean,
+        scatter / len(class_indices) - np.outer(mean, mean),
+        (scatter - (class_sums.T / class_sizes) @ class_sums) / len(class_indices),
+    )
 
 
 def blocks_of_columns(features: Rows | Array, columns: slice) -> Iterable[Array]:
-    """Some columns, in blocks that are tall enough for fast products, however wide the rest is."""
-    height = max(min(2 * LARGE_BLOCK_VALUES // (columns.stop - columns.start), MAX_BLOCK_ROWS), 1)
-    for top in range(0, len(features), height):
-        pieces = row_blocks(features[top : top + height], 4 * SMALL_BLOCK_VALUES)
+    """Yield some columns in blocks that are tall enough for fast products, however many other columns there are."""
+    rows_per_block = max(min(2 * LARGE_BLOCK_VALUES // (columns.stop - columns.start), MAX_BLOCK_ROWS), 1)
+    for top in range(0, len(features), rows_per_block):
+        pieces = row_blocks(features[top : top + rows_per_block], 4 * SMALL_BLOCK_VALUES)
         yield np.concatenate([piece[:, columns].astype(np.float32) for piece in pieces])
 
 
 def whiten_part(part: FittedPart, features: Array) -> Array:
+    """Whiten one part of the features, and scale each row of it to unit length."""
     values = kernel_values(part["kernel"], features[:, part["start"] : part["stop"]])
     values -= part["mean"]
     return unit(values @ part["directions"])
@@ -97,13 +104,13 @@ def whiten_part(part: FittedPart, features: Array) -> Array:
 
 @dataclass(kw_only=True)
 class Whiten(UsesScipy):
-    """Give rows of one class the same spread in every direction, then scale each row to length 1.
+    """Give the rows of each class the same variance in every direction, and then scale each row to unit length.
 
-    parts: cut the features into this many equal slices, each whitened and scaled by itself
-    components: how many directions of each part to keep: those that vary most once whitened
-    ridge: the regularisation of the spread within classes; its effect falls with the root of the number of rows
-    curvature: 0 is linear; more lets the map differ between distant groups of rows, such as camera views
-    landmarks: how many training rows the directions are built from
+    parts: the number of equal slices that the features are cut into; each is whitened and scaled separately
+    components: the number of directions to keep in each part; those that vary most after whitening are kept
+    ridge: the regularisation of the within-class covariance; it is divided by the square root of the number of rows
+    curvature: 0 is linear; a larger value lets the map differ between distant groups of rows, such as camera views
+    landmarks: the number of training rows that the directions are built from
     """
 
     parts: Annotated[int, Meta(ge=1, le=64)] = 1
@@ -113,33 +120,35 @@ class Whiten(UsesScipy):
     landmarks: Annotated[int, Meta(ge=2, le=4096)] = 1024
 
     def fit(self, features: Rows | Array, labels: Array, *, parallel_map: Callable[..., Iterable[Any]] = map) -> Self:
-        codes = np.unique(labels, return_inverse=True)[1]
-        groups = np.array_split(np.arange(features.shape[1]), min(self.parts, features.shape[1]))
-        columns = [slice(int(group[0]), int(group[-1]) + 1) for group in groups]
-        self.parts_: list[FittedPart] = list(parallel_map(partial(self.fit_part, features, codes), columns))
+        class_indices = np.unique(labels, return_inverse=True)[1]
+        column_groups = np.array_split(np.arange(features.shape[1]), min(self.parts, features.shape[1]))
+        columns = [slice(int(group[0]), int(group[-1]) + 1) for group in column_groups]
+        self.parts_: list[FittedPart] = list(parallel_map(partial(self.fit_part, features, class_indices), columns))
         return self
 
-    def fit_part(self, features: Rows | Array, codes: Array, columns: slice) -> FittedPart:
-        """The leading solutions of total v = l (within + r gram) v, where v' gram v is v's squared length."""
+    def fit_part(self, features: Rows | Array, class_indices: Array, columns: slice) -> FittedPart:
+        """Solve total v = lambda (within + r gram) v for the leading v, where v' gram v is v's squared length."""
         from scipy.linalg import eigh
 
-        chosen = np.sort(np.random.default_rng(0).permutation(len(features))[: self.landmarks])
+        landmark_rows = np.sort(np.random.default_rng(0).permutation(len(features))[: self.landmarks])
         kernel = make_landmark_kernel(
-            np.concatenate(list(blocks_of_columns(features[chosen], columns))), self.curvature
+            np.concatenate(list(blocks_of_columns(features[landmark_rows], columns))), self.curvature
         )
-        mean, total, within = kernel_mean_and_covariances(kernel, blocks_of_columns(features, columns), codes)
-        gram, size = 1 + kernel_values(kernel), len(mean)
+        mean, total, within = kernel_mean_and_covariances(kernel, blocks_of_columns(features, columns), class_indices)
+        gram, n_landmarks = 1 + kernel_values(kernel), len(mean)
         variance = max(gram.diagonal().mean() - gram.mean(), JITTER)
-        within += self.ridge * variance / np.sqrt(len(codes)) * (gram + JITTER * variance * np.eye(size))
-        rank = size - 1 if self.curvature else min(size - 1, columns.stop - columns.start)
-        count = max(min(self.components, rank), 1)
-        directions = eigh(total, within, subset_by_index=(size - count, size - 1))[1][:, ::-1].copy()
+        within += self.ridge * variance / np.sqrt(len(class_indices)) * (gram + JITTER * variance * np.eye(n_landmarks))
+        rank = n_landmarks - 1 if self.curvature else min(n_landmarks - 1, columns.stop - columns.start)
+        n_components = max(min(self.components, rank), 1)
+        directions = eigh(total, within, subset_by_index=(n_landmarks - n_components, n_landmarks - 1))[1][
+            :, ::-1
+        ].copy()
         return FittedPart(start=columns.start, stop=columns.stop, kernel=kernel, mean=mean, directions=directions)
 
     def transform(self, features: Array) -> Array:
         features = np.asarray(features, np.float32)
-        white = np.hstack([whiten_part(part, features) for part in self.parts_])
-        return np.asarray(white / np.sqrt(len(self.parts_)), np.float32)
+        whitened = np.hstack([whiten_part(part, features) for part in self.parts_])
+        return np.asarray(whitened / np.sqrt(len(self.parts_)), np.float32)
 
 
 @benchbox.hookimpl

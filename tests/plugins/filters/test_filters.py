@@ -26,7 +26,9 @@ def test_dilate_and_erode_equal_scipys(masks, level):
 
 
 def test_fill_holes_and_largest_equal_scipys():
-    for mask, filled, largest in zip(BLOBS, morphology.fill_holes(BLOBS), morphology.largest(BLOBS), strict=True):
+    for mask, filled, largest in zip(
+        BLOBS, morphology.fill_holes(BLOBS), morphology.keep_largest_part(BLOBS), strict=True
+    ):
         parts = ndimage.label(mask, np.ones((3, 3)))[0]
         assert np.array_equal(filled, ndimage.binary_fill_holes(mask))
         assert np.array_equal(largest, parts == np.bincount(parts[mask]).argmax())
