@@ -150,18 +150,18 @@ def check_splits(protocol: Protocol, splits: Sequence[Split], clips: Clips, blan
 def check_queries_can_rank(clips: Clips) -> None:
     """Raise `InputError` if leaving out each query's own subject and recording leaves it nothing to rank or to find."""
     rule = "a query ranks nothing of its own subject or recording"
-    if all(clip.label == clip.subject for clip in clips):
+    if not any(count_relevant(clips, excludes_own_subject=False).values()):
+        advice = "add different images to each class, since copies of one image count as one recording"
+    elif all(clip.label == clip.subject for clip in clips):
         advice = "to identify subjects, use --protocol leave-clip-out"
     else:
-        advice = (
-            "give each object a `subject` of its own, or use --protocol leave-clip-out to let a subject find itself"
-        )
+        advice = "give each object its own `subject`, or use --protocol leave-clip-out to let a subject find itself"
     as_one_class = [msgspec.structs.replace(clip, label="") for clip in clips]
     for name, ranked_count in count_relevant(as_one_class).items():
         if not ranked_count:
             raise InputError(f"{rule}, so {name!r} has nothing left to rank; {advice}")
     if clips and not any(count_relevant(clips).values()):
-        raise InputError(f"{rule}, and no class has a second subject, so no query has anything to find; {advice}")
+        raise InputError(f"{rule}, so no query has anything to find in its class; {advice}")
 
 
 def split_notes(
