@@ -26,8 +26,6 @@ from benchbox.extraction.feature_table import first_rows, rows_of_clips
 from benchbox.results.schema import Prediction
 from benchbox.runtime.parallel import Workers
 
-__all__ = ["PipelineFeatures", "classify_by_distance", "evaluate_by_distance"]
-
 
 @dataclass(frozen=True, eq=False)
 class SplitGroup:
