@@ -59,7 +59,7 @@ def test_levels_follow_the_equations(frames):
     phi = u + 0.7 * sum(np.gradient(np.gradient(u, axis=axis), axis=axis) for axis in range(3))
     value, levels = np.log1p(phi[phi > 1e-4]), np.zeros(u.shape)
     levels[phi > 1e-4] = np.minimum((value - value.min()) // (value.std() / 4) + 1, 8)
-    found = space_time_gradient(u, 0.7, squared=False, traces=True)
+    found = space_time_gradient(u, 0.7, squared=False, keep_traces=True)
     assert np.allclose(found[0], phi, atol=1e-5)
     assert (segment_into_levels(*found, 8, 0.25) != levels).mean() < 1e-4
 

@@ -62,7 +62,7 @@ def test_rows_that_never_vary_map_to_zero(shape):
 def test_iteration_is_repeatable_and_holds_a_block_at_a_time(tmp_path, monkeypatch):
     monkeypatch.setattr(pca, "MAX_EXACT_SIZE", 10)
     monkeypatch.setattr(pca, "MAX_VALUES_IN_MEMORY", 0)
-    monkeypatch.setattr(pca, "row_blocks", partial(pca.blocks, max_values=2**16))
+    monkeypatch.setattr(pca, "row_blocks", partial(pca.row_blocks, max_values=2**16))
     rows = write_rows(tmp_path, cloud(10_000, 200))
     first = principal_axes(rows, 5)
     tracemalloc.start()
