@@ -20,16 +20,18 @@ extensions = [
 exclude_patterns = ["_build"]
 templates_path = ["_templates"]
 highlight_language = "text"
+smartquotes = False  # It would turn the two hyphens of a flag into a dash.
 
 myst_heading_anchors = 4
 
 default_role = "py:obj"
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
+autodoc_preserve_defaults = True
+toc_object_entries_show_parents = "hide"
 autosummary_generate = False
 numpydoc_show_class_members = False
 numpydoc_class_members_toctree = False
-python_maximum_signature_line_length = 100
 
 html_theme = "pydata_sphinx_theme"
 html_title = "benchbox"

@@ -11,7 +11,7 @@ def draw_leaves() -> None:
     for label, block in zip(labels, figure.subfigures(1, len(labels), wspace=0.08), strict=True):
         block.suptitle(label, fontsize=13)
         for number, axes in enumerate(block.subplots(3, 2).flat):
-            axes.imshow(masks[f"{label}/{number}"][20:-20, 20:-20], cmap="gray_r")
+            axes.imshow(masks[f"{label}/{number}"][12:-12, 12:-12], cmap="gray_r")
             axes.set_axis_off()
     save_small_png(figure, DOCS / "images/leaves.png", dpi=90, colours=8)
 
