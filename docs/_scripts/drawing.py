@@ -30,18 +30,16 @@ def synthetic_leaves() -> dict[str, np.ndarray]:
         return {f"{path.parent.name}/{path.stem}": np.asarray(Image.open(path)) < 128 for path in paths}
 
 
-def inner_steps(descriptor: str, masks: np.ndarray) -> list[benchbox.Picture]:
-    """Return a descriptor's pictures of `(T, H, W)` masks, with its default parameters."""
+def inner_step(descriptor: str, masks: np.ndarray, row: int, column: int) -> np.ndarray:
+    """Return one panel of the inner steps that `benchbox show` draws for `(T, H, W)` masks."""
     choice = resolve_single_choice(benchbox.Descriptor, descriptor, Registry(), "action")
-    return list(choice.component.steps(benchbox.crop(masks), **choice.params))
+    pictures = choice.component.steps(benchbox.crop(masks), **choice.params)
+    return list(pictures[row].panels.values())[column]
 
 
 def draw_panel(axes: Axes, panel: np.ndarray) -> None:
-    """Draw an image or a curve without axes, for a black background."""
-    if panel.ndim == 1:
-        axes.plot(panel, color="#fe9f6d", linewidth=1.2)
-    else:
-        axes.imshow(panel, cmap="gray" if panel.dtype == bool else "magma")
+    """Draw an image without axes, for a black background."""
+    axes.imshow(panel, cmap="gray" if panel.dtype == bool else "magma")
     axes.set_axis_off()
 
 

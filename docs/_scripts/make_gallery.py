@@ -12,7 +12,7 @@ import tomllib
 from typing import Any
 
 import numpy as np
-from drawing import DOCS, draw_panel, inner_steps, save_small_png, synthetic_leaves
+from drawing import DOCS, draw_panel, inner_step, save_small_png, synthetic_leaves
 from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
@@ -90,7 +90,7 @@ def measure(name: str, registry: Registry) -> dict[str, Any]:
 
 
 def example_masks(shown_on: str) -> np.ndarray:
-    return synthetic_leaves()["lobed/1"][None] if shown_on == "leaf" else mannequin_masks(shown_on)
+    return synthetic_leaves()["lobed/0"][None] if shown_on == "leaf" else mannequin_masks(shown_on)
 
 
 def draw_picture(name: str, shown_on: str) -> None:
@@ -104,11 +104,9 @@ def draw_picture(name: str, shown_on: str) -> None:
 
 
 def draw_thumbnail(name: str, notes: dict[str, Any]) -> None:
-    """Save one panel of the inner steps. `thumbnail` in the notes gives the numbers of its row and its column."""
-    row, column = notes.get("thumbnail", (0, -1))
-    panels = list(inner_steps(name, example_masks(notes["shown_on"]))[row].panels.values())
+    panel = inner_step(name, example_masks(notes["shown_on"]), *notes["thumbnail"])
     thumbnail = Figure(figsize=(1, 1), facecolor="black")
-    draw_panel(thumbnail.add_axes((0.04, 0.04, 0.92, 0.92)), panels[column])
+    draw_panel(thumbnail.add_axes((0.04, 0.04, 0.92, 0.92)), panel)
     save_small_png(thumbnail, GALLERY / f"images/{name}-thumbnail.png", dpi=88, colours=32)
 
 
