@@ -13,15 +13,15 @@ ACTION_TILES = [
     ("Poisson equation", "poisson", 0, 3),
     ("edge directions", "oriented-energy", 1, 0),
     ("polar grid", "polar-histogram", 0, 0),
-    ("skeleton", "skeleton", 0, 2),
+    ("space-time distance", "edt-rtransform", 1, 3),
 ]
 SHAPE_TILES = [
     ("harmonics", "fourier", 0, 2),
-    ("contour points", "shape-context", 0, 0),
+    ("second moments", "hu", 0, 3),
     ("convex hull", "geometry", 0, 1),
-    ("moments", "zernike", 0, 4),
+    ("Zernike moment", "zernike", 0, 4),
     ("Radon transform", "rtransform", 0, 0),
-    ("tangent heights", "height-functions", 1, 0),
+    ("skeleton", "skeleton", 0, 1),
 ]
 
 
@@ -41,7 +41,7 @@ def draw_overview() -> None:
             centre = (cell.x0 + cell.x1) / 2
             figure.text(centre, cell.y0 - 0.055, caption, color="white", fontsize=13, ha="center")
             figure.text(centre, cell.y0 - 0.1, name, color="#fe9f6d", fontsize=11, ha="center", family="monospace")
-    save_small_png(figure, DOCS / "images/overview.png", dpi=110, colours=256)
+    save_small_png(figure, DOCS / "images/overview.png", dpi=120, colours=256)
 
 
 def draw_leaves() -> None:

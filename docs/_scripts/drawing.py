@@ -38,15 +38,20 @@ def inner_step(descriptor: str, masks: np.ndarray, row: int, column: int) -> np.
 
 
 def draw_panel(axes: Axes, panel: np.ndarray) -> None:
-    """Draw an image without axes, for a black background."""
-    axes.imshow(panel, cmap="gray" if panel.dtype == bool else "magma")
+    """Draw an image without its empty margin and without axes, for a black background."""
+    is_drawn = panel.any(axis=2) if panel.ndim == 3 else panel != 0
+    box = benchbox.box(is_drawn[None])
+    if panel.ndim == 3 or panel.dtype == bool:
+        axes.imshow(panel[box], cmap="gray")
+    else:
+        axes.imshow(np.ma.masked_where(~is_drawn, panel)[box], cmap="magma")
     axes.set_axis_off()
 
 
-def save_small_png(figure: Figure, path: Path, *, dpi: int, colours: int = 96) -> None:
+def save_small_png(figure: Figure, path: Path, *, dpi: int, colours: int = 160) -> None:
     """Save a figure with a palette, which makes the file about a third as large."""
     buffer = io.BytesIO()
     figure.savefig(buffer, dpi=dpi, format="png")
     image = Image.open(buffer).convert("RGB")
     path.parent.mkdir(exist_ok=True)
-    image.quantize(colours, Image.Quantize.MAXCOVERAGE, kmeans=1, dither=Image.Dither.NONE).save(path, optimize=True)
+    image.quantize(colours, Image.Quantize.MAXCOVERAGE, kmeans=2, dither=Image.Dither.NONE).save(path, optimize=True)

@@ -100,7 +100,7 @@ def draw_picture(name: str, shown_on: str) -> None:
     picture = benchbox.show(name, dataset=dataset, windows="clip", filter="none")
     picture.suptitle("")
     picture.set_figwidth(10)
-    save_small_png(picture, GALLERY / f"images/{name}.png", dpi=80)
+    save_small_png(picture, GALLERY / f"images/{name}.png", dpi=96)
 
 
 def draw_thumbnail(name: str, notes: dict[str, Any]) -> None:
@@ -116,7 +116,8 @@ def citations(bibtex: str) -> list[str]:
     for entry in bibtex.split("\n@")[1:]:
         fields = {key: re.sub("[{}]", "", value) for key, value in re.findall(r"(\w+) = \{(.*)\}", entry)}
         venue = next(fields[key] for key in ("journal", "booktitle", "school", "howpublished") if key in fields)
-        authors = ", ".join(author.partition(",")[0] for author in fields["author"].split(" and "))
+        *first_authors, last_author = (author.partition(",")[0] for author in fields["author"].split(" and "))
+        authors = f"{', '.join(first_authors)} and {last_author}" if first_authors else last_author
         lines.append(f"{authors} ({fields['year']}). {fields['title']}. *{venue}*.")
     return lines
 
@@ -126,7 +127,7 @@ def effect_in_words(sensitivity: float) -> str:
         return "ignored"
     if sensitivity < NEARLY_IGNORED:
         return "nearly ignored"
-    return "moves the features" if sensitivity < 0.7 else "moves the features far"
+    return "sensitive" if sensitivity < 0.7 else "very sensitive"
 
 
 def features_in_words(descriptor: benchbox.Descriptor, measurement: dict[str, Any]) -> str:
@@ -149,7 +150,7 @@ def descriptor_page(descriptor: benchbox.Descriptor, notes: dict[str, Any], meas
         GENERATED_NOTICE,
         notes["idea"],
         f"![The masks, the inner steps and the features of {name}, for {subject}](images/{name}.png)",
-        f"The picture shows {subject}, then the descriptor's inner steps, and last its features.\n"
+        f"From the top, the picture shows {subject}, the descriptor's inner steps, and its features.\n"
         f"`benchbox show --descriptor {name}` draws such a picture, and `benchbox list {name}` prints the parameters.",
         "## When to use it",
         notes["use"],
