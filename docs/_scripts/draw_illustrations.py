@@ -31,7 +31,7 @@ def draw_overview() -> None:
         ("a still shape", synthetic_leaves()["palmate/0"][None], SHAPE_TILES),
     ]
     figure = Figure(figsize=(14, 5.2), facecolor="black")
-    grid = figure.subplots(2, 7, gridspec_kw=dict(left=0.015, right=0.985, top=0.96, bottom=0.125, hspace=0.45))
+    grid = figure.add_gridspec(2, 7, left=0.015, right=0.985, top=0.96, bottom=0.125, hspace=0.45).subplots()
     for row_axes, (kind, masks, tiles) in zip(grid, rows, strict=True):
         panels = [(kind, "(synthetic)", benchbox.crop(masks)[len(masks) // 2])]
         panels += [(caption, name, inner_step(name, masks, row, column)) for caption, name, row, column in tiles]

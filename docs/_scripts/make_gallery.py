@@ -46,8 +46,8 @@ INTRODUCTION = f"""\
 
 {GENERATED_NOTICE}
 
-Each page shows what one descriptor does to a synthetic silhouette, and says when to use it. For scores on real data, see the
-[leaderboards](../../leaderboards/leaderboard.md).
+Each page shows what one descriptor does to a synthetic silhouette, and says when to use it. For scores on real data,
+see the [leaderboards](../../leaderboards/leaderboard.md).
 
 | your data | try first | baselines to compare with |
 | --- | --- | --- |
@@ -62,8 +62,8 @@ To let your own data decide, run [`--descriptor all`](../running.md#which-descri
 METHOD = """\
 ## How these figures were measured
 
-Each descriptor was tried on six clips of the synthetic mannequin, with 12 frames each, as `benchbox plugin check` does. It
-had its default parameters for actions, and no filter or transform. The rotation by 90 degrees was added for this gallery.
+Each descriptor was tried on six clips of the synthetic mannequin, with 12 frames each, as `benchbox plugin check` does.
+It had its default parameters for actions, and no filter or transform. Only this gallery tries a rotation by 90 degrees.
 
 A change's *sensitivity* is the median distance that it moves the features, divided by the median distance between two
 different actions. At 0 the features do not move, and at 1 they move as far as if the person did something else. The
