@@ -75,17 +75,19 @@ def test_code_blocks_run(page, tmp_path, cli, monkeypatch, library, real_data):
     if "benchbox data get weizmann" in text:
         real_data("weizmann")
         (tmp_path / "leaderboards").symlink_to(ROOT / "leaderboards")
-    namespace, flags_in_place_of_installing = {}, []
+    namespace, flags_in_place_of_installing, printed = {}, [], ""
     for language, code in blocks:
         if language == "sh":
             for arguments in benchbox_commands(code):
                 if arguments[:2] != ["data", "get"]:
-                    cli(*arguments, *flags_in_place_of_installing)
+                    printed += cli(*arguments, *flags_in_place_of_installing).stdout
         elif file := re.match(r"# (\S+\.py)\n", code):
             (tmp_path / file[1]).write_text(code)
             flags_in_place_of_installing = ["--plugin", file[1]] if "/" in file[1] else []
         else:
             exec(code, namespace)
+    for quoted_score in re.findall(r"^\d+  .*? (\d+\.\d \d+/\d+)", text, re.MULTILINE):
+        assert quoted_score in " ".join(printed.split())
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if page not in RUNNABLE_PAGES], ids=page_name)

@@ -51,12 +51,13 @@ see the [leaderboards](../../leaderboards/leaderboard.md).
 
 | your data | try first | baselines to compare with |
 | --- | --- | --- |
-| Still shapes at any angle | `contour-net`, `height-functions` | `elliptic-fourier`, `zernike` |
-| Still shapes that stand one way up | `hog`, `contour-net` | `pretrained` |
+| Still shapes | `contour-net`, `height-functions` | `elliptic-fourier`, `zernike`, `pretrained` |
 | Actions | `oriented-energy`, `oriented-strips` | `hog`, `mhi-lbp`, `poisson` |
 | Gait | `oriented-energy`, `oriented-strips` | `meh`, `hog` |
 
-To let your own data decide, run [`--descriptor all`](../running.md#which-descriptor-suits-my-data).
+`contour-net`, `oriented-energy` and `oriented-strips` are this project's own, and their defaults were
+[tuned on some of the benchmarks](../methods/README.md#what-was-tuned-on-what). To let your own data decide, run
+[`--descriptor all`](../running.md#which-descriptor-suits-my-data).
 """
 
 METHOD = """\
