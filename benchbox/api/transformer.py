@@ -71,6 +71,9 @@ class DescriptorTransformer(TransformerMixin, BaseEstimator):  # type: ignore[mi
     >>> from sklearn.model_selection import GridSearchCV
     >>> from sklearn.pipeline import Pipeline
     >>> from sklearn.svm import SVC
+    >>> masks = [np.ones((size, 30), bool) for size in range(20, 30)]
+    >>> masks += [np.tri(size, dtype=bool) for size in range(20, 30)]
+    >>> labels = ["rectangle"] * 10 + ["triangle"] * 10
     >>> pipeline = Pipeline([("shape", benchbox.DescriptorTransformer("zernike")), ("svm", SVC())])
     >>> search = GridSearchCV(pipeline, {"shape__degree": [4, 8, 12]}).fit(masks, labels)
     """

@@ -91,7 +91,13 @@ class Dataset:
 
     Examples
     --------
-    >>> dataset = benchbox.Dataset(clips, task="action")
+    >>> masks = {f"wedge-{size}": np.tri(size, dtype=bool) for size in (20, 30)}
+    >>> masks |= {f"bar-{size}": np.ones((size, 8), bool) for size in (20, 30)}
+    >>> clips = [
+    ...     benchbox.Clip(name, subject=name, label=name.split("-")[0], load=mask[None].copy)
+    ...     for name, mask in masks.items()
+    ... ]
+    >>> dataset = benchbox.Dataset(clips, task="shape", synthetic=True)
     >>> results = benchbox.run("zernike", dataset=dataset)
     """
 
@@ -121,7 +127,8 @@ class ClipInfo(Struct, frozen=True, array_like=True):
 
     Examples
     --------
-    >>> side_views = [position for position, clip in enumerate(clips) if clip.view == "090"]
+    >>> def side_views(clips):
+    ...     return [position for position, clip in enumerate(clips) if clip.view == "090"]
     """
 
     name: str

@@ -104,6 +104,7 @@ class Picture:
 
     Examples
     --------
+    >>> mask = np.tri(32, dtype=bool)
     >>> picture = benchbox.Picture("Projections", {"rows": mask.sum(axis=1), "columns": mask.sum(axis=0)})
     """
 

@@ -17,7 +17,9 @@ class InputError(ValueError):
 
     Examples
     --------
-    >>> raise benchbox.InputError("bins must be even")
+    >>> def require_even(bins):
+    ...     if bins % 2:
+    ...         raise benchbox.InputError(f"bins must be even, not {bins}")
     """
 
 
@@ -36,7 +38,7 @@ class PluginError(RuntimeError):
     Examples
     --------
     >>> try:
-    ...     benchbox.run(my_descriptor)
+    ...     benchbox.run(lambda mask: [np.nan], dataset="mannequin:people=2")
     ... except benchbox.PluginError as error:
     ...     np.save("failing_input.npy", error.masks)
     """

@@ -30,7 +30,7 @@ class Split(Struct, frozen=True):
 
     Examples
     --------
-    >>> Split("first", fit=(0, 1), gallery=(0, 1), probe=(2,)).probe
+    >>> benchbox.Split("first", fit=(0, 1), gallery=(0, 1), probe=(2,)).probe
     (2,)
     """
 

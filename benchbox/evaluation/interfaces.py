@@ -23,7 +23,7 @@ class SupportsClassScores(Protocol):
     >>> class MeanDistance:
     ...     def class_scores(self, distances, codes):
     ...         return -np.stack([distances[:, codes == code].mean(axis=1) for code in np.unique(codes)], axis=1)
-    >>> isinstance(MeanDistance(), SupportsClassScores)
+    >>> isinstance(MeanDistance(), benchbox.SupportsClassScores)
     True
     """
 
@@ -54,7 +54,7 @@ class SupportsDistances(Protocol):
     >>> class Chebyshev:
     ...     def distances(self, probes, gallery):
     ...         return cdist(probes, gallery, "chebyshev")
-    >>> isinstance(Chebyshev(), SupportsDistances)
+    >>> isinstance(Chebyshev(), benchbox.SupportsDistances)
     True
     """
 
@@ -87,7 +87,7 @@ class SupportsSymmetry(Protocol):
     --------
     >>> class Symmetric:
     ...     symmetric = True
-    >>> isinstance(Symmetric(), SupportsSymmetry)
+    >>> isinstance(Symmetric(), benchbox.SupportsSymmetry)
     True
     """
 
@@ -108,7 +108,7 @@ class SupportsMasking(Protocol):
     --------
     >>> class NearestOfEachClass:
     ...     ignores_infinite_distances = True
-    >>> isinstance(NearestOfEachClass(), SupportsMasking)
+    >>> isinstance(NearestOfEachClass(), benchbox.SupportsMasking)
     True
     """
 
@@ -132,7 +132,7 @@ class SupportsShortlist(Protocol):
     ...     shortlist = 100
     ...     def coarse_distances(self, probes, gallery):
     ...         return cdist(probes[:, :8], gallery[:, :8])
-    >>> isinstance(FirstFeaturesFirst(), SupportsShortlist)
+    >>> isinstance(FirstFeaturesFirst(), benchbox.SupportsShortlist)
     True
     """
 
@@ -169,7 +169,7 @@ class FollowsScores(Protocol):
     ...     def predict(self, features):
     ...         return self.classes_[self.decision_function(features).argmax(axis=1)]
     ...     predict.follows_scores = True
-    >>> isinstance(HighestScore.predict, FollowsScores)
+    >>> isinstance(HighestScore.predict, benchbox.FollowsScores)
     True
     """
 
@@ -223,7 +223,7 @@ class NeighbourGraph:
     Three shapes on a line, at 0, 1 and 5, with two neighbours each:
 
     >>> import numpy as np
-    >>> graph = NeighbourGraph(np.array([[0, 1], [0, 1], [1, 2]]), np.array([[0, 1], [1, 0], [4, 0]]))
+    >>> graph = benchbox.NeighbourGraph(np.array([[0, 1], [0, 1], [1, 2]]), np.array([[0, 1], [1, 0], [4, 0]]))
     """
 
     neighbours: Array

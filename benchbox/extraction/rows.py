@@ -24,7 +24,8 @@ class Rows:
 
     Examples
     --------
-    >>> mean = sum(block.sum(axis=0) for block in rows.blocks()) / len(rows)
+    >>> def mean_row(rows):
+    ...     return sum(block.sum(axis=0) for block in rows.blocks()) / len(rows)
     """
 
     path: Path
