@@ -1,4 +1,4 @@
-"""Every descriptor: through the command and the API, on small and large frames, and beside libraries."""
+"""Times every descriptor through the command and the API, on small and large frames, and beside plain libraries."""
 
 import functools
 import importlib
@@ -15,27 +15,32 @@ PEERS = "chamfer-rtransform", "poisson", "polar-histogram", "rtransform", "shape
 """Descriptors with a module of the same name in `peers`."""
 
 
-def untrained():
-    """The descriptors that are functions of masks."""
+def untrained_descriptor_names():
+    """List the descriptors that are fixed functions of masks. Those with pretrained weights are timed in their docs."""
     named = Registry().components_by_name(api.Descriptor)
-    return [name for name, [one] in named.items() if one.scope != "dataset" and not one.learns]
+    return [
+        name
+        for name, [descriptor] in named.items()
+        if descriptor.scope != "dataset" and not descriptor.learns and not descriptor.outside_data
+    ]
 
 
-def describing(name, dataset):
-    """Seconds, without loading the dataset or classifying more than a little."""
+def seconds_to_describe(name, dataset):
+    """Return the time that one run spends on describing, which leaves out loading and classifying."""
     flags = {"classifier": "nn", "transform": "none", "jobs": 1, "cache": False}
     return api.run(name, dataset=dataset, **flags)[0].timings.describe
 
 
-def per_frame(name, dataset):
+def seconds_per_frame(name, dataset):
     frames = sum(masks.usable for masks in load_dataset(dataset).masks)
-    return in_turn(lambda: describing(name, dataset))[0] / frames
+    return in_turn(lambda: seconds_to_describe(name, dataset))[0] / frames
 
 
-def rows():
-    for name in untrained():
+def timing_rows():
+    for name in untrained_descriptor_names():
         real, small, large = (
-            per_frame(name, data) for data in ("weizmann", "mannequin:people=2", "mannequin:people=2:height=576")
+            seconds_per_frame(name, data)
+            for data in ("weizmann", "mannequin:people=2", "mannequin:people=2:height=576")
         )
         [cost] = in_turn(lambda name=name: benchbox("run", "--dataset", "weizmann", "--descriptor", name, "--no-cache"))
         yield (
@@ -47,7 +52,7 @@ def rows():
         )
 
 
-def peer_rows():
+def library_comparison_rows():
     """Both sides get the same cropped masks in memory on one thread, so neither pays for loading, filters or saving."""
     datasets = [
         [api.crop(masks()) for masks in load_dataset(name).masks]
@@ -58,17 +63,17 @@ def peer_rows():
         sides, row = (Registry().find(api.Descriptor, name).function, peer.describe), [f"`{name}`"]
         for clips in datasets:
             with threads(1):
-                ours, theirs = in_turn(*(functools.partial(microseconds, side, clips) for side in sides))
+                ours, theirs = in_turn(*(functools.partial(microseconds_per_frame, side, clips) for side in sides))
             row += [f"{ours:.0f}", f"{theirs:.0f}", f"{theirs / ours:.1f}x"]
         yield row
 
 
-def microseconds(describe, clips):
+def microseconds_per_frame(describe, clips):
     return call(lambda: [len(list(describe(masks, sliding(masks)))) for masks in clips]) * 1e6 / sum(map(len, clips))
 
 
 def main():
     headers = ["", "whole command on Weizmann", "µs a frame", "at 720 x 576", "growth for 16x the area"]
-    table("Descriptors", headers, rows())
+    table("Descriptors", headers, timing_rows())
     headers = ["", "µs a frame", "libraries alone", "ratio", "at 720 x 576", "libraries alone", "ratio"]
-    table("Descriptors beside libraries", headers, peer_rows())
+    table("Descriptors beside libraries", headers, library_comparison_rows())

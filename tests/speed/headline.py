@@ -21,12 +21,12 @@ def benchbox_descriptors():
 """
 
 
-def first_run():
+def cost_of_first_run():
     with tempfile.TemporaryDirectory() as empty:
         return benchbox(*RUN, "edt-rtransform", BENCHBOX_CACHE=empty, NUMBA_CACHE_DIR=empty)
 
 
-def rows():
+def timing_rows():
     Path("extent.py").write_text(PLUGIN)
     script = os.environ.get("BENCHBOX_PEER", PEERS / "edt_rtransform.py")
     masks = next((DATA / "weizmann").glob("*.mat"))
@@ -38,9 +38,9 @@ def rows():
     }
     measures["Cached"]()  # Compiles, decodes and fills the cache.
     costs = dict(zip(measures, in_turn(*measures.values()), strict=True))
-    costs["First ever run, compiling and decoding"] = first_run()
+    costs["First ever run, compiling and decoding"] = cost_of_first_run()
     return [(name, cost, f"{costs['The script'].seconds / cost.seconds:.1f}x") for name, cost in costs.items()]
 
 
 def main():
-    table("The main command", ["", "cost", "against the script"], rows())
+    table("The main command", ["", "cost", "against the script"], timing_rows())

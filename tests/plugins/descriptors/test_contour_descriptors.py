@@ -14,6 +14,8 @@ from benchbox_plugins.descriptors.shape_context import hole_polygons, inner_path
 from benchbox_plugins.geometry.contours import outline, sample_points_and_normals
 from benchbox_plugins.geometry.point_features import unpack
 
+pytestmark = pytest.mark.slow  # They compile kernels.
+
 DESCRIPTORS = {"heights": height_functions, "context": shape_context, "inner": partial(shape_context, inner=True)}
 each_descriptor = pytest.mark.parametrize("describe", DESCRIPTORS.values(), ids=DESCRIPTORS)
 
@@ -34,9 +36,9 @@ def test_a_disc_has_the_heights_of_a_circle():
     edges = np.linspace(0, 2 * np.pi, 21)
     middles = (edges[1:] + edges[:-1]) / 2
     weights = 1 / np.minimum(middles, 2 * np.pi - middles)
-    found = unpack(height_functions(RADIUS < 200)) * weights.sum() / weights
-    assert np.abs(found).max(axis=0) == pytest.approx(np.ones(20))
-    assert found[:, 5:15].min() > 0.9
+    actual = unpack(height_functions(RADIUS < 200)) * weights.sum() / weights
+    assert np.abs(actual).max(axis=0) == pytest.approx(np.ones(20))
+    assert actual[:, 5:15].min() > 0.9
 
 
 def test_height_functions_agree_with_a_literal_version():
@@ -59,8 +61,8 @@ def test_shape_context_agrees_with_a_literal_version():
         from_rings = (np.log2(abs(chord) / mean).clip(-3, 1) - [-3, -1, 1]) / 2
         counts[i] += np.outer((1 - np.abs(from_sectors)).clip(0), (1 - np.abs(from_rings)).clip(0))
     roots = np.sqrt(np.hstack([counts[:, :3], counts[:, 3:, ::-1]])).reshape(30, -1)
-    found = unpack(shape_context(filled(STAR), points=30, rings=3, sectors=6))
-    np.testing.assert_allclose(found, roots / roots.sum(axis=1, keepdims=True) / 2, atol=1e-6)
+    actual = unpack(shape_context(filled(STAR), points=30, rings=3, sectors=6))
+    np.testing.assert_allclose(actual, roots / roots.sum(axis=1, keepdims=True) / 2, atol=1e-6)
 
 
 def test_the_path_between_the_tips_of_a_u_goes_round_its_bend():
@@ -133,9 +135,9 @@ def test_a_change_of_pose_is_a_small_share_of_a_change_of_shape(describe, change
 @each_descriptor
 def test_the_matcher_finds_another_starting_point(describe):
     from_top, star = partial(describe, start="top"), filled(STAR)
-    found = apart(from_top, star, np.rot90(star))
-    assert found < apart(from_top, star, np.rot90(star), starts=1) / 3
-    assert found < apart(from_top, star, filled(STAR[1:-1])) / 2
+    actual = apart(from_top, star, np.rot90(star))
+    assert actual < apart(from_top, star, np.rot90(star), starts=1) / 3
+    assert actual < apart(from_top, star, filled(STAR[1:-1])) / 2
 
 
 @each_descriptor

@@ -24,8 +24,8 @@ def test_the_distance_signature_of_a_square_matches_its_integral():
     radius = np.hypot(1, 2 * along - 1)
     expected = np.zeros(8)
     expected[3::4] = [abs(radius @ np.cos(2 * np.pi * k * along)) / radius.sum() for k in (1, 2)]
-    found = fourier(benchbox.crop(np.ones((65, 65), bool)), signature="distance", harmonics=8)
-    np.testing.assert_allclose(found, expected, atol=1e-4)
+    actual = fourier(benchbox.crop(np.ones((65, 65), bool)), signature="distance", harmonics=8)
+    np.testing.assert_allclose(actual, expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("signature", SIGNATURES)

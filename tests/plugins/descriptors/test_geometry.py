@@ -40,6 +40,7 @@ def test_a_mirror_changes_nothing():
     assert geometry(benchbox.crop(blobs(0)[:, ::-1])) == pytest.approx(geometry(blobs(0)))
 
 
+@pytest.mark.slow
 def test_listing_the_descriptors_does_not_import_mahotas():
     script = "import sys; from benchbox_plugins.descriptors import geometry, skeleton; print('mahotas' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "False"

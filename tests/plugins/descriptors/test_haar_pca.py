@@ -60,6 +60,7 @@ def test_the_last_picture_shows_the_features(components):
     np.testing.assert_array_equal((panel.T if components else panel).ravel(), haar_pca(DIAMOND, **params))
 
 
+@pytest.mark.slow
 def test_the_papers_count_of_valid_vectors_on_weizmann(real_data):
     """With -s, this prints the counts behind docs/published.md."""
     sizes = np.array([16, 32, 64, 128, 256])
@@ -72,7 +73,7 @@ def test_the_papers_count_of_valid_vectors_on_weizmann(real_data):
         valid_vectors, dataset="weizmann", data=real_data("weizmann"), windows="clip", jobs=1
     )
     people = np.array([counts[clips.subject == person].mean(axis=0) for person in clips.subject.unique()])
-    for size, own in zip(sizes, people.T, strict=True):
-        print(f"l = {size}: {own.mean():.1f} ± {stats.sem(own) * stats.t.ppf(0.975, len(own) - 1):.1f}")
+    for size, means in zip(sizes, people.T, strict=True):
+        print(f"l = {size}: {means.mean():.1f} ± {stats.sem(means) * stats.t.ppf(0.975, len(means) - 1):.1f}")
     assert (counts < sizes // 2).all()  # The rank of l/2 centred rows.
     assert (np.diff(people) > 0).all()

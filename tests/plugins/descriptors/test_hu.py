@@ -25,9 +25,9 @@ def test_roots_of_scikit_images_invariants(mask):
 
 
 def test_those_of_a_history_are_also_scikit_images():
-    found = mhi_hu(benchbox.crop(np.array([SHAPE, np.roll(SHAPE, 9, axis=0)])))
+    actual = mhi_hu(benchbox.crop(np.array([SHAPE, np.roll(SHAPE, 9, axis=0)])))
     history = np.maximum(SHAPE / 2, np.roll(SHAPE, 9, axis=0))
-    np.testing.assert_allclose(found, [*scikit_images(history > 0), *scikit_images(history)], atol=1e-7)
+    np.testing.assert_allclose(actual, [*scikit_images(history > 0), *scikit_images(history)], atol=1e-7)
 
 
 def test_a_rectangle_has_its_closed_form():

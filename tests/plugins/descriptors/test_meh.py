@@ -47,9 +47,9 @@ def test_a_shape_too_wide_for_the_canvas_is_drawn_whole():
 def test_the_quadtree_splits_only_squares_with_energy():
     energy = np.zeros((8, 8))
     energy[5, 2] = 1
-    found = list(leaves(energy, 0, 0, 8, 1))
-    assert sorted(side for *_, side in found) == [1] * 4 + [2] * 3 + [4] * 3
-    assert (5, 2, 1) in found
+    actual = list(leaves(energy, 0, 0, 8, 1))
+    assert sorted(side for *_, side in actual) == [1] * 4 + [2] * 3 + [4] * 3
+    assert (5, 2, 1) in actual
 
 
 @pytest.mark.parametrize("level", [1, 8])
@@ -66,6 +66,7 @@ def test_pictures_show_the_quadtree(masks, level):
         ("casia-b", {"where": ["view=090", "condition=nm"], "protocol": "leave-clip-out"}, 0.964),
     ],
 )
+@pytest.mark.slow
 def test_accuracy_on_real_data(real_data, dataset, options, floor):
     (result,) = benchbox.run("meh", dataset=dataset, data=real_data(dataset), jobs=1, **options)
     assert result.scores.window.accuracy >= floor

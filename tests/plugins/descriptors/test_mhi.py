@@ -53,12 +53,12 @@ def test_a_long_window_averages_its_templates():
 
 def test_patterns_equal_the_literal_comparison_with_eight_neighbours():
     image = np.random.default_rng(0).integers(0, 4, (48, 48))
-    found, angles = local_binary_patterns(image / 3), np.arange(8) * np.pi / 4
+    actual, angles = local_binary_patterns(image / 3), np.arange(8) * np.pi / 4
     for y, x in np.ndindex(46, 46):
         ring = image[y + 1 - np.sin(angles).round().astype(int), x + 1 + np.cos(angles).round().astype(int)]
         bits = ring > image[y + 1, x + 1]
         uniform = np.count_nonzero(bits != np.roll(bits, 1)) <= 2
-        assert found[y + 1, x + 1] == (UNIFORM_PATTERNS.index(bits @ 2 ** np.arange(8)) if uniform else 58)
+        assert actual[y + 1, x + 1] == (UNIFORM_PATTERNS.index(bits @ 2 ** np.arange(8)) if uniform else 58)
 
 
 def test_a_pattern_points_the_way_that_the_person_went():

@@ -12,6 +12,8 @@ from benchbox_plugins.descriptors.oriented_energy import (
     oriented_energy,
 )
 
+pytestmark = pytest.mark.slow  # They compile kernels.
+
 (DESCRIPTOR,) = benchbox_descriptors()
 PARAMS = {"action": oriented_energy.__kwdefaults__, "gait": DESCRIPTOR.gait.params}
 
@@ -101,8 +103,8 @@ SHAPES = {
 def test_degenerate_shapes_give_finite_features_of_the_usual_length(shape, length):
     masks = benchbox.crop(np.stack([shape] * length))
     for task, params in PARAMS.items():
-        found = features(masks, task)
-        assert found.shape == features(walker(), task).shape and np.isfinite(found).all()
+        actual = features(masks, task)
+        assert actual.shape == features(walker(), task).shape and np.isfinite(actual).all()
         panels = [panel for picture in DESCRIPTOR.steps(masks, **params) for panel in picture.panels.values()]
         assert all(np.isfinite(panel).all() for panel in panels)
     assert meh.meh(masks, [(0, length)])[0].sum() == pytest.approx(1)

@@ -15,6 +15,8 @@ from benchbox_plugins.descriptors.poisson import (
 )
 from benchbox_plugins.kernels.poisson import plateness_and_stickness
 
+pytestmark = pytest.mark.slow  # They compile kernels.
+
 
 def swaying(length=10):
     t, y, x = np.mgrid[:length, -14:15, -14:15]
@@ -52,8 +54,8 @@ def test_equals_a_direct_solve(masks, time_step):
 def test_structure_equals_eigh():
     hessians = np.random.default_rng(0).normal(size=(500, 3, 3))
     hessians += hessians.transpose(0, 2, 1)
-    found = plateness_and_stickness(np.ascontiguousarray(hessians[:, [0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]].T), 2.0)
-    for hessian, weights in zip(hessians, found.T, strict=True):
+    actual = plateness_and_stickness(np.ascontiguousarray(hessians[:, [0, 1, 2, 0, 0, 1], [0, 1, 2, 1, 2, 2]].T), 2.0)
+    for hessian, weights in zip(hessians, actual.T, strict=True):
         values, vectors = np.linalg.eigh(hessian)
         third, second, first = np.argsort(np.abs(values))
         plate = np.exp(-2 * abs(values[second] / values[first]))
@@ -72,10 +74,10 @@ def test_local_features_of_a_known_quadratic():
     normal = np.array([2, 3, 6]) / 7
     depth = normal[0] * x + normal[1] * y + normal[2] * 3 * t
     shape = np.pad(np.ones((5, 5, 5), bool), 1)
-    found = saliency_and_orientation(shape, np.float32(500 - depth**2 / 2), 3, 3)
+    actual = saliency_and_orientation(shape, np.float32(500 - depth**2 / 2), 3, 3)
     phi = np.log1p(500 + depth[shape] ** 2)
-    np.testing.assert_allclose(found[0], 1 - phi / phi.max(), atol=1e-5)
-    np.testing.assert_allclose(found[1:].T, np.tile([*normal, 0, 0, 0], (125, 1)), atol=1e-3)
+    np.testing.assert_allclose(actual[0], 1 - phi / phi.max(), atol=1e-5)
+    np.testing.assert_allclose(actual[1:].T, np.tile([*normal, 0, 0, 0], (125, 1)), atol=1e-3)
 
 
 def test_a_still_disc_is_a_stick_along_time():
@@ -87,7 +89,7 @@ def test_a_still_disc_is_a_stick_along_time():
 def test_moments_equal_the_literal_sums():
     shape, spans = swaying(), [(0, 10), (3, 7), (9, 10)]
     weights = np.random.default_rng(0).random((7, shape.sum()))
-    for (start, stop), found in zip(spans, weighted_moments(shape, weights, spans, 3, 2), strict=True):
+    for (start, stop), actual in zip(spans, weighted_moments(shape, weights, spans, 3, 2), strict=True):
         voxels = np.argwhere(shape)
         chosen = (voxels[:, 0] >= start) & (voxels[:, 0] < stop)
         t, y, x = (voxels[chosen] - voxels[chosen].mean(axis=0)).T
@@ -99,7 +101,7 @@ def test_moments_equal_the_literal_sums():
             for p in range(4)
             for q in range(4 - p)
         ]
-        np.testing.assert_allclose(found, expected, atol=1e-12)
+        np.testing.assert_allclose(actual, expected, atol=1e-12)
 
 
 def test_ignores_steady_and_accelerating_travel():

@@ -17,8 +17,10 @@ from benchbox_plugins.descriptors import (
     zernike,
 )
 
+pytestmark = pytest.mark.slow  # They compile kernels.
+
 MODULES = fourier, haar_pca, hu, mhi, poisson, polar_histogram, rtransform, shape_flow, zernike
-DESCRIPTORS = {each.name: each for module in MODULES for each in module.benchbox_descriptors()}
+DESCRIPTORS = {descriptor.name: descriptor for module in MODULES for descriptor in module.benchbox_descriptors()}
 LENGTHS = {
     "chamfer-rtransform": 720,
     "fourier": 31,
@@ -50,8 +52,8 @@ def features(descriptor, masks, **params):
         return np.array([descriptor.function(benchbox.crop(mask), **params) for mask in masks])
     if descriptor.scope == "window":
         return descriptor.function(masks, **params)
-    [found] = descriptor.function(masks, [(0, len(masks))], **params)
-    return found
+    [actual] = descriptor.function(masks, [(0, len(masks))], **params)
+    return actual
 
 
 def moving(shape, length, speed):
@@ -64,9 +66,9 @@ def test_degenerate_shapes_give_finite_features_of_the_usual_length(name, shape)
     descriptor = DESCRIPTORS[name]
     for length, speed, defaults in [(1, 0, descriptor.action), (3, 0, descriptor.action), (2, 9, descriptor.gait)]:
         with np.errstate(divide="raise", invalid="raise"):
-            found = features(descriptor, moving(SHAPES[shape], length, speed), **defaults.params)
-        assert found.shape == (length,) * descriptor.sequence + (LENGTHS[name],)
-        assert np.isfinite(found).all()
+            actual = features(descriptor, moving(SHAPES[shape], length, speed), **defaults.params)
+        assert actual.shape == (length,) * descriptor.sequence + (LENGTHS[name],)
+        assert np.isfinite(actual).all()
 
 
 @pytest.mark.parametrize("name", DESCRIPTORS)
@@ -83,8 +85,8 @@ def test_a_window_owes_nothing_to_the_rest_of_its_clip(name):
         mask[top : top + height, left : left + width] = rng.random((height, width)) < 0.9
         mask[top, left] = True
     spans = [(0, 3), (2, 3), (5, 25), (30, 37)]
-    for (start, stop), found in zip(spans, descriptor.function(masks, spans), strict=True):
-        np.testing.assert_allclose(found, features(descriptor, benchbox.crop(masks[start:stop])), atol=1e-5)
+    for (start, stop), actual in zip(spans, descriptor.function(masks, spans), strict=True):
+        np.testing.assert_allclose(actual, features(descriptor, benchbox.crop(masks[start:stop])), atol=1e-5)
 
 
 @pytest.mark.parametrize("shape", ["pixel", "row", "ring"])

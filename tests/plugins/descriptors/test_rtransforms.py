@@ -43,14 +43,14 @@ def apart(a, b):
 
 @given(volumes, st.sampled_from([0.5, 1.0, 2.5, 20.0]))
 def test_the_distance_transform_equals_scipys_also_at_the_frames_edge(masks, aspect):
-    [found] = space_time_shapes(masks, [(0, len(masks))], 0, aspect)
-    assert np.allclose(found, ndimage.distance_transform_edt(crop(masks, 3), sampling=(aspect, 1, 1)), atol=1e-5)
+    [actual] = space_time_shapes(masks, [(0, len(masks))], 0, aspect)
+    assert np.allclose(actual, ndimage.distance_transform_edt(crop(masks, 3), sampling=(aspect, 1, 1)), atol=1e-5)
 
 
 def test_a_window_does_not_see_frames_outside_it():
     spans = [(0, 6), (3, 9), (6, 12)]
-    for (start, stop), found in zip(spans, edt_rtransform(WALK, spans, aspect=2.0), strict=True):
-        assert np.allclose(found, whole(WALK[start:stop], aspect=2.0), atol=1e-5)
+    for (start, stop), actual in zip(spans, edt_rtransform(WALK, spans, aspect=2.0), strict=True):
+        assert np.allclose(actual, whole(WALK[start:stop], aspect=2.0), atol=1e-5)
 
 
 @pytest.mark.parametrize("frames", [2, 3, 12])
@@ -59,11 +59,12 @@ def test_levels_follow_the_equations(frames):
     phi = u + 0.7 * sum(np.gradient(np.gradient(u, axis=axis), axis=axis) for axis in range(3))
     value, levels = np.log1p(phi[phi > 1e-4]), np.zeros(u.shape)
     levels[phi > 1e-4] = np.minimum((value - value.min()) // (value.std() / 4) + 1, 8)
-    found = space_time_gradient(u, 0.7, squared=False, keep_traces=True)
-    assert np.allclose(found[0], phi, atol=1e-5)
-    assert (segment_into_levels(*found, 8, 0.25) != levels).mean() < 1e-4
+    actual = space_time_gradient(u, 0.7, squared=False, keep_traces=True)
+    assert np.allclose(actual[0], phi, atol=1e-5)
+    assert (segment_into_levels(*actual, 8, 0.25) != levels).mean() < 1e-4
 
 
+@pytest.mark.slow
 def test_the_radon_energies_of_nested_shapes_are_near_scikit_images():
     mask = np.pad(WALK[0], [(0, 101 - side) for side in WALK[0].shape])
     levels = np.ceil(ndimage.distance_transform_edt(mask) * 2.5).clip(0, 11).astype(np.uint8)
@@ -126,20 +127,23 @@ def test_each_choice_takes_effect(params):
 
 
 @given(arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=12), fill=st.just(True)).filter(np.any))
+@pytest.mark.slow
 def test_the_chamfer_distance_is_the_cheapest_path_to_the_background(mask):
     mask = np.pad(mask, 1)
     offsets = np.abs(np.indices(mask.shape)[..., None] - np.argwhere(~mask).T[:, None, None])
-    expected, found = (3 * offsets.max(axis=0) + offsets.min(axis=0)).min(axis=2), np.zeros(mask.shape, np.int32)
-    assert chamfer_distance_transform(*encode_run_lengths(mask[None])[:3], found) == expected.max()
-    assert np.array_equal(found, expected)
+    expected, actual = (3 * offsets.max(axis=0) + offsets.min(axis=0)).min(axis=2), np.zeros(mask.shape, np.int32)
+    assert chamfer_distance_transform(*encode_run_lengths(mask[None])[:3], actual) == expected.max()
+    assert np.array_equal(actual, expected)
     [levels] = module.chamfer_levels(mask[None], 5)
     assert np.array_equal(levels[benchbox.box(levels)], np.ceil(5 * expected / expected.max())[benchbox.box(mask)])
 
 
+@pytest.mark.slow
 def test_chamfer_rtransform_is_invariant_to_a_quarter_turn():
     assert np.allclose(chamfer_rtransform(np.rot90(WALK[0])), chamfer_rtransform(WALK[0]), atol=0.01)
 
 
+@pytest.mark.slow
 def test_weizmann_accuracy(real_data):
     real_data("weizmann")
     by_subject, by_clip = benchbox.run(

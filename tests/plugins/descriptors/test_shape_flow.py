@@ -8,6 +8,8 @@ from benchbox_plugins.descriptors.hu import hu
 from benchbox_plugins.descriptors.shape_flow import FRAMES_PER_BATCH, clg_flow, shape_flow
 from benchbox_plugins.descriptors.zernike import zernike
 
+pytestmark = pytest.mark.slow  # They compile kernels.
+
 
 def describe(masks):
     return shape_flow(benchbox.crop(masks), [(0, len(masks))])[0]
@@ -42,8 +44,8 @@ def test_flow_equals_a_direct_solve(smoothness):
     data = sparse.bmat([[sparse.diags(blur(a * b, 1.5)) for b in (dx, dy)] for a in (dx, dy)])
     matrix = (data + smoothness * sparse.block_diag([laplacian] * 2)).tocsr()
     expected = spsolve(matrix, -np.r_[blur(dx * dt, 1.5), blur(dy * dt, 1.5)]).reshape(2, 32, 32)
-    found = clg_flow(first[None], second[None], smoothness, 1.5)[:, 0]
-    np.testing.assert_allclose(found[:, first > 0], expected[:, first > 0], atol=0.01)
+    actual = clg_flow(first[None], second[None], smoothness, 1.5)[:, 0]
+    np.testing.assert_allclose(actual[:, first > 0], expected[:, first > 0], atol=0.01)
 
 
 def test_a_gliding_rectangle_has_its_closed_forms_and_no_flow_about_its_centroid():

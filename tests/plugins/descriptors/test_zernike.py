@@ -44,22 +44,25 @@ def radial(n, turns, rho):
 
 @pytest.mark.parametrize("degree", [2, 12, MAX_EXPANDED_DEGREE + 1])
 @given(masks)
+@pytest.mark.slow
 def test_equals_mahotas(degree, mask):
     expected = mahotas.features.zernike_moments(mask, offsets(mask)[1], degree)[2:]
     np.testing.assert_allclose(zernike(mask, degree=degree), expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("degree", [MAX_EXPANDED_DEGREE, MAX_EXPANDED_DEGREE + 1, 40, 64])
+@pytest.mark.slow
 def test_keeps_its_digits_at_high_degrees(degree):
     mask = np.zeros((30, 30), bool)
     mask[[0, 3, 14, 20, 29, 29], [4, 25, 13, 0, 7, 28]] = True
     z, radius = offsets(mask)
-    for (n, turns), found in zip(orders(degree), zernike(mask, degree=degree), strict=True):
+    for (n, turns), actual in zip(orders(degree), zernike(mask, degree=degree), strict=True):
         if n >= degree - 1:
             terms = [radial(n, turns, abs(point) / radius) * (point / abs(point)) ** -turns for point in z]
-            assert found == pytest.approx((n + 1) / np.pi * abs(np.mean(terms)), abs=1e-10)
+            assert actual == pytest.approx((n + 1) / np.pi * abs(np.mean(terms)), abs=1e-10)
 
 
+@pytest.mark.slow
 def test_a_disc_is_orthogonal_to_every_polynomial_and_a_ring_has_its_closed_form():
     rho = np.hypot(*np.mgrid[-500:501, -500:501]) / 500
     assert zernike(rho <= 1, degree=8).max() < 0.01

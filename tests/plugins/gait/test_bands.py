@@ -6,6 +6,8 @@ import benchbox
 from benchbox_plugins.gait.augmentation import add_random_bag, add_random_coat
 from benchbox_plugins.gait.bands import align_and_pack_frames, band_features, unpack_frames
 
+pytestmark = pytest.mark.slow  # They compile kernels.
+
 
 @pytest.fixture(scope="module")
 def frames():

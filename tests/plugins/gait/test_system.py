@@ -4,6 +4,8 @@ import pytest
 import benchbox
 from benchbox_plugins.gait.system import GaitSystem
 
+pytestmark = pytest.mark.slow  # They need PyTorch, or whole runs.
+
 
 @pytest.fixture(scope="module")
 def walks(library):

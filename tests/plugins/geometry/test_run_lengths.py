@@ -25,5 +25,5 @@ def test_selecting_runs_is_blanking_their_rows(masks, last):
     masks = np.pad(masks, [(0, 0), (1, 1), (1, 1)])
     runs = encode_run_lengths(masks)
     masks[:, last + 1 :] = False
-    for found, expected in zip(runs.select(runs.y <= last), encode_run_lengths(masks), strict=True):
-        assert np.array_equal(found, expected)
+    for actual, expected in zip(runs.select(runs.y <= last), encode_run_lengths(masks), strict=True):
+        assert np.array_equal(actual, expected)

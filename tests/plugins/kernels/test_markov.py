@@ -7,6 +7,8 @@ from scipy.special import logsumexp
 from benchbox_plugins.classifiers.hmm import logarithm, ring
 from benchbox_plugins.kernels.markov import expectations, forward, viterbi
 
+pytestmark = pytest.mark.slow  # They compile kernels.
+
 
 @pytest.mark.parametrize("spread", [1, 5000], ids=["mild", "beyond a float's range"])
 @pytest.mark.parametrize("shape", ["ring", "full"])

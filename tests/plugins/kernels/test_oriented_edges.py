@@ -9,6 +9,8 @@ from benchbox_plugins.kernels.oriented_edges import (
     oriented_edge_energy,
 )
 
+pytestmark = pytest.mark.slow  # They compile kernels.
+
 ONE = np.ones(1, np.float32)
 
 
@@ -49,6 +51,6 @@ def test_chords_count_runs_and_gaps_by_the_root_of_their_length():
 
 def test_autocovariance_is_numpys_correlation():
     signals = np.random.default_rng(0).standard_normal((2, 6, 3)).astype(np.float32)
-    for signal, found in zip(signals, autocovariance(signals, 8), strict=True):
+    for signal, actual in zip(signals, autocovariance(signals, 8), strict=True):
         sums = sum(np.correlate(column, column, "full")[5:] for column in signal.T)
-        np.testing.assert_allclose(found, [*sums / np.arange(6, 0, -1), 0, 0, 0], atol=1e-5)
+        np.testing.assert_allclose(actual, [*sums / np.arange(6, 0, -1), 0, 0, 0], atol=1e-5)

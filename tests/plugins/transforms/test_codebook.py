@@ -24,7 +24,7 @@ def test_fisher_vectors_equal_scikit_images():
         5, covariance_type="diag", reg_covar=floor, max_iter=codebook.MAX_ITERATIONS, random_state=0
     )
     mixture.fit(steps)
-    expected = [fisher_vector(each.astype(float), mixture, improved=True) for each in SETS]
+    expected = [fisher_vector(vectors.astype(float), mixture, improved=True) for vectors in SETS]
     np.testing.assert_allclose(fitted(SETS, encoding="fisher", words=5).transform(SETS), expected, atol=1e-6)
 
 
@@ -41,8 +41,8 @@ def test_bag_of_words_and_vlad_about_known_words():
 @pytest.mark.parametrize("encoding", ENCODINGS)
 def test_order_repetition_and_units_do_not_matter(encoding):
     expected = fitted(SETS, encoding=encoding, words=8).transform(SETS[2:])
-    moved = [each.astype(float) * 1e-6 + 3 for each in SETS]
-    shuffled = [np.random.default_rng(0).permutation(np.tile(each, (100, 1))) for each in moved[2:]]
+    moved = [vectors.astype(float) * 1e-6 + 3 for vectors in SETS]
+    shuffled = [np.random.default_rng(0).permutation(np.tile(vectors, (100, 1))) for vectors in moved[2:]]
     np.testing.assert_allclose(fitted(moved, encoding=encoding, words=8).transform(shuffled), expected, atol=1e-4)
 
 

@@ -19,6 +19,7 @@ def cloud(count, width, decay=0.85):
 @pytest.mark.parametrize("shape", [(60, 500), (5000, 90), (100, 100)])
 @pytest.mark.parametrize("count", [3, 20])
 @pytest.mark.parametrize("exact", [4096, 10], ids=["exact", "iterated"])
+@pytest.mark.slow
 def test_matches_scikit_learn(shape, count, exact, tmp_path, monkeypatch):
     monkeypatch.setattr(pca, "MAX_EXACT_SIZE", exact)
     rows = cloud(*shape)
@@ -59,6 +60,7 @@ def test_rows_that_never_vary_map_to_zero(shape):
     assert PCA(components=2).fit(rows).transform(rows + 1).tolist() == [[0]] * len(rows)
 
 
+@pytest.mark.slow
 def test_iteration_is_repeatable_and_holds_a_block_at_a_time(tmp_path, monkeypatch):
     monkeypatch.setattr(pca, "MAX_EXACT_SIZE", 10)
     monkeypatch.setattr(pca, "MAX_VALUES_IN_MEMORY", 0)

@@ -92,6 +92,7 @@ AWKWARD = {
 @pytest.mark.parametrize("rows", AWKWARD.values(), ids=AWKWARD)
 @pytest.mark.parametrize("curvature", [0, 1e-6, 0.3, 10])
 @pytest.mark.parametrize("classes", [1, 3, 1000])
+@pytest.mark.slow
 def test_awkward_rows_give_finite_rows(rows, curvature, classes):
     whiten = Whiten(parts=2, curvature=curvature, ridge=1e-4, components=8).fit(rows, np.arange(len(rows)) % classes)
     white = whiten.transform(rows)
