@@ -35,7 +35,7 @@ def geometry(mask: Masks) -> Array:
 def convex_hull(mask: Masks) -> Array:
     """Return the corners `(N, 2)` of the convex hull of the pixels. Each pixel counts as a square of side 1."""
     corners = np.concatenate(external_contours(mask))[:, None] + PIXEL_CORNERS
-    return cv2.convexHull(corners.reshape(-1, 2))[:, 0]
+    return np.asarray(cv2.convexHull(corners.reshape(-1, 2))[:, 0])
 
 
 def draw_steps(masks: Masks) -> list[Picture]:

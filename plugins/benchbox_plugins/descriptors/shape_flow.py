@@ -80,18 +80,20 @@ def deviations_and_projections(frames: Array, n_bins: int) -> Array:
 
 
 def velocity_and_flow(frames: Array, centroids: Array, smoothness: float, integration: float) -> Array:
-    """Return the centroid's velocity, and the mean flow relative to it, in cells per frame.
-
-    Each frame gets the motion from the frame before it. The first frame gets the same motion as the second.
-    """
-    before = np.maximum(np.arange(len(frames)) - 1, 0)
-    after = np.minimum(before + 1, len(frames) - 1)
+    """Return the centroid's velocity, and the mean flow relative to it, in cells per frame."""
+    before, after = consecutive_frame_pairs(len(frames))
     mean_flows = []
     for start in range(0, len(frames), FRAMES_PER_BATCH):
         batch = slice(start, start + FRAMES_PER_BATCH)
         earlier, later = frames[before[batch]], frames[after[batch]]
         mean_flows.append(mean_flow_by_quadrant(clg_flow(earlier, later, smoothness, integration), earlier + later))
     return np.hstack([centroids[after] - centroids[before], np.concatenate(mean_flows)])
+
+
+def consecutive_frame_pairs(frame_count: int) -> tuple[Array, Array]:
+    """Return the two frames that give each frame's motion: the one before it and itself. Frame 0 uses 0 and 1."""
+    before = np.maximum(np.arange(frame_count) - 1, 0)
+    return before, np.minimum(before + 1, frame_count - 1)
 
 
 def clg_flow(earlier: Array, later: Array, smoothness: float, integration: float) -> Array:
@@ -134,8 +136,8 @@ def name_features(*, degree: int, bins: int, **_: Any) -> list[str]:
 
 def draw_steps(masks: Masks, *, smoothness: float, integration: float, **_: Any) -> list[Picture]:
     frames, _centroids = centre_on_canvas(masks)
-    earlier = frames[np.maximum(np.arange(len(frames)) - 1, 0)]
-    horizontal_flow, vertical_flow = clg_flow(earlier, frames, smoothness, integration) * (frames > 0)
+    before, after = consecutive_frame_pairs(len(frames))
+    horizontal_flow, vertical_flow = clg_flow(frames[before], frames[after], smoothness, integration) * (frames > 0)
     middle = frames[len(frames) // 2]
     return [
         Picture("Silhouettes, centred on the canvas", panels_over_time(frames)),

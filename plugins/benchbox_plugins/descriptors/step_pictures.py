@@ -41,7 +41,7 @@ def draw_curves_on_silhouette(mask: Masks, curves: Sequence[Array]) -> Array:
 def draw_contour_points(mask: Masks, points: Array) -> Array:
     """Draw the silhouette in grey under some points x + iy of its contour. The first is red, and the last is yellow."""
     zoom = -(-PANEL_SIZE // max(mask.shape))
-    image = mask.repeat(zoom, axis=0).repeat(zoom, axis=1)[..., None] * np.array(GREY, np.uint8)
+    image: Array = mask.repeat(zoom, axis=0).repeat(zoom, axis=1)[..., None] * np.array(GREY, np.uint8)
     for point, green in zip(points, np.linspace(0, 255, len(points)), strict=True):
         centre = int((point.real + 0.5) * zoom), int((0.5 - point.imag) * zoom)
         cv2.circle(image, centre, max(image.shape) // 100, (255, green, 0), cv2.FILLED)

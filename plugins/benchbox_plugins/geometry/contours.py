@@ -35,7 +35,7 @@ def hole_contours(mask: Masks) -> list[Array]:
     parents = hierarchy[:, 3]
     outer_indices = np.flatnonzero(parents < 0).tolist()
     largest = max(outer_indices, key=lambda index: contour_area_and_length(contours[index]))
-    return [to_complex_points(contours[index][:, 0]) for index in np.flatnonzero(parents == largest)]
+    return [to_complex_points(contours[index][:, 0]) for index in np.flatnonzero(parents == largest).tolist()]
 
 
 def contour_area_and_length(pixels: Array) -> tuple[float, int]:

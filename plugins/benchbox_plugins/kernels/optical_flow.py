@@ -52,16 +52,18 @@ def over_relaxation_sweep(coefficients: Array, flow: Array, height: int, width: 
 
     Each component has three coefficients: that of its four neighbours, that of the other component, and a constant.
     """
-    row_stride, one, old_value_weight = 2 * (width + 2), broadcast(1), broadcast(1 - RELAXATION)
+    row_stride, ones, old_value_weight = 2 * (width + 2), broadcast(1), broadcast(1 - RELAXATION)
     for y in range(height):
         for x in range(width):
             for axis in range(2):
                 index = (y + 1) * row_stride + 2 * (x + 1) + axis
                 first_coefficient = 6 * (y * width + x) + 3 * axis
                 neighbour_weight = load(coefficients, first_coefficient)
-                above_and_below = multiply_add(load(flow, index - row_stride), one, load(flow, index + row_stride))
+                above_and_below = multiply_add(load(flow, index - row_stride), ones, load(flow, index + row_stride))
                 value = multiply_add(old_value_weight, load(flow, index), load(coefficients, first_coefficient + 2))
-                value = multiply_add(neighbour_weight, multiply_add(load(flow, index + 2), one, above_and_below), value)
+                value = multiply_add(
+                    neighbour_weight, multiply_add(load(flow, index + 2), ones, above_and_below), value
+                )
                 value = multiply_add(load(coefficients, first_coefficient + 1), load(flow, index + 1 - 2 * axis), value)
                 # The left neighbour is added last, because it has only just been computed.
                 store(flow, index, multiply_add(neighbour_weight, load(flow, index - 2), value))

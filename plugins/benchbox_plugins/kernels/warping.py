@@ -13,8 +13,9 @@ ABREAST = 16
 def warp(probe_steps: Array, probe_bounds: Array, gallery: Array, gallery_lengths: Array, band: int) -> Array:
     """Return the least sum of squared distances along a warping path, from each probe to each gallery sequence.
 
-    Probe `n` is `probe_steps[probe_bounds[n] : probe_bounds[n + 1]]`. `gallery` holds `ABREAST` sequences as
-    `(D, T * ABREAST)`, where D is a multiple of 4. `gallery_lengths` says how many of the T steps each of them has.
+    Probe `n` is `probe_steps[probe_bounds[n] : probe_bounds[n + 1]]`. `gallery` has a row for each feature, in which
+    the sequences are interleaved. The number of features is a multiple of 4. `gallery_lengths` says how many steps
+    each gallery sequence has.
     """
     max_length = gallery.shape[1] // ABREAST
     totals = np.empty((len(probe_bounds) - 1, ABREAST), np.float32)
