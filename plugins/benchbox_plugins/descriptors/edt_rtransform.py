@@ -63,7 +63,7 @@ def edt_rtransform(
         gradient, positive_values = space_time_gradient(distances, k, squared, traces)
         level_images = segment_into_levels(gradient, positive_values, levels, spacing)
         origin = nearest_pixel_to_centroid(distances[0])
-        r_transforms, energy_by_distance = level_set_energies(level_images, levels, angles, origin)
+        r_transforms, energy_by_distance = level_set_energies(level_images, levels, angles, origin, fixed_point=True)
         if each:
             r_transforms = angles * normalise_by_sum(r_transforms, axis=2)
         else:

@@ -90,6 +90,17 @@ def test_a_discs_closed_form():
     assert np.allclose(rtransform(disc), 1 / np.pi, rtol=0.005)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("shape", [(125, 125), (125, 3), (3, 125), (126, 300)])
+@pytest.mark.parametrize("density", [0.5, 1])
+def test_fixed_point_sums_agree_with_floats_up_to_the_largest_image_and_beyond(shape, density):
+    rng = np.random.default_rng(0)
+    levels = np.pad(rng.integers(7, 9, shape, np.uint8) * (rng.random(shape) < density), 1)[None]
+    fixed, floats = (level_set_energies(levels, 8, 720, (9, 2), fixed_point=choice) for choice in (True, False))
+    for actual, expected in zip(fixed, floats, strict=True):
+        np.testing.assert_allclose(actual, expected, atol=2e-5 * expected.max())
+
+
 @given(st.tuples(*[st.integers(0, 40)] * 4))
 def test_position_and_canvas_do_not_matter(pads):
     moved = np.pad(WALK, ((0, 0), pads[:2], pads[2:]))
