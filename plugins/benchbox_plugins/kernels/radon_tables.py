@@ -80,4 +80,5 @@ def read_and_clear_bin(_: Any, table: Any, index: Any) -> Any:
         return context.make_tuple(builder, signature.return_type, sums)
 
     generate = generate_for_fixed_point if table.dtype == types.int32 else generate_for_floats
-    return types.UniTuple(Float32Vector(), 2)(table, types.intp), generate
+    pair_of_vectors = types.UniTuple(Float32Vector(), 2)  # type: ignore[no-untyped-call]
+    return pair_of_vectors(table, types.intp), generate
