@@ -68,7 +68,8 @@ It had its default parameters for actions, and no filter or transform. Only this
 
 A change's *sensitivity* is the median distance that it moves the features, divided by the median distance between two
 different actions. At 0 the features do not move, and at 1 they move as far as if the person did something else. The
-tables above say that a descriptor ignores a change if its sensitivity is below {threshold}.
+tables above say that a descriptor ignores a change if its sensitivity is below {threshold}. The mannequin is
+under 100 pixels tall, so scaling or tilting it also changes the pixels of its edge.
 
 A filter or a classifier may ignore more than the descriptor does. For example, `face-right` removes the direction of a
 walk, and `elastic` matches the features of `height-functions` and `shape-context` at any rotation and in a mirror.
