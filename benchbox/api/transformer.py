@@ -29,7 +29,7 @@ from benchbox.datasets.read_settings import Foreground
 from benchbox.extraction.clip_features import ClipFeatures, FeatureRecipe, describe_prepared_clips, prepare_segments
 from benchbox.extraction.extractor import group_to_fill_batches
 from benchbox.extraction.feature_names import name_features
-from benchbox.extraction.feature_table import JOINED_STEPS
+from benchbox.extraction.feature_table import RESAMPLED_SEQUENCE_LENGTH
 from benchbox.extraction.rows import resample
 from benchbox.runtime.parallel import INLINE, Workers
 
@@ -223,5 +223,5 @@ def describe_samples(
 def steps_of_row(features: ClipFeatures, task: Task) -> Array:
     """Return the `(T, D)` steps that are joined into a sample's row. Every clip's sequence gets the same length."""
     if features.form == "sequence" and not TASKS[task].still:
-        return resample(features.values, JOINED_STEPS)
+        return resample(features.values, RESAMPLED_SEQUENCE_LENGTH)
     return features.values

@@ -22,11 +22,11 @@ def command(
 
     if clear or action is CacheAction.CLEAR:
         cache.clear()
-    print(terminal.escape_control_characters(cache.folder()))
+    print(terminal.escape_control_characters(cache.cache_folder()))
     for section, title in cache.SECTIONS.items():
         sizes = [entry.size for entry in cache.list_entries([section])]
         print(f"{title:16} {len(sizes):8,} entries {sum(sizes) / 2**20:10,.1f} MiB")
     print(
-        f"Above {cache.limit() / 2**30:g} GiB, the least recently used entries are deleted. "
+        f"Above {cache.size_limit_bytes() / 2**30:g} GiB, the least recently used entries are deleted. "
         "Set BENCHBOX_CACHE_GIB to change this limit."
     )

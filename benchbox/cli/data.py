@@ -79,7 +79,7 @@ def show(
         print_text("\n".join(clip.name for clip in dataset.clips))
         return
     defects = dataset_survey.count_defects(dataset)
-    print_section(info.marked(info.name), list(content_rows(dataset)))
+    print_section(info.mark_if_synthetic(info.name), list(content_rows(dataset)))
     if rules := list(mask_rule_rows(dataset)):
         print_section("how the masks were read", rules)
     print_section("defects", list(defect_rows(dataset, defects)))
@@ -137,7 +137,7 @@ def get(
     if not url:
         print_text("\n".join(["It cannot be downloaded for you:", *card.numbered_steps(str(folder))]))
         return
-    target = folder / download.file_name(url, card.url)
+    target = folder / download.download_file_name(url, card.url)
     dataset = download.download_dataset(url, target, lambda path: loading.load_dataset(name, path))
     size = count_of(len(dataset.clips), dataset)
     print_text(f"{target} was read without errors: {size}, fingerprint {dataset.info.fingerprint}.")

@@ -20,7 +20,7 @@ FLAGS_FIXED_BY_SUITE = ("dataset", "where", "windows", "protocol", "perturb", "s
 
 def command(
     suite: Annotated[
-        Path | None, typer.Argument(metavar="[SUITE.toml]", help="Run the experiments that this file lists.")
+        Path | None, typer.Argument(metavar="SUITE.toml", help="Run the experiments that this file lists.")
     ] = None,
     descriptor: Annotated[
         list[str] | None,

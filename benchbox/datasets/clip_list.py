@@ -37,7 +37,7 @@ class FileIndex:
     """Finds the file or the folder of frames that a list means by a path, a file name or an id."""
 
     def __init__(self, files: DataFiles, *, still: bool) -> None:
-        file_paths = files.with_extension(*names.KNOWN, *(OUTLINE_EXTENSIONS if still else ()))
+        file_paths = files.with_extension(*names.READABLE_FORMATS, *(OUTLINE_EXTENSIONS if still else ()))
         frame_folders = [] if still else sorted(set(map(posixpath.dirname, files.with_extension(*names.IMAGES))))
         self.exact_places = {*file_paths, *frame_folders, *map(posixpath.dirname, frame_folders)}
         spellings = [(place, place) for place in (*file_paths, *frame_folders)]
@@ -106,11 +106,11 @@ def read_list_on_disk(list_path: Path, options: FolderOptions, selected: ClipSel
     rows, notes = parse_list(read_table(list_path, options.columns), list_path.parent, options, locate)
     selected(rows[0].clip)  # Lets a run refuse data without labels before it is decoded.
     places = dict.fromkeys(place for row in rows for place in (row.path, row.background) if place)
-    source_paths = [file.where for place in places for file in walk.source_at(place).files]
+    source_paths = [file.where for place in places for file in walk.clip_source_on_disk(place).files]
     return store.cached_decode(
         ("clip list", repr(options)),
         [names.absolute_posix_path(list_path), *source_paths],
-        lambda _: decode_listed_clips(rows, settings, walk.source_at, notes),
+        lambda _: decode_listed_clips(rows, settings, walk.clip_source_on_disk, notes),
     )
 
 
@@ -120,7 +120,11 @@ def read_list_of_files(table: csv_file.CsvTable, folder: Path, files: DataFiles,
     rows, notes = parse_list(table, folder, options, lambda cell: index.find(cell, folder))
 
     def source_at(path: Path) -> Source:
-        return walk.source_at(path) if path == options.settings.segmentation.background else files.source_at(path)
+        return (
+            walk.clip_source_on_disk(path)
+            if path == options.settings.segmentation.background
+            else files.source_at(path)
+        )
 
     return decode_listed_clips(rows, options.settings, source_at, notes)
 

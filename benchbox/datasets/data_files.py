@@ -61,7 +61,11 @@ class DataFiles:
 
     def source_at(self, path: Path) -> Source:
         """Return the files of the one clip at a path."""
-        return walk.source_in(self.archive_members, path) if self.archive_members else walk.source_at(path)
+        return (
+            walk.clip_source_in_archive(self.archive_members, path)
+            if self.archive_members
+            else walk.clip_source_on_disk(path)
+        )
 
 
 def files_on_disk(path: Path) -> DataFiles:
@@ -74,7 +78,7 @@ def files_on_disk(path: Path) -> DataFiles:
 @contextmanager
 def open_lone_archive(files: DataFiles) -> Iterator[DataFiles]:
     """Give the members of an archive if it is the only readable file, and otherwise the files themselves."""
-    readable = files.with_extension(*names.KNOWN)
+    readable = files.with_extension(*names.READABLE_FORMATS)
     if len(readable) != 1 or not names.has_extension(readable[0], names.ARCHIVES):
         yield files
         return

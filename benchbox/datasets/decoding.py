@@ -16,7 +16,7 @@ from benchbox.datasets import still_images, store
 from benchbox.datasets.formats import images, limits, numbering, subtraction, walk
 from benchbox.datasets.formats.sources import File, Source
 from benchbox.datasets.frames import Segmenter, open_segmenter
-from benchbox.datasets.layouts import Layout
+from benchbox.datasets.layouts import DatasetLayout
 from benchbox.datasets.read_settings import PUBLISHED_MASKS, ReadSettings, Shade
 from benchbox.datasets.still_images import ShadeGuess, ShapeMask
 from benchbox.datasets.store import MaskOrigin, StoredClip
@@ -50,7 +50,7 @@ class DecodedClip:
 
 def map_with_progress(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Like `map`, in parallel and with a count of what is done. Bad inputs are all refused together, at the end."""
-    outcomes = parallel.stream(partial(result_or_input_error, function), items)
+    outcomes = parallel.map_over_stream(partial(result_or_input_error, function), items)
     messages: dict[str, None] = {}
     for outcome in terminal.progress(outcomes, None, "decoding"):
         if isinstance(outcome, InputError):
@@ -83,11 +83,11 @@ class MaskCollector:
         self.stop = stop
         self.length = 0
         self.packed_blocks: list[Array] = []
-        limits.check_clip(path, (stop or segmenter.reader.length) - start, *segmenter.reader.size)
+        limits.check_clip_size(path, (stop or segmenter.reader.length) - start, *segmenter.reader.size)
 
     def add(self, block: Masks) -> None:
         self.length += len(block)
-        limits.check_clip(self.path, self.length, *self.segmenter.reader.size)
+        limits.check_clip_size(self.path, self.length, *self.segmenter.reader.size)
         self.packed_blocks.append(np.packbits(block.reshape(len(block), -1), axis=1))
 
     def decoded(self, clip: Clip) -> DecodedClip:
@@ -176,7 +176,7 @@ def only_file(source: Source) -> File:
 def decode_matching_clips(
     path: Path,
     file_paths: Sequence[str],
-    layout: Layout,
+    layout: DatasetLayout,
     make_clip: Callable[..., Clip],
     decode: Callable[[Clip, Source], DecodedClip],
     selected: ClipSelector,

@@ -39,7 +39,7 @@ class DownloadProgress:
         self.bar.stop()
 
 
-def file_name(*urls: str) -> str:
+def download_file_name(*urls: str) -> str:
     """Return the first of the addresses' file names that has a known extension."""
     for url in urls:
         with suppress(ValueError):

@@ -166,7 +166,7 @@ def read_clips(path: Path, options: FolderOptions, selected: ClipSelector) -> Da
         files, options = yolo.files_of_config(path), replace(options, format="yolo")
     other_inputs = [names.absolute_posix_path(options.labels)] if options.labels else []
     if background := options.settings.segmentation.background:
-        other_inputs += [file.where for file in walk.source_at(background).files]
+        other_inputs += [file.where for file in walk.clip_source_on_disk(background).files]
     files = replace(files, paths=sorted(set(files.paths).difference(other_inputs)))
 
     cache_key = "folder", names.absolute_posix_path(path), repr(options)
@@ -181,7 +181,7 @@ def find_clip_list(path: Path, options: FolderOptions) -> Path | None:
         return None
     if path.is_dir():
         return clip_list.find_list_on_disk(path, options.columns)
-    if names.has_extension(path.name, (*names.KNOWN, ".json", ".tps", ".yaml", ".yml")):
+    if names.has_extension(path.name, (*names.READABLE_FORMATS, ".json", ".tps", ".yaml", ".yml")):
         return None
     files = files_on_disk(path)
     columns = csv_file.parse_table(path, files.preview(files.paths[0]), ["path"]).columns
@@ -218,7 +218,7 @@ def decode_files(path: Path, files: DataFiles, options: FolderOptions, selected:
             )
         if settings.still:
             check_shape_count(len(contents.with_extension(*names.IMAGES)))
-        elif not contents.with_extension(*names.KNOWN):
+        elif not contents.with_extension(*names.READABLE_FORMATS):
             refuse_annotations(path, contents)
 
     if dataset := clip_tree.read_labelled_tree(path, files, options, selected):

@@ -27,7 +27,7 @@ MIN_SEPARATE_FRACTION = 0.1
 
 def iter_masks(path: Path, settings: ReadSettings = DEFAULT_SETTINGS) -> Iterator[Masks]:
     """Each frame's `(H, W)` mask, including the blank ones. For still shapes, each frame is an image of its own."""
-    with open_segmenter(walk.source_at(path), settings) as segmenter:
+    with open_segmenter(walk.clip_source_on_disk(path), settings) as segmenter:
         reader = segmenter.reader
         if settings.still and not segmenter.subtracts:
             for frame in chain.from_iterable(reader.blocks()):
@@ -101,13 +101,13 @@ def are_plain_masks(frames: Array, settings: ReadSettings) -> bool:
 
 def iter_colour_frames(path: Path, settings: ReadSettings = DEFAULT_SETTINGS) -> Iterator[Array]:
     """Each frame as `(H, W, 3)` bytes in OpenCV's order: blue, green, red."""
-    with readers.open_reader(walk.source_at(path), settings.time_axis) as reader:
+    with readers.open_reader(walk.clip_source_on_disk(path), settings.time_axis) as reader:
         yield from map(subtraction.to_bgr, chain.from_iterable(reader.blocks()))
 
 
 def frame_count(path: Path, settings: ReadSettings = DEFAULT_SETTINGS) -> int:
     """The number of frames, for a progress bar. A video's decoder may give a few less."""
-    with readers.open_reader(walk.source_at(path), settings.time_axis) as reader:
+    with readers.open_reader(walk.clip_source_on_disk(path), settings.time_axis) as reader:
         return reader.length
 
 
@@ -129,7 +129,7 @@ class Segmenter:
         self.settings = settings
         self.background = background
         if background is None and settings.segmentation.background:
-            self.background = walk.source_at(settings.segmentation.background)
+            self.background = walk.clip_source_on_disk(settings.segmentation.background)
         self.object_ids: set[int] = set()
         """The IDs that were seen in frames with separate bodies, or while looking for the chosen object."""
         self.frames_with_several_labels = 0

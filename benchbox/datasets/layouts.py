@@ -11,7 +11,7 @@ from benchbox.datasets.unread_formats import describe_contents
 
 
 @dataclass(frozen=True)
-class Layout:
+class DatasetLayout:
     """The naming of one public dataset's files."""
 
     title: str
@@ -41,25 +41,25 @@ class Layout:
         return InputError(f"{message} {describe_contents(path, unmatched_paths)}")
 
 
-WEIZMANN = Layout(
+WEIZMANN = DatasetLayout(
     "Weizmann",
     r"(?P<subject>[a-z]+)_(?P<label>bend|jack|jump|pjump|run|side|skip|walk|wave1|wave2)(?P<take>\d?)",
     "classification_masks.mat, or videos such as daria_walk.avi",
     "use --dataset weizmann",
 )
-CASIA_A = Layout(
+CASIA_A = DatasetLayout(
     "CASIA-A",
     r"(?P<subject>[^/]+)/(?P<view>00|45|90)_(?P<take>[1-4])",
     "frames such as fyc/00_1/fyc-00_1-001.png",
     "use --dataset casia-a",
 )
-CASIA_B = Layout(
+CASIA_B = DatasetLayout(
     "CASIA-B",
     r"(?P<subject>\d{3})/(?P<condition>nm|bg|cl)-(?P<take>\d\d)/(?P<view>\d{3})(/(?P=view))?",
     "frames such as 001/nm-01/090/001-nm-01-090-047.png, or pickles such as 001/nm-01/090/090.pkl",
     "use --dataset casia-b",
 )
-CASIA_ACTION = Layout(
+CASIA_ACTION = DatasetLayout(
     "CASIA action",
     r"([^/]*[-_ ])?(?P<view>horizontal|angle|topdown)view_"
     r"(?P<subject>p\d+(p\d+)?)_(?P<label>[^/]+)_a(?P<take>\d+)",
@@ -67,25 +67,25 @@ CASIA_ACTION = Layout(
     "use --dataset casia-action",
 )
 MUHAVI_TAKE = r"(?P<label>[a-z]+?)[ _-]?(Actor|Person)(?P<subject>\d+)[ _-]?Camera(?P<view>\d+)"
-MUHAVI = Layout(
+MUHAVI = DatasetLayout(
     "MuHAVi-MAS",
     MUHAVI_TAKE + r"[ _-]?Sample(?P<take>\d+)",
     "folders of frames such as CollapseRight_Actor1_Camera3_Sample1",
     "use --dataset muhavi-14 or muhavi-8",
 )
-MUHAVI_COMPOSITE = Layout(
+MUHAVI_COMPOSITE = DatasetLayout(
     "MuHAVi's composite sequences",
     MUHAVI_TAKE,
     "folders of frames such as KickPerson1Camera3",
     "they have five labels of their own, so run them with --dataset folder",
 )
-MSR_ACTION3D = Layout(
+MSR_ACTION3D = DatasetLayout(
     "MSR Action3D",
     r"a(?P<action>0[1-9]|1\d|20)_s(?P<subject>0[1-9]|10)_e(?P<take>0[1-3])_sdepth",
     "depth maps such as a01_s01_e01_sdepth.bin or .mat",
     "use --dataset msr-action3d",
 )
-UTD_MHAD = Layout(
+UTD_MHAD = DatasetLayout(
     "UTD-MHAD",
     r"a(?P<action>[1-9]|1\d|2[0-7])_s(?P<subject>[1-8])_t(?P<take>[1-4])_depth",
     "depth maps such as Depth/a1_s1_t1_depth.mat",

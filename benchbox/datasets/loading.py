@@ -79,7 +79,7 @@ def load_dataset(
     """Load the dataset that a SPEC, a choice or an object stands for, and keep the clips that meet the conditions."""
     start_time = time.perf_counter()
     loader = dataset if isinstance(dataset, Choice) else resolve_single_choice(Loader, dataset, registry or Registry())
-    parsed_conditions = [where.parse(text) for text in conditions]
+    parsed_conditions = [where.parse_where_condition(text) for text in conditions]
 
     def is_selected(clip: Clip) -> bool:
         # Loaders ask this before they decode a clip, so data without labels is refused at once.
@@ -116,7 +116,7 @@ def load_dataset(
     info = DatasetInfo(
         name=loader.record.name,
         params=loader.record.params,
-        fingerprint=fingerprint(clips),
+        fingerprint=dataset_fingerprint(clips),
         where=sorted(set(map(str, parsed_conditions))),
         task=full_dataset.task,
         directional=is_directional,
@@ -262,6 +262,6 @@ def metadata_values(clip: Clip | ClipInfo) -> tuple[str, str, str, str, str]:
     return subject, label, view, condition, take
 
 
-def fingerprint(clips: Iterable[ClipInfo]) -> str:
+def dataset_fingerprint(clips: Iterable[ClipInfo]) -> str:
     """Return a digest of the clips' masks and metadata. It does not cover their names, which come from files."""
     return cache.digest_key(sorted((*metadata_values(clip), clip.digest) for clip in clips))[:16]

@@ -27,7 +27,7 @@ class PathPattern:
 
     @cached_property
     def extension(self) -> str:
-        match = names.EXTENSION.search(self.text)
+        match = names.EXTENSION_PATTERN.search(self.text)
         return match[0].lower() if match else ""
 
     @cached_property

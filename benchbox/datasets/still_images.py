@@ -105,7 +105,7 @@ def read_shapes(path: Path, settings: ReadSettings) -> dict[int | None, Masks]:
     dict
         Each ``(H, W)`` mask by its object ID. The only key is None, unless the settings say ``object="each"``.
     """
-    return masks_of_lone_image(open_still_image(walk.source_at(path).files[0], settings), settings)
+    return masks_of_lone_image(open_still_image(walk.clip_source_on_disk(path).files[0], settings), settings)
 
 
 def open_still_image(file: File, settings: ReadSettings) -> StillImage:

@@ -71,7 +71,7 @@ class StoredClip:
 
     def inside(self) -> Masks:
         """The masks, cropped to `box`."""
-        content = cache.read(Path(self.path))
+        content = cache.read_entry(Path(self.path))
         if content is None:
             raise InputError(
                 f"cannot read {self.path}: the cache was cleared during the run, or a worker cannot see it"
@@ -102,7 +102,7 @@ def store_cropped_masks(masks: Masks, top_left: tuple[int, int], frame_size: tup
     bits = np.packbits(inside).tobytes()
     digest = hashlib.sha256(repr(((length, height, width), bounds)).encode() + bits).hexdigest()[:32]
     path = cache.entry_path("masks", digest)
-    cache.write(path, zlib_ng.compress(bits, 1))
+    cache.write_entry(path, zlib_ng.compress(bits, 1))
     poses = copies.hash_poses(inside if is_usable.all() else inside[is_usable]) if is_usable.any() else b""
     return StoredClip(digest, poses, (length, height, width), bounds, length - int(is_usable.sum()), str(path))
 
@@ -134,10 +134,10 @@ def cached_decode(
     for path in file_paths:
         status = os.stat(path)  # noqa: PTH116 (a million files may pass here)
         file_stamps.update(repr((path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode())
-    key = cache.digest_key(loader_key, file_stamps.hexdigest(), harness_digest(), str(cache.folder()))
+    key = cache.digest_key(loader_key, file_stamps.hexdigest(), harness_digest(), str(cache.cache_folder()))
     index_path = cache.entry_path("datasets", key)
     cached_masks = {}
-    if (index := cache.read(index_path)) is not None:
+    if (index := cache.read_entry(index_path)) is not None:
         dataset = dataset_from_index(index)
         missing = {clip.name for clip in dataset.clips if selected(clip) and not has_stored_masks(clip)}
         if not missing:
@@ -149,12 +149,12 @@ def cached_decode(
         for clip in dataset.clips
     ]
     dataset = replace(dataset, clips=clips)
-    cache.write(index_path, msgspec.msgpack.encode(dataset, enc_hook=lambda _: None))  # `no_frames` becomes None.
+    cache.write_entry(index_path, msgspec.msgpack.encode(dataset, enc_hook=lambda _: None))  # `no_frames` becomes None.
     return dataset
 
 
 def has_stored_masks(clip: Clip) -> bool:
-    return isinstance(clip.load, StoredClip) and cache.read(Path(clip.load.path)) is not None
+    return isinstance(clip.load, StoredClip) and cache.read_entry(Path(clip.load.path)) is not None
 
 
 def dataset_from_index(index: memoryview) -> Dataset:

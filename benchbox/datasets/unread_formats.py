@@ -34,7 +34,8 @@ def unread_format_message(paths: Sequence[str]) -> str | None:
     unread = [
         path
         for path in paths
-        if not names.has_extension(path, (*names.KNOWN, ".tps", "/")) and extension_of(path) not in TEXT_EXTENSIONS
+        if not names.has_extension(path, (*names.READABLE_FORMATS, ".tps", "/"))
+        and extension_of(path) not in TEXT_EXTENSIONS
     ]
     if not unread:
         return None

@@ -33,7 +33,7 @@ class WhereCondition:
         return f"{self.key}{'!=' if self.negated else '='}{','.join(natsorted(self.values))}"
 
 
-def parse(text: str) -> WhereCondition:
+def parse_where_condition(text: str) -> WhereCondition:
     match = re.fullmatch(r"\s*(\w+)\s*(!?)=(.*\S.*)", text)
     if not match:
         raise InputError(f"cannot read --where {text!r}; write KEY=A,B or KEY!=A")

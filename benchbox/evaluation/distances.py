@@ -14,8 +14,8 @@ from benchbox.core.arrays import Array, Form
 from benchbox.core.errors import InputError, PluginError, blame_plugin
 from benchbox.evaluation.estimators import make_estimator
 from benchbox.evaluation.interfaces import SupportsClassScores, SupportsDistances, SupportsShortlist, SupportsSymmetry
-from benchbox.evaluation.methods import Pipeline, takes_sequences_or_sets
-from benchbox.extraction.feature_table import FeatureTable, first_rows, rows_of_clips
+from benchbox.evaluation.pipelines import Pipeline, takes_sequences_or_sets
+from benchbox.extraction.feature_table import FeatureTable, first_row_of_each_clip, rows_of_clips
 from benchbox.extraction.rows import Rows
 from benchbox.runtime.parallel import INLINE, Workers
 
@@ -68,7 +68,7 @@ class Metric:
 
     @classmethod
     def from_pipeline(cls, pipeline: Pipeline, form: Form) -> "Metric":
-        component_name, nogil = str(pipeline.measurer), pipeline.measurer.component.nogil
+        component_name, nogil = str(pipeline.distance_component), pipeline.distance_component.component.nogil
         pair_distance = pipeline.recipe.descriptor.component.distance
         if pair_distance and pipeline.classifier.component.descriptor_distance:
             return cls(component_name, partial(distances_pair_by_pair, pair_distance), form != "vector", nogil)
@@ -224,7 +224,7 @@ class MethodDistances:
         if len(self.pipelines) == 1:
             return [(1.0,) for _ in training_clips]
         owners = self.pipelines[0].features.gallery.owners
-        first_windows = first_rows(owners)
+        first_windows = first_row_of_each_clip(owners)
 
         @functools.cache
         def weights_from_sample(sample_rows: tuple[int, ...]) -> tuple[float, ...]:
@@ -261,7 +261,7 @@ class MethodDistances:
 
 def slices_of_whole_clips(owners: Array, rows_per_slice: int) -> list[slice]:
     """Cut rows into slices of about some length, without separating the rows of one clip."""
-    starts = np.append(first_rows(owners), len(owners))
+    starts = np.append(first_row_of_each_clip(owners), len(owners))
     cuts = starts[np.searchsorted(starts, np.arange(0, len(owners), rows_per_slice))]
     bounds = sorted({*cuts.tolist(), len(owners)})
     return list(map(slice, bounds, bounds[1:]))

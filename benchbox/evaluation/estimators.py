@@ -14,7 +14,7 @@ from benchbox.core.components import Classifier, Component
 from benchbox.core.errors import InputError, PluginError, blame_plugin
 from benchbox.core.prototype import EstimatorFactory
 from benchbox.evaluation.interfaces import FollowsScores
-from benchbox.evaluation.methods import takes_sequences_or_sets
+from benchbox.evaluation.pipelines import takes_sequences_or_sets
 from benchbox.evaluation.voting import WindowPredictions, encode_by_first_appearance
 from benchbox.extraction.feature_table import FeatureTable
 from benchbox.extraction.rows import Rows
@@ -24,21 +24,21 @@ from benchbox.runtime.resources import free_memory
 
 
 @dataclass(frozen=True, eq=False)
-class Targets:
+class TrainingTargets:
     """The labels and subjects of clips or windows. A learner gets nothing else besides the features."""
 
     labels: Array
     subjects: Array
 
     @classmethod
-    def of(cls, clips: Sequence[ClipInfo]) -> "Targets":
+    def from_clips(cls, clips: Sequence[ClipInfo]) -> "TrainingTargets":
         return cls(np.array([clip.label for clip in clips]), np.array([clip.subject for clip in clips]))
 
-    def __getitem__(self, positions: Array) -> "Targets":
-        return Targets(self.labels[positions], self.subjects[positions])
+    def __getitem__(self, positions: Array) -> "TrainingTargets":
+        return TrainingTargets(self.labels[positions], self.subjects[positions])
 
-    def without_labels(self) -> "Targets":
-        return Targets(np.full(len(self.labels), "unknown"), self.subjects)
+    def without_labels(self) -> "TrainingTargets":
+        return TrainingTargets(np.full(len(self.labels), "unknown"), self.subjects)
 
 
 def make_estimator(choice: Choice[Component], seed: int) -> Any:
@@ -76,7 +76,7 @@ def set_random_state_and_score_shape(value: Any, seed: int, visited_ids: set[int
 
 
 def fit_new_estimator(
-    choice: Choice[Any], features: Any, targets: Targets, seed: int, workers: Workers = INLINE
+    choice: Choice[Any], features: Any, targets: TrainingTargets, seed: int, workers: Workers = INLINE
 ) -> Any:
     """Make an estimator and fit it, passing the subjects and the workers' `map` if it asks for them."""
     estimator = make_estimator(choice, seed)
@@ -177,7 +177,9 @@ class FittedClassifier:
         return scores[:, [column_of_label[label] for label in self.classes]]
 
 
-def fit_classifier(choice: Choice[Classifier], gallery: FeatureTable, targets: Targets, seed: int) -> FittedClassifier:
+def fit_classifier(
+    choice: Choice[Classifier], gallery: FeatureTable, targets: TrainingTargets, seed: int
+) -> FittedClassifier:
     """Fit a new classifier on the gallery's windows. `targets` has an entry for every clip of the dataset."""
     window_targets = targets[gallery.owners]
     with blame_plugin(str(choice)):

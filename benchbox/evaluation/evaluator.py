@@ -15,12 +15,12 @@ from benchbox.core.grouping import group_by
 from benchbox.core.splits import Split, positions_in_any
 from benchbox.core.tasks import TASKS
 from benchbox.evaluation.distances import PipelineFeatures, is_distance_based
-from benchbox.evaluation.estimators import Targets, fit_classifier, make_estimator
-from benchbox.evaluation.methods import Pipeline, takes_sequences_or_sets
+from benchbox.evaluation.estimators import TrainingTargets, fit_classifier, make_estimator
 from benchbox.evaluation.neighbours import evaluate_by_distance
+from benchbox.evaluation.pipelines import Pipeline, takes_sequences_or_sets
 from benchbox.evaluation.retrieval import evaluate_retrieval
-from benchbox.evaluation.transforming import FittedTransform, apply_transforms, fit_transforms
-from benchbox.evaluation.voting import SplitEvaluation, WindowPredictions, vote
+from benchbox.evaluation.transforms import FittedTransform, apply_transforms, fit_transforms
+from benchbox.evaluation.voting import SplitEvaluation, WindowPredictions, vote_on_probes
 from benchbox.extraction.feature_table import FeatureTable
 from benchbox.registry.spec import Choice
 from benchbox.runtime.parallel import INLINE, Workers
@@ -48,10 +48,10 @@ def evaluate_method(
     Splits with the same training clips share one fit of the transforms. Class scores are kept on request, and always
     in gait, where verification needs them. Distances can be kept only in retrieval.
     """
-    pipelines, targets = [part.pipeline for part in parts], Targets.of(clips)
+    pipelines, targets = [part.pipeline for part in parts], TrainingTargets.from_clips(clips)
     identifies_people = TASKS[task].identifies_people
     for pipeline in pipelines:
-        for choice in (*pipeline.chain, pipeline.classifier):
+        for choice in (*pipeline.fitted_steps, pipeline.classifier):
             make_estimator(choice, 0)  # Loads their libraries, whose threads can be limited only once they are loaded.
 
     predict: PredictProbes
@@ -65,7 +65,7 @@ def evaluate_method(
     else:
         predict = partial(evaluate_by_fitting, keep_scores=keep_scores)
 
-    has_fitted_steps = any(pipeline.chain for pipeline in pipelines)
+    has_fitted_steps = any(pipeline.fitted_steps for pipeline in pipelines)
     usable_clips = set(parts[0].gallery.owners.tolist())
     for split in splits:
         nothing_to_fit_on = has_fitted_steps and usable_clips.isdisjoint(clips_for_transforms(split, retrieval))
@@ -98,7 +98,7 @@ def transform_and_predict(
     predict: PredictProbes,
     parts: Sequence[PipelineFeatures],
     clips: Sequence[ClipInfo],
-    targets: Targets,
+    targets: TrainingTargets,
     workers: Workers,
     fit_clips_and_splits: tuple[Sequence[int], Sequence[Split]],
 ) -> list[SplitEvaluation]:
@@ -110,17 +110,19 @@ def transform_and_predict(
         folder, transformed_parts = Path(folder_name), []
         for part in parts:
             transforms = fit_transforms(part.pipeline, part.gallery.select_clips(fit_clips), targets, folder, workers)
-            gallery = classifier_input(
+            gallery = transform_for_classifier(
                 part.pipeline, transforms, part.gallery.select_clips(gallery_clips), folder, workers
             )
-            probes = classifier_input(part.pipeline, transforms, part.probes.select_clips(probe_clips), folder, workers)
+            probes = transform_for_classifier(
+                part.pipeline, transforms, part.probes.select_clips(probe_clips), folder, workers
+            )
             transformed_parts.append(PipelineFeatures(part.pipeline, gallery, probes))
         feature_counts = tuple(part.gallery.rows.width for part in transformed_parts)
         evaluations = predict(transformed_parts, clips, splits, workers)
     return [replace(evaluation, feature_counts=feature_counts) for evaluation in evaluations]
 
 
-def classifier_input(
+def transform_for_classifier(
     pipeline: Pipeline, transforms: Sequence[FittedTransform], table: FeatureTable, folder: Path, workers: Workers
 ) -> FeatureTable:
     """Apply the fitted transforms, and put the features in the form that the pipeline's classifier takes."""
@@ -139,15 +141,15 @@ def evaluate_by_fitting(
     """Fit a new classifier in each split, and predict the split's probes with it."""
     [part] = parts
     nogil = part.pipeline.classifier.component.nogil
-    outputs = workers.map(partial(fit_and_predict, part, Targets.of(clips)), splits, nogil=nogil)
-    with_progress = outputs if part.pipeline.chain else terminal.progress(outputs, len(splits), "splits")
+    outputs = workers.map(partial(fit_and_predict, part, TrainingTargets.from_clips(clips)), splits, nogil=nogil)
+    with_progress = outputs if part.pipeline.fitted_steps else terminal.progress(outputs, len(splits), "splits")
     return [
-        SplitEvaluation(vote(clips, split, window_predictions), window_predictions if keep_scores else None)
+        SplitEvaluation(vote_on_probes(clips, split, window_predictions), window_predictions if keep_scores else None)
         for window_predictions, split in zip(with_progress, splits, strict=True)
     ]
 
 
-def fit_and_predict(part: PipelineFeatures, targets: Targets, split: Split) -> WindowPredictions:
+def fit_and_predict(part: PipelineFeatures, targets: TrainingTargets, split: Split) -> WindowPredictions:
     pipeline = part.pipeline
     classifier = fit_classifier(
         pipeline.classifier, part.gallery.select_clips(split.gallery), targets, pipeline.recipe.seed

@@ -22,7 +22,7 @@ from benchbox.evaluation.voting import (
     predictions_for_all_probes,
     vote_on_clips,
 )
-from benchbox.extraction.feature_table import first_rows, rows_of_clips
+from benchbox.extraction.feature_table import first_row_of_each_clip, rows_of_clips
 from benchbox.results.schema import Prediction
 from benchbox.runtime.parallel import Workers
 
@@ -115,7 +115,7 @@ class GallerySearch:
                 distances = band.fused_distances(rows, columns, group.fusion_weights, hidden)
                 with blame_plugin(str(self.features.pipeline.classifier)):
                     scores = self.estimator.class_scores(distances, column_classes)
-                split_numbers = [group.split_of_probe[clip] for clip in owners[first_rows(owners)].tolist()]
+                split_numbers = [group.split_of_probe[clip] for clip in owners[first_row_of_each_clip(owners)].tolist()]
                 window_predictions = WindowPredictions(classes, scores.argmax(axis=1), scores, owners)
                 yield ScoredBlock(split_numbers, window_predictions, distances, column_clips)
 
@@ -148,7 +148,7 @@ class GallerySearch:
 
         The distance between two clips is the mean, over the probe's windows, of that to the other's nearest window.
         """
-        windows, first_columns = block.window_predictions, first_rows(block.column_clips)
+        windows, first_columns = block.window_predictions, first_row_of_each_clip(block.column_clips)
         to_gallery_clips = np.minimum.reduceat(block.distances, first_columns, axis=1)
         gallery_labels = self.label_codes[block.column_clips[first_columns]]
         clip_distances = np.add.reduceat(to_gallery_clips, windows.starts)

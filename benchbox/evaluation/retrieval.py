@@ -28,7 +28,7 @@ from benchbox.evaluation.voting import (
     predictions_for_all_probes,
     vote_on_clips,
 )
-from benchbox.extraction.feature_table import first_rows, rows_of_clips
+from benchbox.extraction.feature_table import first_row_of_each_clip, rows_of_clips
 from benchbox.registry.spec import Choice
 from benchbox.results.retrieval import MAX_HIT_RANKS, count_relevant, subject_keys, summarize_rankings
 from benchbox.results.schema import Prediction
@@ -267,7 +267,7 @@ def evaluate_retrieval(
 ) -> list[SplitEvaluation]:
     """Rank each split's gallery for each of its queries, a block of queries at a time."""
     pipeline, gallery_clips = parts[0].pipeline, parts[0].gallery.owners
-    if len(first_rows(gallery_clips)) < len(gallery_clips):
+    if len(first_row_of_each_clip(gallery_clips)) < len(gallery_clips):
         raise InputError("retrieval ranks whole clips; use --windows clip, or --transform pool")
     if reranker:
         check_reranker_limit(reranker, len(gallery_clips))

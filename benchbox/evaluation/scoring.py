@@ -46,8 +46,8 @@ def score_evaluations(
     window_predictions = [evaluation.window_predictions for evaluation in evaluations if evaluation.window_predictions]
     return RunScores(
         predictions=thin_out_neighbours(predictions),
-        scores=scores.scores(clips, predictions),
-        breakdown=scores.breakdown(clips, predictions, by_view=protocol.component.by_view),
+        scores=scores.compute_scores(clips, predictions),
+        breakdown=scores.compute_breakdown(clips, predictions, by_view=protocol.component.by_view),
         verification=score_verification(window_predictions, np.array([clip.label for clip in clips])),
         splits=record_splits(clips, splits, protocol),
     )
@@ -58,7 +58,7 @@ def record_splits(clips: Sequence[ClipInfo], splits: Sequence[Split], protocol: 
     declared = protocol.component
     excludes_own_subject = declared.retrieval and retrieval.subjects_span_recordings(clips)
     return SplitsInfo(
-        fingerprint=splitting.fingerprint(splits, excludes_own_subject=excludes_own_subject),
+        fingerprint=splitting.fingerprint_splits(splits, excludes_own_subject=excludes_own_subject),
         count=len(splits),
         listed=[split.with_tuples() for split in splits] if protocol.record.code else None,
         unit=declared.unit,

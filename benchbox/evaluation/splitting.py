@@ -128,7 +128,7 @@ class GalleryClassCounter:
         return np.bincount(self.label_codes[selected[self.is_usable[selected]]], minlength=len(self.labels))
 
 
-def check_classes(splits: Sequence[Split], clips: Clips, blank: Collection[int]) -> None:
+def check_galleries_have_two_classes(splits: Sequence[Split], clips: Clips, blank: Collection[int]) -> None:
     """Raise `InputError` if the gallery of a split has a single class. `blank` are the clips without a silhouette."""
     counter = GalleryClassCounter(clips, blank)
     for split in splits:
@@ -142,7 +142,7 @@ def check_classes(splits: Sequence[Split], clips: Clips, blank: Collection[int])
 
 def check_splits(protocol: Protocol, splits: Sequence[Split], clips: Clips, blank: Collection[int]) -> None:
     """Raise `InputError` if the splits could give no meaningful score."""
-    check_classes(splits, clips, blank)
+    check_galleries_have_two_classes(splits, clips, blank)
     if protocol.retrieval:
         check_queries_can_rank([clip for position, clip in enumerate(clips) if position not in blank])
 
@@ -195,7 +195,7 @@ def labels_missing_from_gallery(
     return missing
 
 
-def fingerprint(splits: Sequence[Split], *, excludes_own_subject: bool = False) -> str:
+def fingerprint_splits(splits: Sequence[Split], *, excludes_own_subject: bool = False) -> str:
     """Return a digest of which clips each split trains on and tests on, whatever the splits are called.
 
     Results store it, so it must never change. Only results with equal fingerprints share a table.

@@ -16,7 +16,7 @@ INNER_FOLDS = 5
 
 def inner_splits(protocol: Protocol, clips: Clips, split: Split, task: Task) -> tuple[Split, ...]:
     """Split one split's training clips again, in a way that poses the same question as the protocol does."""
-    splits = list((protocol.inner or folds)(clips, split, task))
+    splits = list((protocol.inner or default_inner_splits)(clips, split, task))
     if not splits or not all(inner.gallery and inner.fit for inner in splits):
         raise InputError(f"--tune: split {split.name!r} has too little training data to split again")
     training = {*split.fit, *split.gallery} - {*split.probe}
@@ -27,7 +27,7 @@ def inner_splits(protocol: Protocol, clips: Clips, split: Split, task: Task) -> 
     )
 
 
-def folds(clips: Clips, split: Split, task: Task) -> list[Split]:
+def default_inner_splits(clips: Clips, split: Split, task: Task) -> list[Split]:
     """Deal the subjects of a split's gallery into folds; or its recordings, in gait or if there is a single subject."""
     gallery = [clips[position] for position in split.gallery]
     groups = list(group_positions(gallery, lambda clip: clip.subject).values())
@@ -55,7 +55,7 @@ def choose_best_candidates(
         evaluation_of = dict(zip(distinct_splits, evaluate_candidate(distinct_splits), strict=True))
         for merits, splits in zip(merits_per_split, inner_splits_per_split, strict=True):
             predictions = [prediction for split in splits for prediction in evaluation_of[split].predictions]
-            inner_scores = scores.scores(clips, predictions)
+            inner_scores = scores.compute_scores(clips, predictions)
             bulls_eye = inner_scores.retrieval.bulls_eye if inner_scores.retrieval else 0
             merits.append((bulls_eye, inner_scores.clip.accuracy, inner_scores.window.accuracy))
     return [merits.index(max(merits)) for merits in merits_per_split]

@@ -9,7 +9,7 @@ import numpy as np
 from benchbox.core.arrays import Array
 from benchbox.core.clips import ClipInfo
 from benchbox.core.splits import Split
-from benchbox.extraction.feature_table import first_rows
+from benchbox.extraction.feature_table import first_row_of_each_clip
 from benchbox.results.schema import Prediction
 
 
@@ -33,7 +33,7 @@ class WindowPredictions:
     @property
     def starts(self) -> Array:
         """The first window of each clip."""
-        return first_rows(self.owners)
+        return first_row_of_each_clip(self.owners)
 
     def clip_scores(self) -> Array | None:
         """Return each clip's mean score for each class, or None if there are no scores."""
@@ -167,7 +167,7 @@ def predictions_for_all_probes(
     ]
 
 
-def vote(clips: Sequence[ClipInfo], split: Split, window_predictions: WindowPredictions) -> list[Prediction]:
+def vote_on_probes(clips: Sequence[ClipInfo], split: Split, window_predictions: WindowPredictions) -> list[Prediction]:
     """Return a prediction for each probe of a split, from the predictions for its windows."""
     predictions = vote_on_clips(clips, window_predictions, itertools.repeat(split.name))
     return predictions_for_all_probes(clips, split, predictions)

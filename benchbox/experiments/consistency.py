@@ -28,12 +28,12 @@ from benchbox.results.schema import Prediction, Result
 def read_validated_result(path: Path, registry: Registry) -> Result:
     """Read a result file, and raise `InputError` if it is not consistent."""
     result = result_file.read(path)
-    if problems := mismatches(result, registry):
+    if problems := find_inconsistencies(result, registry):
         raise InputError(f"{path} cannot be ranked: {'; '.join(problems)}")
     return result
 
 
-def mismatches(result: Result, registry: Registry) -> list[str]:
+def find_inconsistencies(result: Result, registry: Registry) -> list[str]:
     """Describe each way in which a result contradicts itself. No code is run except the installed protocols."""
     if problems := list(structural_problems(result)):
         return problems
@@ -47,7 +47,7 @@ def mismatches(result: Result, registry: Registry) -> list[str]:
 
 
 # The results on a leaderboard share their clips and splits, so what follows from those is computed once.
-dataset_fingerprint = functools.lru_cache(maxsize=1)(loading.fingerprint)
+dataset_fingerprint = functools.lru_cache(maxsize=1)(loading.dataset_fingerprint)
 
 
 def installed_protocol(result: Result, registry: Registry) -> Choice[Protocol] | None:
@@ -116,28 +116,31 @@ def score_mismatches(result: Result, *, by_view: bool) -> Iterator[str]:
     pairs = {
         "scores": (
             result.scores,
-            scores.scores(clips, predictions, excludes_own_subject=excludes_own_subject, per_clip=per_clip),
+            scores.compute_scores(clips, predictions, excludes_own_subject=excludes_own_subject, per_clip=per_clip),
         ),
-        "breakdown": (result.breakdown, scores.breakdown(clips, predictions, by_view=by_view, per_clip=per_clip)),
+        "breakdown": (
+            result.breakdown,
+            scores.compute_breakdown(clips, predictions, by_view=by_view, per_clip=per_clip),
+        ),
     }
     for name, (stored, derived) in pairs.items():
         if stored != derived:
-            first, *others = differences(name, msgspec.to_builtins(stored), msgspec.to_builtins(derived))
+            first, *others = differing_fields(name, msgspec.to_builtins(stored), msgspec.to_builtins(derived))
             field, stored_value, derived_value = first
             more = f" (and {len(others)} more in `{name}`)" if others else ""
             yield f"`{field}` is {stored_value}, and the predictions give {derived_value}{more}"
 
 
-def differences(field: str, first: Any, second: Any) -> Iterator[tuple[str, Any, Any]]:
+def differing_fields(field: str, first: Any, second: Any) -> Iterator[tuple[str, Any, Any]]:
     """Compare nested dictionaries, and yield the dotted path and both values of each entry that differs."""
     if isinstance(first, dict) and isinstance(second, dict):
         for key in first | second:
-            yield from differences(f"{field}.{key}", first.get(key), second.get(key))
+            yield from differing_fields(f"{field}.{key}", first.get(key), second.get(key))
     elif first != second:
         yield field, first, second
 
 
-def splits_of(result: Result, protocol: Choice[Protocol] | None) -> list[Split]:
+def splits_of_result(result: Result, protocol: Choice[Protocol] | None) -> list[Split]:
     """Return a result's splits: derived again by its protocol, or if that is None, as the result lists them."""
     if protocol:
         return splitting.make_splits(protocol, result.clips, result.dataset.task)
@@ -174,7 +177,7 @@ class ExpectedPredictions:
                 all_labels if is_present.all() else frozenset(counter.labels[is_present].tolist())
             )
         return cls(
-            fingerprint=splitting.fingerprint(splits, excludes_own_subject=excludes_own_subject),
+            fingerprint=splitting.fingerprint_splits(splits, excludes_own_subject=excludes_own_subject),
             split_count=len(splits),
             probe_names=[clips[position].name for split in splits for position in split.probe],
             split_names=[split.name for split in splits for _ in split.probe],
@@ -198,7 +201,9 @@ def protocol_mismatches(result: Result, protocol: Choice[Protocol] | None) -> It
         if protocol:
             expected = expected_under_protocol(protocol, clips, result.dataset.task, stored.excludes_own_subject)
         else:
-            expected = ExpectedPredictions.from_splits(splits_of(result, None), clips, stored.excludes_own_subject)
+            expected = ExpectedPredictions.from_splits(
+                splits_of_result(result, None), clips, stored.excludes_own_subject
+            )
     except InputError as error:
         yield f"protocol {result.protocol.name!r}: {error}"
         return

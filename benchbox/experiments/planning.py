@@ -15,7 +15,7 @@ from benchbox.core.tasks import TASKS
 from benchbox.datasets.loading import LoadedDataset
 from benchbox.evaluation import splitting, tuning
 from benchbox.evaluation.distances import is_distance_based
-from benchbox.evaluation.methods import Method, Pipeline
+from benchbox.evaluation.pipelines import Method, Pipeline
 from benchbox.evaluation.retrieval import check_reranker_limit
 from benchbox.experiments.experiment import NONE, Experiment, chain_alternatives, is_none
 from benchbox.experiments.run import Run
@@ -48,7 +48,7 @@ def plan_runs(
             check_reranker_limit(reranker, len(data.clips))
     methods_by_run = plan_methods(experiment, data, registry, sequence_descriptors)
     all_methods = [method for methods in methods_by_run for method in methods]
-    fits_transforms = any(pipeline.chain for method in all_methods for pipeline in method)
+    fits_transforms = any(pipeline.fitted_steps for method in all_methods for pipeline in method)
     protocol_specs = experiment.protocol or [data.protocol or TASKS[task].protocol]
     protocols = [choice for spec in protocol_specs for choice in resolve_choices(Protocol, spec, registry)]
     runs = []

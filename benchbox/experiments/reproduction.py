@@ -31,7 +31,7 @@ def experiment_from_result(result: Result) -> Experiment:
     """Return a result's experiment. Every parameter is stated, so it stays the same if a default changes."""
     parts = result.parts
     experiment = Experiment(
-        dataset=format_spec(result.dataset.named),
+        dataset=format_spec(result.dataset.loader_record),
         where=result.dataset.where,
         protocol=[format_spec(result.protocol)],
         perturb=[format_spec(result.perturb)] if result.perturb else [],

@@ -8,7 +8,7 @@ from benchbox.core.components import Filter, Protocol, Reranker
 from benchbox.core.splits import Split, positions_in_any
 from benchbox.datasets.loading import LoadedDataset
 from benchbox.evaluation.distances import PipelineFeatures
-from benchbox.evaluation.methods import Method, Pipeline
+from benchbox.evaluation.pipelines import Method, Pipeline
 from benchbox.evaluation.voting import SplitEvaluation
 from benchbox.experiments.tracks import OWN
 from benchbox.extraction.clip_features import FeatureRecipe
@@ -66,7 +66,7 @@ class Run:
         galleries = [split.gallery for split in self.splits]
         probes = [split.probe for split in self.splits]
         for pipeline in self.pipelines:
-            fitting_clips = [split.fit for split in self.splits] if pipeline.chain else []
+            fitting_clips = [split.fit for split in self.splits] if pipeline.fitted_steps else []
             yield pipeline.recipe, positions_in_any([*fitting_clips, *tuning_clips, *galleries])
             yield self.probe_recipe(pipeline), positions_in_any(probes)
 

@@ -20,7 +20,7 @@ from benchbox.datasets.loading import LoadedDataset, load_dataset
 from benchbox.evaluation import tuning
 from benchbox.evaluation.distances import PipelineFeatures
 from benchbox.evaluation.evaluator import evaluate_method
-from benchbox.evaluation.methods import Method, Pipeline, check_fit
+from benchbox.evaluation.pipelines import Method, Pipeline, check_pipeline_accepts_features
 from benchbox.evaluation.scoring import score_evaluations
 from benchbox.evaluation.voting import SplitEvaluation
 from benchbox.experiments.experiment import Experiment, is_all
@@ -292,10 +292,10 @@ def check_run_on_sample(run: Run, shared_features: SharedFeatures) -> None:
             sample = extractor.describe_sample()
             feature_bytes += extractor.estimated_bytes(sample)
             for pipeline in pipelines:
-                check_fit(pipeline, sample)
+                check_pipeline_accepts_features(pipeline, sample)
     if run.perturbation:
         feature_bytes *= 2
-    cache_bytes = min(feature_bytes, cache.limit()) if executor.cached else 0
+    cache_bytes = min(feature_bytes, cache.size_limit_bytes()) if executor.cached else 0
     require_disk_space(executor.folder, feature_bytes + cache_bytes)
 
 
@@ -327,7 +327,9 @@ def pair_gallery_with_probes(
 def evaluate_run(run: Run, features: RunFeatures, workers: Workers, *, keep_distances: bool = False) -> Evaluation:
     """In each split, choose a method if the run is tuned, fit it, and predict the label of each probe."""
     start = time.perf_counter()
-    learners = [learner for pipeline in run.methods[0] for learner in (*pipeline.chain, pipeline.measurer)]
+    learners = [
+        learner for pipeline in run.methods[0] for learner in (*pipeline.fitted_steps, pipeline.distance_component)
+    ]
     by_split_number: dict[int, SplitEvaluation] = {}
     with blame_worker_crash(" or ".join(map(str, learners))):
         chosen_methods = choose_method_for_each_split(run, features, workers)

@@ -139,7 +139,7 @@ def suite_experiments(
                     flags[flag] = [
                         rebase_spec_paths(kind, text, path.parent, registry) for text in as_list(flags[flag])
                     ]
-            flags["where"] = [str(where.parse(text)) for text in as_list(flags.get("where"))]
+            flags["where"] = [str(where.parse_where_condition(text)) for text in as_list(flags.get("where"))]
         if data:
             flags["data"] = data
         elif "data" in flags:

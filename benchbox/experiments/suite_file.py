@@ -141,7 +141,7 @@ def validate_published_score(published: PublishedScore) -> None:
     if all(score is None for score in scores) and not published.conditions:
         raise InputError("it has no figure; give clips, windows, mean_recall, bulls_eye or conditions")
     for text in as_list(published.where):
-        where.parse(text)
+        where.parse_where_condition(text)
     for text in as_list(published.entry):
         spec.parse_spec(text)
 

@@ -14,7 +14,12 @@ from benchbox.core.errors import InputError, abbreviated_list, blame_plugin
 from benchbox.core.grouping import as_list
 from benchbox.core.splits import Split
 from benchbox.experiments import reproduction
-from benchbox.experiments.consistency import differences, installed_protocol, mismatches, splits_of
+from benchbox.experiments.consistency import (
+    differing_fields,
+    find_inconsistencies,
+    installed_protocol,
+    splits_of_result,
+)
 from benchbox.experiments.running import run_experiments
 from benchbox.experiments.tracks import OWN
 from benchbox.registry.discovery import Registry
@@ -73,7 +78,7 @@ def verify_each_file(
     stored_results = {path: result_file.read(path) for path in paths}
     registry = Registry()
     for path, result in stored_results.items():
-        problems = mismatches(result, registry)
+        problems = find_inconsistencies(result, registry)
         if rerun and not problems:
             with blame_plugin(f"cannot rerun {path}"):
                 repeated = rerun_result(result, data, as_list(plugin), jobs)
@@ -95,7 +100,7 @@ def rerun_result(result: Result, data: str | Path | None, plugin_files: list[Any
 
 def protocol_from_stored_splits(result: Result) -> Protocol:
     """A protocol that gives the splits that a result lists, for when the original protocol is not installed."""
-    splits = splits_of(result, None)
+    splits = splits_of_result(result, None)
 
     def stored_splits(clips: Sequence[ClipInfo], task: str) -> list[Split]:
         if len(clips) != len(result.clips):
@@ -126,7 +131,7 @@ def differences_from_rerun(result: Result, repeated: Result, *, is_trained: bool
             yield f"`verification.equal_error_rate` is {stored_rate}, and the rerun gives {repeated_rate}"
     stored_fields, repeated_fields = fields_shown_on_leaderboards(result), fields_shown_on_leaderboards(repeated)
     for name in stored_fields:
-        for field, stored_value, repeated_value in differences(name, stored_fields[name], repeated_fields[name]):
+        for field, stored_value, repeated_value in differing_fields(name, stored_fields[name], repeated_fields[name]):
             yield f"`{field}` is {stored_value}, and the rerun gives {repeated_value}"
             break
 
@@ -138,7 +143,7 @@ def prediction_differences(result: Result, repeated: Result, *, is_trained: bool
     if not changed:
         return
     message = f"the rerun predicts other labels or ranks for {len(changed)} of the probes ({abbreviated_list(changed)})"
-    possible_causes = [name for name, *_ in differences("versions", result.versions, repeated.versions)]
+    possible_causes = [name for name, *_ in differing_fields("versions", result.versions, repeated.versions)]
     if result.timings.machine != repeated.timings.machine:
         possible_causes.append(f"the machine ({result.timings.machine}, and here {repeated.timings.machine})")
     if possible_causes:

@@ -192,7 +192,7 @@ class Extractor:
             if position not in self.features_in_memory
             and not (self.cache and self.cache.entry_path(self.data.masks[position]).exists())
         )
-        free_cache_bytes = cache.limit()
+        free_cache_bytes = cache.size_limit_bytes()
         with closing(self.compute(list(missing_positions))) as computed_features:
             for position in positions:
                 masks = self.data.masks[position]
@@ -245,7 +245,7 @@ def require_disk_space(folder: Path, needed_bytes: int) -> None:
     free_bytes = shutil.disk_usage(folder).free
     if needed_bytes > free_bytes:
         raise InputError(
-            f"the features need about {needed_bytes / 2**20:,.0f} MiB, and the disk of {cache.folder()} has "
+            f"the features need about {needed_bytes / 2**20:,.0f} MiB, and the disk of {cache.cache_folder()} has "
             f"{free_bytes / 2**20:,.0f} MiB free; set BENCHBOX_CACHE to a larger disk, or use --no-cache or longer "
             "windows"
         )

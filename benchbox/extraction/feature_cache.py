@@ -31,11 +31,11 @@ class FeatureCache:
         """Store a clip's features. A failure is ignored, since the run does not need the cache."""
         fields = vars(features) | {"values": (features.values.shape, features.values.tobytes()), "cached": True}
         with suppress(InputError):
-            cache.write(self.entry_path(masks), msgspec.msgpack.encode(fields))
+            cache.write_entry(self.entry_path(masks), msgspec.msgpack.encode(fields))
 
     def read(self, masks: StoredClip) -> ClipFeatures | None:
         """Return a clip's features, or None if its entry is missing or damaged."""
-        content = cache.read(self.entry_path(masks))
+        content = cache.read_entry(self.entry_path(masks))
         if content is None:
             return None
         fields = msgspec.msgpack.decode(content)

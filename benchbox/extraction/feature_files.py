@@ -127,7 +127,7 @@ def read_feature_file(path: Path, options: FeatureOptions) -> SuppliedFeatures:
 
 def read_npz_variables(path: Path) -> dict[str, Any]:
     with report_damaged_file(str(path), "a .npz file"), path.open("rb") as file:
-        limits.check_array(str(path), sum(member.file_size for member in zipfile.ZipFile(file).infolist()))
+        limits.check_array_size(str(path), sum(member.file_size for member in zipfile.ZipFile(file).infolist()))
         archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
         variables = {}
         for name in archive:

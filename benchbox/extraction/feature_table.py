@@ -8,7 +8,7 @@ import numpy as np
 from benchbox.core.arrays import Array, Form
 from benchbox.extraction.rows import Rows
 
-JOINED_STEPS = 24
+RESAMPLED_SEQUENCE_LENGTH = 24
 """Sequences of differing lengths are resampled to this many steps. It is fixed, so the test clips cannot affect it."""
 
 
@@ -34,13 +34,15 @@ class FeatureTable:
         """Return the table for a learner of sequences or sets. A clip's vectors become one sequence of its windows."""
         if self.form != "vector":
             return self
-        clip_starts = first_rows(self.owners)
+        clip_starts = first_row_of_each_clip(self.owners)
         window_counts = np.diff(clip_starts, append=len(self.owners))
-        rows = replace(self.rows, starts=self.rows.starts[clip_starts], steps=window_counts, length=JOINED_STEPS)
+        rows = replace(
+            self.rows, starts=self.rows.starts[clip_starts], steps=window_counts, length=RESAMPLED_SEQUENCE_LENGTH
+        )
         return FeatureTable(rows, self.owners[clip_starts], "sequence")
 
 
-def first_rows(owners: Array) -> Array:
+def first_row_of_each_clip(owners: Array) -> Array:
     """Return the index of each clip's first row, given the clip of every row."""
     return np.flatnonzero(np.diff(owners, prepend=-1))
 
@@ -54,4 +56,4 @@ def rows_of_clips(owners: Array, clip_positions: Iterable[int]) -> Array:
 def common_sequence_length(tables: Iterable[FeatureTable]) -> int:
     """Return the number of steps that all the tables' sequences have or, if it varies, that they are resampled to."""
     lengths = {int(steps) for table in tables for steps in np.unique(table.rows.steps)}
-    return lengths.pop() if len(lengths) == 1 else JOINED_STEPS
+    return lengths.pop() if len(lengths) == 1 else RESAMPLED_SEQUENCE_LENGTH

@@ -35,7 +35,7 @@ class OpenDataset:
     def __repr__(self) -> str:
         info = self.data.info
         noun = "shapes" if info.task == "shape" else "clips"
-        return f"<{info.marked(info.name)}: {len(self.data.clips):,} {noun}, fingerprint {info.fingerprint}>"
+        return f"<{info.mark_if_synthetic(info.name)}: {len(self.data.clips):,} {noun}, fingerprint {info.fingerprint}>"
 
     @property
     def clips(self) -> "pd.DataFrame":

@@ -219,5 +219,5 @@ def draw_contact_sheet(dataset: LoadedDataset, defects: Sequence[Counter[str]]) 
     captions = ["\n".join(terminal.escape_control_characters(line)[-40:] for line in row.caption_lines) for row in rows]
     axes.set_yticks((np.arange(len(rows)) + 0.5) * CELL_PIXELS, captions, fontsize=9, parse_math=False)
     axes.set_xticks([])
-    axes.set_title(f"{dataset.info.marked(dataset.info.name)}: {contents}", loc="left", parse_math=False)
+    axes.set_title(f"{dataset.info.mark_if_synthetic(dataset.info.name)}: {contents}", loc="left", parse_math=False)
     return figure_bytes(figure, "png", dpi=130, bbox_inches="tight")

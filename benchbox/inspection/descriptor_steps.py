@@ -72,7 +72,7 @@ def show(
     position = find_clip_position(loaded, clip)
     descriptor_name, clip_name = recipe.descriptor.component.name, loaded.clips[position].name
     descriptor_title = descriptor if isinstance(descriptor, str) else descriptor_name
-    title = f"{descriptor_title} on {clip_name} of {loaded.info.marked(loaded.info.name)}"
+    title = f"{descriptor_title} on {clip_name} of {loaded.info.mark_if_synthetic(loaded.info.name)}"
     title = ", ".join([title, *(format_spec(choice.record) for choice in recipe.filters)])
     pictures = pictures_of_window(recipe, loaded, position, window)
     figure = draw_pictures(pictures, terminal.escape_control_characters(title))

@@ -22,7 +22,7 @@ from benchbox.core.arrays import Array, Masks, box
 from benchbox.core.components import Filter
 from benchbox.core.splits import Split
 from benchbox.datasets.loading import LoadedDataset
-from benchbox.experiments.consistency import installed_protocol, splits_of
+from benchbox.experiments.consistency import installed_protocol, splits_of_result
 from benchbox.extraction.clip_features import apply_filters, clip_seed
 from benchbox.inspection.distance_matrix import load_data_of_result, read_result
 from benchbox.registry.choosing import resolve_single_choice
@@ -117,7 +117,8 @@ def errors(
         "queries miss some of their class, worst first" if result.scores.retrieval else "answers are wrong"
     )
     title = (
-        f"{result.descriptor.name} on {result.dataset.marked(result.dataset.name)}, {format_spec(result.protocol)}: "
+        f"{result.descriptor.name} on {result.dataset.mark_if_synthetic(result.dataset.name)}, "
+        f"{format_spec(result.protocol)}: "
         f"{len(mistakes):,} of {len(result.predictions):,} {what_went_wrong}"
     )
     if len(shown) < len(mistakes):
@@ -151,7 +152,9 @@ class PanelBuilder:
 
     @cached_property
     def splits(self) -> dict[str, Split]:
-        return {split.name: split for split in splits_of(self.result, installed_protocol(self.result, self.registry))}
+        return {
+            split.name: split for split in splits_of_result(self.result, installed_protocol(self.result, self.registry))
+        }
 
     def panels_of_mistake(self, prediction: Prediction) -> list[Panel]:
         """Return a panel for the probe, followed by those of the gallery clips that it was matched with."""

@@ -39,7 +39,7 @@ def windows_key(result: Result) -> str:
     """Equal for results that cut the same windows. A result that tuned its windows shares them with no other."""
     if tunes_windows(result):
         return method_key(result)
-    return cache.digest_key(result.windows, result.windowed)
+    return cache.digest_key(result.windows, result.has_several_windows)
 
 
 def dataset_numbers(results: Sequence[Result]) -> list[int]:

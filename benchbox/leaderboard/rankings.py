@@ -61,9 +61,13 @@ class Entry:
     def mean_over_seeds(self, score_of_result: Callable[[Result], float]) -> float:
         return fmean(map(score_of_result, self.results))
 
-    def answers(self, level: scores.Level) -> list[scores.Answer]:
+    def answers(self, level: scores.Level) -> list[scores.PredictedLabel]:
         """Return its answer for each clip or for each window, under all seeds."""
-        return [answer for result in self.results for answer in scores.answers(result.clips, result.predictions, level)]
+        return [
+            answer
+            for result in self.results
+            for answer in scores.list_predicted_labels(result.clips, result.predictions, level)
+        ]
 
     def condition_accuracy(self, condition: str) -> float:
         """Return its accuracy in one condition. Across views this is the mean over pairs of views, as in papers."""
@@ -124,7 +128,7 @@ class Ranking:
 
     @property
     def has_window_scores(self) -> bool:
-        return any(entry.result.windowed for entry in self.entries)
+        return any(entry.result.has_several_windows for entry in self.entries)
 
     @property
     def has_published_mean_recall(self) -> bool:
@@ -210,7 +214,7 @@ def count_method_answers(results: list[Result], conditions: Sequence[str]) -> Me
     measure = ranking_measure(results[0])
     tallies = [tally_probes(result, measure) for result in results]
     main = unit_counts_from_tallies(results, tallies)
-    windows_equal_main = measure == "clip" and not any(result.windowed for result in results)
+    windows_equal_main = measure == "clip" and not any(result.has_several_windows for result in results)
     windows = main if windows_equal_main else count_by_unit(results, "window")
     by_condition = {condition: unit_counts_from_tallies(results, tallies, condition) for condition in conditions}
     return MethodCounts(results, main, windows, by_condition)

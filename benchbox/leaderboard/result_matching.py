@@ -20,7 +20,7 @@ from benchbox.leaderboard.entry_names import (
     without_derived_parameters,
 )
 from benchbox.registry.discovery import Registry
-from benchbox.registry.parameters import format_value, readings
+from benchbox.registry.parameters import format_value, possible_values
 from benchbox.registry.spec import parse_spec
 from benchbox.results.schema import Result
 
@@ -46,7 +46,9 @@ def text_spells_value(text: str, value: Any) -> bool:
     """Whether a value in a SPEC stands for a recorded value. Of a path, a result records only the last part."""
     recorded_text = format_value(value)
     return (
-        value in readings(text) or recorded_text == text.lower() or PurePath(text).name == PurePath(recorded_text).name
+        value in possible_values(text)
+        or recorded_text == text.lower()
+        or PurePath(text).name == PurePath(recorded_text).name
     )
 
 
@@ -170,7 +172,7 @@ def experiment_matches(flags: dict[str, Any], result: Result, registry: Registry
     return (
         descriptor_matches
         and pipelines_match
-        and any_spec_selects(result.dataset.named, flags.get("dataset"))
+        and any_spec_selects(result.dataset.loader_record, flags.get("dataset"))
         and any_spec_selects(result.protocol, flags.get("protocol"))
         and any_spec_selects(result.windows, flags.get("windows"))
         and any_spec_selects(result.rerank or ComponentRecord(NONE, {}), flags.get("rerank") or NONE)
@@ -182,7 +184,7 @@ def experiment_matches(flags: dict[str, Any], result: Result, registry: Registry
 def follows_main_protocol(result: Result, suite: Suite) -> bool:
     """Whether a result has the first protocol that the suite lists for its dataset. True if the suite lists none."""
     for flags in suite.experiments():
-        if any_spec_selects(result.dataset.named, flags.get("dataset")):
+        if any_spec_selects(result.dataset.loader_record, flags.get("dataset")):
             return any_spec_selects(result.protocol, as_list(flags.get("protocol"))[:1])
     return True
 
@@ -200,9 +202,11 @@ def published_scores_for_table(result: Result, suite: Suite) -> list[PublishedSc
         selection = published.where
         if selection is None:
             selection = flags.get("where", [] if "dataset" in flags else None)
-        selects_same_clips = sorted(str(where.parse(text)) for text in as_list(selection)) == result.dataset.where
+        selects_same_clips = (
+            sorted(str(where.parse_where_condition(text)) for text in as_list(selection)) == result.dataset.where
+        )
         return (
-            any_spec_selects(result.dataset.named, published.dataset or flags.get("dataset"))
+            any_spec_selects(result.dataset.loader_record, published.dataset or flags.get("dataset"))
             and any_spec_selects(result.protocol, published.protocol or flags.get("protocol"))
             and published.fingerprint in (None, result.dataset.fingerprint)
             and published.rerank == (result.rerank.name if result.rerank else None)

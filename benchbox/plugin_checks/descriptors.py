@@ -18,7 +18,7 @@ from benchbox.extraction.clip_features import ClipFeatures, FeatureRecipe, Named
 from benchbox.extraction.extractor import BATCH_TOLERANCE
 from benchbox.extraction.rows import resample
 from benchbox.extraction.windows import CLIP
-from benchbox.plugin_checks.shapes import degenerate_clips, figure
+from benchbox.plugin_checks.synthetic_masks import degenerate_clips, mannequin_masks
 from benchbox.registry.choosing import resolve_single_choice
 from benchbox.registry.discovery import Registry
 from benchbox.registry.spec import Choice
@@ -40,7 +40,7 @@ class DescriptorChecker:
         self.descriptor = descriptor
         self.registry = registry
         self.recipe = FeatureRecipe(descriptor, (), Choice(CLIP, {}), 0)
-        self.clips = [(f"synthetic {action}", store.store_masks(figure(action))) for action in ACTIONS]
+        self.clips = [(f"synthetic {action}", store.store_masks(mannequin_masks(action))) for action in ACTIONS]
         # Pickled now, so that a new process gets the descriptor as it was before any call.
         self.pickled_before_first_call = b""
         with suppress(parallel.NotPicklableError):
@@ -106,9 +106,9 @@ class DescriptorChecker:
 
     def require_constant_length(self) -> None:
         other_sizes = {
-            "a smaller person": figure("jack", height=64),
-            "a larger person": figure("jack", height=288),
-            "a longer window": figure("walk", 30),
+            "a smaller person": mannequin_masks("jack", height=64),
+            "a larger person": mannequin_masks("jack", height=288),
+            "a longer window": mannequin_masks("walk", 30),
         }
         self.require_reference_length(other_sizes | {name: load_masks() for name, load_masks in self.clips})
 

@@ -14,15 +14,15 @@ from benchbox.core.errors import PluginError
 from benchbox.core.splits import Split
 from benchbox.datasets.loading import load_dataset
 from benchbox.evaluation.distances import PipelineFeatures
-from benchbox.evaluation.estimators import Targets, make_estimator
+from benchbox.evaluation.estimators import TrainingTargets, make_estimator
 from benchbox.evaluation.evaluator import evaluate_method
-from benchbox.evaluation.methods import Pipeline, takes_sequences_or_sets
-from benchbox.evaluation.transforming import apply_transforms, fit_transforms
+from benchbox.evaluation.pipelines import Pipeline, takes_sequences_or_sets
+from benchbox.evaluation.transforms import apply_transforms, fit_transforms
 from benchbox.extraction.clip_features import FeatureRecipe, apply_filters, run_length_encode
 from benchbox.extraction.feature_table import FeatureTable
 from benchbox.extraction.rows import write_rows
 from benchbox.extraction.windows import CLIP
-from benchbox.plugin_checks.shapes import degenerate_clips, figure
+from benchbox.plugin_checks.synthetic_masks import degenerate_clips, mannequin_masks
 from benchbox.registry.choosing import resolve_single_choice
 from benchbox.registry.discovery import Registry
 from benchbox.registry.spec import Choice
@@ -42,7 +42,9 @@ def checks_for_component(
     if isinstance(choice.component, Loader):
         return repeatability_checks(lambda: load_dataset(choice, data, (), registry).info.fingerprint)
     if isinstance(choice.component, Filter):
-        checks = repeatability_checks(lambda: apply_filters(figure("walk"), [choice], "synthetic walk", [0])[0])
+        checks = repeatability_checks(
+            lambda: apply_filters(mannequin_masks("walk"), [choice], "synthetic walk", [0])[0]
+        )
         checks["degenerate shapes"] = lambda: [
             apply_filters(masks, [choice], name, [0]) for name, masks in degenerate_clips()
         ]
@@ -82,7 +84,7 @@ def fit_and_apply_learner(choice: Choice[Any], registry: Registry, seed: int) ->
     windows = class_means + 2 * rng.random((len(CLIPS), 8 if takes_sequences else 1, 16))
     descriptor = shape_descriptor_using_classifier(choice, registry)
     if descriptor:
-        clips = [crop(figure(action, 31, height=64 + 16 * seed)) for action in ACTIONS]
+        clips = [crop(mannequin_masks(action, 31, height=64 + 16 * seed)) for action in ACTIONS]
         sequences = np.array([[descriptor(mask) for mask in masks] for masks in clips])
         windows = np.array([sequence[start : start + 8] for start in range(24) for sequence in sequences])
     recipe = FeatureRecipe(Choice(Descriptor.per_window("synthetic", np.ravel), {}), (), Choice(CLIP, {}), 0)
@@ -92,7 +94,7 @@ def fit_and_apply_learner(choice: Choice[Any], registry: Registry, seed: int) ->
         gallery, probes = table.select_clips(TRAINING_CLIPS), table.select_clips(TEST_CLIPS)
         if isinstance(choice.component, Transform):
             pipeline = Pipeline(recipe, (choice,), resolve_single_choice(Classifier, "nn", registry))
-            fitted_transforms = fit_transforms(pipeline, gallery, Targets.of(CLIPS), folder)
+            fitted_transforms = fit_transforms(pipeline, gallery, TrainingTargets.from_clips(CLIPS), folder)
             return apply_transforms(fitted_transforms, probes, folder).rows.read_steps()
         if choice.component.descriptor_distance:
             return np.asarray(make_estimator(choice, 0).class_scores(rng.random((36, 36)), np.arange(36) % 3))
@@ -116,11 +118,11 @@ def shape_descriptor_using_classifier(choice: Choice[Any], registry: Registry) -
 
 def fit_and_apply_trained_descriptor(descriptor: Choice[Descriptor], registry: Registry, seed: int) -> Array:
     """A trained descriptor's features of three actions, after fitting it on twelve windows of each."""
-    clips = [figure(action, 20, height=64 + 16 * seed) for action in ACTIONS]
+    clips = [mannequin_masks(action, 20, height=64 + 16 * seed) for action in ACTIONS]
     windows = [run_length_encode(crop(masks[start : start + 8])) for start in range(12) for masks in clips]
     recipe = FeatureRecipe(descriptor, (), Choice(CLIP, {}), 0)
     pipeline = Pipeline(recipe, (), resolve_single_choice(Classifier, "nn", registry))
     with cache.scratch_folder() as folder:
         table = FeatureTable(write_rows(folder, windows), np.array(TRAINING_CLIPS), "set")
-        fitted_transforms = fit_transforms(pipeline, table, Targets.of(CLIPS), folder)
+        fitted_transforms = fit_transforms(pipeline, table, TrainingTargets.from_clips(CLIPS), folder)
         return np.asarray(apply_transforms(fitted_transforms, table, folder).rows)

@@ -38,18 +38,18 @@ def list_images(path: Path) -> list[Path]:
     """A folder's images in natural order, or else the one file."""
     if not path.is_dir():
         return [path]
-    source = walk.source_at(path)
+    source = walk.clip_source_on_disk(path)
     return natsorted(path / Path(file.where).relative_to(source.where) for file in source.files)
 
 
 def require_readable(path: Path) -> None:
     """Refuse a missing file or a damaged video before the time is spent on fitting a model."""
-    walk.source_at(path)
+    walk.clip_source_on_disk(path)
     open_video(path)
 
 
 def is_single_image(path: Path) -> bool:
-    [file] = walk.source_at(path).files
+    [file] = walk.clip_source_on_disk(path).files
     return names.has_extension(file.where, names.IMAGES) and not images.has_several_frames(file)
 
 
@@ -59,7 +59,7 @@ def open_video(path: Path) -> "VideoReader | None":
         return None
     from benchbox.datasets.formats.video import VideoReader
 
-    return VideoReader(walk.source_at(path).files[0])
+    return VideoReader(walk.clip_source_on_disk(path).files[0])
 
 
 def read_shapes(path: Path, settings: ReadSettings) -> Iterator[tuple[str, Masks]]:

@@ -54,7 +54,7 @@ class Labeller:
         self.recipes = [part.pipeline.recipe for part in model.parts]
         self.windowing_recipe = self.recipes[0]
         # Each window is filtered and described as a clip of its own, since the action may change at any frame.
-        if any(part.pipeline.spans_windows(part.form) for part in model.parts):
+        if any(part.pipeline.joins_windows_of_a_clip(part.form) for part in model.parts):
             self.windowing_recipe = with_whole_clip_windows(self.windowing_recipe)
         elif not self.windowing_recipe.window_length:
             self.recipes = [with_whole_clip_windows(recipe) for recipe in self.recipes]

@@ -18,11 +18,11 @@ from benchbox.datasets.formats.arrays import spread_indices
 from benchbox.datasets.loading import LoadedDataset
 from benchbox.evaluation import splitting, tuning
 from benchbox.evaluation.distances import PipelineFeatures, is_distance_based
-from benchbox.evaluation.estimators import FittedClassifier, Targets, fit_classifier, require_fits_in_memory
-from benchbox.evaluation.evaluator import classifier_input, evaluate_method
-from benchbox.evaluation.methods import Method, Pipeline
+from benchbox.evaluation.estimators import FittedClassifier, TrainingTargets, fit_classifier, require_fits_in_memory
+from benchbox.evaluation.evaluator import evaluate_method, transform_for_classifier
 from benchbox.evaluation.neighbours import classify_by_distance
-from benchbox.evaluation.transforming import FittedTransform, fit_transforms
+from benchbox.evaluation.pipelines import Method, Pipeline
+from benchbox.evaluation.transforms import FittedTransform, fit_transforms
 from benchbox.evaluation.voting import WindowPredictions
 from benchbox.experiments.running import describe_best_method
 from benchbox.extraction.clip_features import ClipFeatures
@@ -42,7 +42,7 @@ from benchbox.results.schema import DatasetInfo
 from benchbox.runtime.executor import Executor
 from benchbox.runtime.parallel import INLINE, Workers
 
-FOLDS = Choice(Protocol("folds", tuning.folds), {})
+FOLDS = Choice(Protocol("folds", tuning.default_inner_splits), {})
 SAMPLE_CLIPS = 256
 SAMPLE_FRAMES = 6
 
@@ -88,7 +88,7 @@ class FittedPipeline:
         rows = write_rows(folder, (window for excerpt in features for window in excerpt.windows()))
         owners = np.repeat(np.arange(len(features)), [len(excerpt.steps) for excerpt in features])
         table = FeatureTable(rows, owners, self.form).with_sequence_length(self.sequence_length)
-        return classifier_input(self.pipeline, self.transforms, table, folder, INLINE)
+        return transform_for_classifier(self.pipeline, self.transforms, table, folder, INLINE)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -126,7 +126,9 @@ class Model:
 
     def __repr__(self) -> str:
         names = "+".join(part.pipeline.recipe.descriptor.component.name for part in self.parts)
-        return f"<Model: {names} on {self.dataset.marked(self.dataset.name)}, {len(set(self.labels))} classes>"
+        return (
+            f"<Model: {names} on {self.dataset.mark_if_synthetic(self.dataset.name)}, {len(set(self.labels))} classes>"
+        )
 
     @property
     def still(self) -> bool:
@@ -149,8 +151,8 @@ def fit_model(methods: tuple[Method, ...], data: LoadedDataset, executor: Execut
     if any(pipeline.recipe.descriptor.component.scope == "dataset" for pipeline in methods[0]):
         raise InputError("precomputed features cannot label a new clip")
     all_clips = tuple(range(len(data.clips)))
-    split, targets = Split("all", all_clips, all_clips, ()), Targets.of(data.clips)
-    splitting.check_classes([split], data.clips, data.blank)
+    split, targets = Split("all", all_clips, all_clips, ()), TrainingTargets.from_clips(data.clips)
+    splitting.check_galleries_have_two_classes([split], data.clips, data.blank)
     folds: tuple[Split, ...] = ()
     with suppress(InputError):
         folds = tuning.inner_splits(FOLDS.component, data.clips, split, data.info.task)
@@ -160,18 +162,19 @@ def fit_model(methods: tuple[Method, ...], data: LoadedDataset, executor: Execut
 
     calibration = None
     with suppress(InputError):  # A fold may lack what a learner needs, such as a second class.
-        splitting.check_classes(folds, data.clips, data.blank)
+        splitting.check_galleries_have_two_classes(folds, data.clips, data.blank)
         if folds:
             held_out = evaluate_method(
                 features, data.clips, folds, executor.workers, task=data.info.task, keep_scores=True
             )
-            calibration = calibrate([fold.window_predictions for fold in held_out], targets.labels)
+            predictions = [fold.window_predictions for fold in held_out if fold.window_predictions is not None]
+            calibration = calibrate(predictions, targets.labels)
 
     parts, classifier = [], None
     for part in features:
         pipeline, table = part.pipeline, part.gallery
         transforms = fit_transforms(pipeline, table, targets, executor.folder, executor.workers)
-        transformed = classifier_input(pipeline, transforms, table, executor.folder, executor.workers)
+        transformed = transform_for_classifier(pipeline, transforms, table, executor.folder, executor.workers)
         gallery = None
         if is_distance_based(pipeline):
             gallery = Gallery.from_table(transformed)

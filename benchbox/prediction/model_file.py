@@ -17,11 +17,11 @@ from benchbox.core.arrays import Array, Form, Masks
 from benchbox.core.components import Classifier, Component, ComponentRecord, Descriptor, Filter, Transform, Windows
 from benchbox.core.errors import InputError, blame_plugin
 from benchbox.evaluation.estimators import FittedClassifier, make_estimator
-from benchbox.evaluation.methods import Pipeline
-from benchbox.evaluation.transforming import FittedTransform, Takes
+from benchbox.evaluation.pipelines import Pipeline
+from benchbox.evaluation.transforms import FittedTransform, TransformInputKind
 from benchbox.experiments.records import pipeline_record
 from benchbox.extraction.clip_features import FeatureRecipe, describe_masks
-from benchbox.plugin_checks.shapes import figure
+from benchbox.plugin_checks.synthetic_masks import mannequin_masks
 from benchbox.prediction.calibration import Calibration, NoveltyDetector, SilhouetteRanges
 from benchbox.prediction.estimator_state import decode_state, encode_state, restore_state
 from benchbox.prediction.frame_edges import Edge
@@ -47,7 +47,7 @@ class StoredPipeline(Struct):
     form: Form
     feature_count: int = field(name="width")
     sequence_length: int = field(name="length")
-    transform_states: list[tuple[Takes, Any]] = field(name="chain")
+    transform_states: list[tuple[TransformInputKind, Any]] = field(name="chain")
     gallery: Any
     sample_features: Any = field(name="witness")
     """The features of the header's `sample_masks`."""
@@ -76,7 +76,7 @@ class StoredModel(Struct):
 
 def save_model(model: Model, path: Path, registry: Registry, *, force: bool = False) -> None:
     arrays: list[Array] = []
-    sample_masks = figure("walk", height=128)  # Its width is a multiple of 8, so packing adds no bits.
+    sample_masks = mannequin_masks("walk", height=128)  # Its width is a multiple of 8, so packing adds no bits.
 
     def encode(value: Any) -> Any:
         return encode_state(value, arrays)
@@ -158,7 +158,7 @@ def restore_model(header: StoredModel, arrays: list[Array], registry: Registry) 
             terminal.print_note("A plugin's code differs from that which the model was fitted with.")
         transforms = [
             FittedTransform(choice, restore_estimator(choice, state), takes)
-            for choice, (takes, state) in zip(pipeline.chain, stored.transform_states, strict=True)
+            for choice, (takes, state) in zip(pipeline.fitted_steps, stored.transform_states, strict=True)
         ]
         gallery = Gallery(**decode(stored.gallery)) if stored.gallery else None
         detector = NoveltyDetector(**decode(stored.novelty_detector)) if stored.novelty_detector else None

@@ -130,7 +130,7 @@ class Comparison(TableReport):
         """The measures in which the results can be compared, with their labels. The one that ranks comes first."""
         measures: dict[Measure, str] = {"bulls_eye": "bull's-eye"} if self.a.scores.retrieval else {}
         measures["clip"] = f"{self.a.noun}s"
-        if self.a.windowed and windows_key(self.a) == windows_key(self.b):
+        if self.a.has_several_windows and windows_key(self.a) == windows_key(self.b):
             measures["window"] = "windows"
         return measures
 
@@ -237,7 +237,7 @@ class Comparison(TableReport):
             Column("verdict on A", [Cell(verdict) for verdict in verdicts]),
         ]
         dataset = self.a.dataset
-        title = ", ".join([dataset.marked(dataset.name), *dataset.where, format_spec(self.a.protocol)])
+        title = ", ".join([dataset.mark_if_synthetic(dataset.name), *dataset.where, format_spec(self.a.protocol)])
         name_a, name_b = self.method_names
         caption = (
             f"A is {name_a}. B is {name_b}. Scores are in percent. "

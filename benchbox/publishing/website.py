@@ -168,7 +168,7 @@ def describe_board(board: Board) -> str:
     """Describe a board whose suite has no description, by its methods and datasets."""
     methods = {entry.result.descriptor.name for ranking in board.rankings for entry in ranking.entries}
     results = [ranking.first_result for ranking in board.rankings]
-    datasets = dict.fromkeys(result.dataset.marked(dataset_title(result)) for result in results)
+    datasets = dict.fromkeys(result.dataset.mark_if_synthetic(dataset_title(result)) for result in results)
     return f"{terminal.count_with_noun(len(methods), 'descriptor')} on {abbreviated_list(list(datasets))}."
 
 

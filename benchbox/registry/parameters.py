@@ -55,7 +55,7 @@ class Parameter:
         """Convert the text of a SPEC to a value of the parameter's type, or raise `InputError`."""
         if self.is_path and Path(text).expanduser().exists():
             return Path(text).expanduser()
-        if self.default is not REQUIRED and text == format_value(publishable(self.default)):
+        if self.default is not REQUIRED and text == format_value(to_recorded_value(self.default)):
             return self.default  # The default may have any type, and a recorded SPEC must still run.
         if text.lower() == "none" and (type(None) in get_args(self.annotation) or self.default is None):
             return None
@@ -70,13 +70,13 @@ class Parameter:
             if text not in options:
                 raise unknown_name_error(self.name, text, options)
             return options[text]
-        for value in readings(text):
+        for value in possible_values(text):
             with suppress(msgspec.ValidationError, TypeError):
                 return msgspec.convert(value, self.annotation)
         raise InputError(f"{self.name}={text}: expected {self.expected}")
 
 
-def readings(text: str) -> Iterator[Any]:
+def possible_values(text: str) -> Iterator[Any]:
     """Yield the values that a text may stand for: an integer, a float, a boolean, and last the text itself."""
     with suppress(ValueError):
         yield int(text)
@@ -113,21 +113,21 @@ def format_value(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool | None) else str(value)
 
 
-def publishable(value: Any) -> Any:
+def to_recorded_value(value: Any) -> Any:
     """Convert a parameter's value to plain JSON that reveals none of this machine's folders or memory addresses."""
     if isinstance(value, PurePath) or (isinstance(value, str) and PurePath(value).is_absolute()):
         path = PurePath(value)
         return path.name if path.is_absolute() or ".." in path.parts else path.as_posix()
     if isinstance(value, np.generic):
-        return publishable(value.item())
+        return to_recorded_value(value.item())
     if isinstance(value, Enum):
-        return publishable(value.value)
+        return to_recorded_value(value.value)
     if isinstance(value, float):
         return value if math.isfinite(value) else str(value)
     if isinstance(value, str | int | None):
         return value
     if isinstance(value, tuple | list):
-        return f"({' '.join(format_value(publishable(item)) for item in value)})"
+        return f"({' '.join(format_value(to_recorded_value(item)) for item in value)})"
     return getattr(value, "__name__", type(value).__name__)
 
 

@@ -12,7 +12,7 @@ from typing import Any, Generic, Protocol, TypeVar, runtime_checkable
 
 from benchbox.core.components import Component, ComponentRecord
 from benchbox.core.errors import InputError, unknown_name_error
-from benchbox.registry.parameters import REQUIRED, format_value, parameters_of, publishable
+from benchbox.registry.parameters import REQUIRED, format_value, parameters_of, to_recorded_value
 from benchbox.runtime import provenance
 
 Kind = TypeVar("Kind", bound=Component, covariant=True)
@@ -70,7 +70,7 @@ class Choice(Generic[Kind]):
         if source_digest is None:
             return None
         values = {
-            name: value if isinstance(value, str) else publishable(value)
+            name: value if isinstance(value, str) else to_recorded_value(value)
             for name, value in self.params.items()
             if not isinstance(value, Path)  # `files_digest` covers a file wherever it is.
         }
@@ -85,7 +85,9 @@ class Choice(Generic[Kind]):
             code = self.files_digest
         else:
             code = self.code_digest or provenance.pickle_digest(function, self.params, self.files_digest)
-        return ComponentRecord(self.component.name, {name: publishable(value) for name, value in params.items()}, code)
+        return ComponentRecord(
+            self.component.name, {name: to_recorded_value(value) for name, value in params.items()}, code
+        )
 
 
 def digest_of_file(file: Path) -> bytes:

@@ -62,7 +62,7 @@ def component_references(results: Iterable[Result]) -> Iterator[tuple[str, str]]
 
 
 def recorded_components(result: Result) -> Iterator[tuple[type[Component], ComponentRecord]]:
-    yield Loader, result.dataset.named
+    yield Loader, result.dataset.loader_record
     yield Protocol, result.protocol
     for part in result.parts:
         yield Descriptor, part.descriptor

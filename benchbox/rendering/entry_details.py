@@ -63,7 +63,7 @@ class EntryDetails:
         scores = {measure_name(result): entry.score}
         if result.scores.retrieval:
             scores["top-1 accuracy"] = uncompared_score(count_by_unit(entry.results, "clip"))
-        if result.windowed:
+        if result.has_several_windows:
             scores[WINDOW_MEASURE] = entry.window_score
         pooling = ", all views pooled" if is_scored_by_view_pairs(result) else ""
         return scores | {f"condition {name}{pooling}": entry.condition_scores[name] for name in self.conditions}

@@ -97,7 +97,9 @@ def run_settings(result: Result, registry: Registry) -> Iterator[tuple[str, str]
             if record
         )
 
-    dataset_name = " ".join([dataset.marked(short_specs(components.Loader, dataset.named)), *dataset.where])
+    dataset_name = " ".join(
+        [dataset.mark_if_synthetic(short_specs(components.Loader, dataset.loader_record)), *dataset.where]
+    )
     yield "dataset", f"{dataset_name}: {describe_dataset_size(result)}"
     if result.track != OWN:
         yield "track", track_name(result)
@@ -174,7 +176,7 @@ def retrieval_grids(result: Result, retrieval: Retrieval) -> Iterator[ScoreGrid]
 
 def class_grid(result: Result, width: int) -> ScoreGrid:
     """Return each class's recall, with the confusion matrix if it fits. Of many classes, return only the worst."""
-    answers = scores.answers(result.clips, result.predictions, "window")
+    answers = scores.list_predicted_labels(result.clips, result.predictions, "window")
     confusion_counts, recalls = scores.confusion_counts(answers), scores.tally_by(answers, "label")
     first_header = f"{result.noun}s of" if result.still else "windows of"
     labels = natsorted({clip.label for clip in result.clips})

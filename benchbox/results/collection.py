@@ -50,7 +50,7 @@ class Results(list[Result]):
             One row for each run, with some of the columns of `to_frame`.
         """
         frame = self.to_frame()
-        frame["dataset"] = [result.dataset.marked(result.dataset.name) for result in self]
+        frame["dataset"] = [result.dataset.mark_if_synthetic(result.dataset.name) for result in self]
         varying_settings = [name for name in SUMMARY_SETTINGS if frame[name].nunique() > 1]
         varying_parameters = [name for name in frame if "." in str(name) and frame[name].astype(str).nunique() > 1]
         scores = [name for name in SUMMARY_SCORES if name in frame]

@@ -41,7 +41,7 @@ class PredictionColumns(Struct, array_like=True, omit_defaults=True, forbid_unkn
     gallery_ranks: list[list[int]] = []
 
 
-def pack(result: Result) -> dict[str, Any]:
+def pack_result(result: Result) -> dict[str, Any]:
     """Return those fields of a result that differ between format 1 and format 2, in format 2."""
     predictions, position_of_clip = result.predictions, {clip.name: number for number, clip in enumerate(result.clips)}
     positions = [position_of_clip[prediction.clip] for prediction in predictions]
@@ -65,7 +65,7 @@ def pack(result: Result) -> dict[str, Any]:
     return {"format": FORMAT, "clips": compress_json(clip_columns), "predictions": compress_json(columns)}
 
 
-def unpack(fields: dict[str, Any]) -> Result:
+def unpack_result(fields: dict[str, Any]) -> Result:
     """Make a result from the decoded JSON of a file in format 2."""
     result = msgspec.convert(fields | {"format": 1, "clips": [], "predictions": []}, Result)
     clips = unpack_clips(fields["clips"])

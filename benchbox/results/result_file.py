@@ -56,7 +56,7 @@ def save(result: Result, folder: Path, *, pack: bool = False) -> Path:
     path = folder / file_name(result)
     content = encode(result)
     if pack or len(content) > MAX_UNPACKED_BYTES:
-        content = encode(result, packing.pack(result))
+        content = encode(result, packing.pack_result(result))
     files.write_atomically(path, content + b"\n")
     return path
 
@@ -75,7 +75,7 @@ def read(path: Path) -> Result:
         if format_number == FORMAT:
             return msgspec.json.decode(text, type=Result)
         if format_number == packing.FORMAT:
-            return packing.unpack(msgspec.json.decode(text))
+            return packing.unpack_result(msgspec.json.decode(text))
     except msgspec.ValidationError as error:
         raise InputError(f"{path} is not a valid result: {error}") from None
     except (msgspec.DecodeError, RecursionError) as error:

@@ -32,11 +32,11 @@ class DatasetInfo(Struct, frozen=True):
     """The names of the clips that the published dataset has and this copy lacks."""
 
     @property
-    def named(self) -> ComponentRecord:
+    def loader_record(self) -> ComponentRecord:
         """The dataset's loader with its parameters."""
         return ComponentRecord(self.name, self.params)
 
-    def marked(self, title: str) -> str:
+    def mark_if_synthetic(self, title: str) -> str:
         """Add "(synthetic)" to a title for this data, if the data is synthetic."""
         return f"{title} (synthetic)" if self.synthetic else title
 
@@ -274,7 +274,7 @@ class Result(Struct, frozen=True, kw_only=True):
     """The names of those of its descriptors that were trained on other data, such as ImageNet."""
 
     def __repr__(self) -> str:
-        score, dataset = self.scores.clip, self.dataset.marked(self.dataset.name)
+        score, dataset = self.scores.clip, self.dataset.mark_if_synthetic(self.dataset.name)
         run = f"{self.descriptor.name} with {self.classifier.name} on {dataset}, {self.protocol.name}"
         return f"<Result: {run}: {score.correct} of {score.total} {self.noun}s>"
 
@@ -306,7 +306,7 @@ class Result(Struct, frozen=True, kw_only=True):
         return {"subject": subject, "label": ("class", "classes"), "recording": recording}[self.splits.unit]
 
     @property
-    def windowed(self) -> bool:
+    def has_several_windows(self) -> bool:
         """Whether some clip has several windows, so that the window scores differ from the clip scores."""
         return self.scores.window.total > self.scores.clip.total
 

@@ -18,7 +18,7 @@ Level: TypeAlias = Literal["window", "clip"]
 """Whether a score counts windows or whole clips."""
 
 
-class Answer(NamedTuple):
+class PredictedLabel(NamedTuple):
     """The label that was predicted for one clip, or for one of its windows."""
 
     clip: ClipInfo
@@ -41,11 +41,13 @@ class ClipTally(NamedTuple):
     total: int
 
 
-def answers(clips: Sequence[ClipInfo], predictions: Iterable[Prediction], level: Level) -> list[Answer]:
+def list_predicted_labels(
+    clips: Sequence[ClipInfo], predictions: Iterable[Prediction], level: Level
+) -> list[PredictedLabel]:
     """Pair every predicted label, of a clip or of a window, with its clip."""
     clip_of_name = {clip.name: clip for clip in clips}
     return [
-        Answer(clip_of_name[prediction.clip], predicted)
+        PredictedLabel(clip_of_name[prediction.clip], predicted)
         for prediction in predictions
         for predicted in (prediction.windows if level == "window" else [prediction.predicted])
     ]
@@ -66,12 +68,12 @@ def clip_tallies(clips: Sequence[ClipInfo], predictions: Sequence[Prediction], l
     return [ClipTally(clip, correct.get(clip.name, 0), total[clip.name]) for clip in clips if total.get(clip.name)]
 
 
-def sum_tallies(tallies: Sequence[Answer | ClipTally]) -> Tally:
+def sum_tallies(tallies: Sequence[PredictedLabel | ClipTally]) -> Tally:
     correct, total = sum(map(attrgetter("correct"), tallies)), sum(map(attrgetter("total"), tallies))
     return Tally(correct, total, correct / total)
 
 
-def tally_by(tallies: Iterable[Answer | ClipTally], field: str) -> dict[str, Tally]:
+def tally_by(tallies: Iterable[PredictedLabel | ClipTally], field: str) -> dict[str, Tally]:
     """Sum the tallies for each value of a field of their clips, such as "subject", "label" or "view"."""
     groups = group_by(tallies, attrgetter(f"clip.{field}"))
     return in_natural_order({str(value): sum_tallies(group) for value, group in groups.items()})
@@ -83,7 +85,7 @@ def accuracy_and_mean_recall(tallies: Sequence[ClipTally]) -> Score:
     return Score(overall.correct, overall.total, overall.accuracy, mean_recall)
 
 
-def scores(
+def compute_scores(
     clips: Sequence[ClipInfo],
     predictions: Sequence[Prediction],
     *,
@@ -107,7 +109,7 @@ def scores(
     return Scores(window_score, clip_score, retrieval_scores, gallery_ranking)
 
 
-def breakdown(
+def compute_breakdown(
     clips: Sequence[ClipInfo], predictions: Sequence[Prediction], *, by_view: bool, per_clip: Sequence[ClipTally] = ()
 ) -> dict[str, dict[str, Tally]]:
     """Tally the clips by each field that the dataset fills in, and with `by_view` also by pairs of views."""
@@ -159,7 +161,7 @@ def format_percent(share: float) -> str:
     return f"{share if share == 1 else min(share, 0.999):.1%}"
 
 
-def confusion_counts(answers: Iterable[Answer]) -> Counter[tuple[str, str | None]]:
+def confusion_counts(answers: Iterable[PredictedLabel]) -> Counter[tuple[str, str | None]]:
     """Count how often each true label got each predicted label."""
     return Counter((answer.clip.label, answer.predicted) for answer in answers)
 

@@ -36,15 +36,15 @@ class EntryInfo(NamedTuple):
 
     @property
     def path(self) -> Path:
-        return folder() / self.section / self.name
+        return cache_folder() / self.section / self.name
 
 
-def folder() -> Path:
+def cache_folder() -> Path:
     """Return the cache folder."""
     return Path(os.environ.get("BENCHBOX_CACHE") or platformdirs.user_cache_dir("benchbox-shapes")).absolute()
 
 
-def limit() -> int:
+def size_limit_bytes() -> int:
     """Return the number of bytes that the cache is trimmed to."""
     gibibytes = os.environ.get("BENCHBOX_CACHE_GIB", DEFAULT_GIB)
     try:
@@ -60,19 +60,19 @@ def digest_key(*values: Any) -> str:
 
 def entry_path(section: str, key: str) -> Path:
     """Return the file of an entry in one of the `SECTIONS`."""
-    return folder() / section / f"{key}.entry"
+    return cache_folder() / section / f"{key}.entry"
 
 
-def write(path: Path, content: bytes) -> None:
+def write_entry(path: Path, content: bytes) -> None:
     """Write an entry atomically, with a checksum."""
     try:
         files.write_atomically(path, entry_checksum(path, content) + content)
     except InputError:
-        if bytes(read(path) or b"") != content:  # Windows cannot replace an entry that another run is reading.
+        if bytes(read_entry(path) or b"") != content:  # Windows cannot replace an entry that another run is reading.
             raise
 
 
-def read(path: Path) -> memoryview | None:
+def read_entry(path: Path) -> memoryview | None:
     """Return an entry's content, or None if it is missing or damaged."""
     try:
         with path.open("rb", buffering=0) as file:
@@ -94,7 +94,7 @@ def list_entries(sections: Iterable[str] = SECTIONS) -> list[EntryInfo]:
     """List the entries of some sections. Other files in their folders are never counted or deleted."""
     entries = []
     for section in sections:
-        with suppress(OSError), os.scandir(folder() / section) as listing:
+        with suppress(OSError), os.scandir(cache_folder() / section) as listing:
             for file in listing:
                 if file.name.endswith(".entry") or file.name.startswith(".partial-"):
                     with suppress(FileNotFoundError):  # Another run may be trimming the cache.
@@ -113,7 +113,7 @@ def trim_afterwards() -> Iterator[None]:
     """Trim the cache after the block if entries were added. Listing them all would delay a run that adds none."""
 
     def modification_times() -> list[int]:
-        return [path.stat().st_mtime_ns for section in SECTIONS if (path := folder() / section).is_dir()]
+        return [path.stat().st_mtime_ns for section in SECTIONS if (path := cache_folder() / section).is_dir()]
 
     times_before = modification_times()
     yield
@@ -124,7 +124,7 @@ def trim_afterwards() -> Iterator[None]:
 def trim_to_limit() -> None:
     """Delete the least recently used entries. Masks that were used within a day are kept, as a run may need them."""
     entries = list_entries()
-    excess_bytes = sum(entry.size for entry in entries) - limit()
+    excess_bytes = sum(entry.size for entry in entries) - size_limit_bytes()
     if excess_bytes <= 0:
         return
     for entry in sorted(entries):
@@ -137,22 +137,22 @@ def clear() -> None:
     """Delete all entries, compiled kernels and abandoned scratch folders."""
     for entry in list_entries():
         delete_entry(entry)
-    for kernel_folder in folder().glob("kernels/benchbox-*"):
+    for kernel_folder in cache_folder().glob("kernels/benchbox-*"):
         shutil.rmtree(kernel_folder, ignore_errors=True)
     delete_abandoned_scratch_folders()
     if remaining := list_entries():
-        raise InputError(f"cannot delete {len(remaining):,} entries of {folder()}: they are read-only or in use")
+        raise InputError(f"cannot delete {len(remaining):,} entries of {cache_folder()}: they are read-only or in use")
 
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
     """Give a temporary folder in the cache. If the process is killed, the next run deletes the folder."""
     delete_abandoned_scratch_folders()
-    path = folder() / "scratch" / f"{digest_key(platform.node())}-{os.getpid()}-{uuid.uuid4().hex}"
+    path = cache_folder() / "scratch" / f"{digest_key(platform.node())}-{os.getpid()}-{uuid.uuid4().hex}"
     try:
         path.mkdir(parents=True)
     except OSError as error:
-        raise InputError(f"cannot write to the cache {folder()}: {error.strerror}; set BENCHBOX_CACHE") from None
+        raise InputError(f"cannot write to the cache {cache_folder()}: {error.strerror}; set BENCHBOX_CACHE") from None
     try:
         yield path
     finally:
@@ -161,7 +161,7 @@ def scratch_folder() -> Iterator[Path]:
 
 def delete_abandoned_scratch_folders() -> None:
     """Delete the scratch folders of this machine's processes that no longer run."""
-    for path in (folder() / "scratch").glob(f"{digest_key(platform.node())}-*"):
+    for path in (cache_folder() / "scratch").glob(f"{digest_key(platform.node())}-*"):
         process_id = int(path.name.split("-")[1])
         if not psutil.pid_exists(process_id):
             shutil.rmtree(path, ignore_errors=True)

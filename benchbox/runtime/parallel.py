@@ -98,7 +98,7 @@ class Workers:
 INLINE = Workers(0)
 
 
-def stream(function: Callable[[Item], Output], items: Iterable[Item]) -> Iterator[Output]:
+def map_over_stream(function: Callable[[Item], Output], items: Iterable[Item]) -> Iterator[Output]:
     """Like `Workers.map`, for an unknown number of large items whose outputs are small, such as files to decode.
 
     Threads begin the work, and processes take over if it goes on for long.

@@ -103,7 +103,9 @@ class PluginImporter(importlib.abc.MetaPathFinder, importlib.abc.SourceLoader): 
 
         settings = vars(config)
         previous_folder = settings["CACHE_DIR"]
-        settings["CACHE_DIR"] = str(cache.folder() / "kernels" / f"benchbox-{cache.digest_key(repr(self.sources))}")
+        settings["CACHE_DIR"] = str(
+            cache.cache_folder() / "kernels" / f"benchbox-{cache.digest_key(repr(self.sources))}"
+        )
         try:
             return super().exec_module(module)
         finally:

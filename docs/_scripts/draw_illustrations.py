@@ -4,7 +4,7 @@ from drawing import DOCS, draw_panel, inner_step, save_small_png, synthetic_leav
 from matplotlib.figure import Figure
 
 import benchbox
-from benchbox.plugin_checks.shapes import figure as mannequin_masks
+from benchbox.plugin_checks.synthetic_masks import mannequin_masks as mannequin_masks
 
 # For each tile of the overview: its caption, the descriptor, and the row and column of that descriptor's inner step.
 ACTION_TILES = [

@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_limits
 
 import benchbox
 from benchbox.plugin_checks.descriptors import FILTER_SPEC_BY_CHANGE, DescriptorChecker
-from benchbox.plugin_checks.shapes import figure as mannequin_masks
+from benchbox.plugin_checks.synthetic_masks import mannequin_masks as mannequin_masks
 from benchbox.registry.choosing import resolve_single_choice
 from benchbox.registry.discovery import Registry
 from benchbox.runtime.provenance import machine_description

@@ -3,9 +3,9 @@ import pytest
 
 import benchbox
 from benchbox.datasets.loading import load_dataset
-from benchbox.plugin_checks.shapes import figure
+from benchbox.plugin_checks.synthetic_masks import mannequin_masks
 
-WALK, JACK, BEND = (figure(action, 24) for action in ("walk", "jack", "bend"))
+WALK, JACK, BEND = (mannequin_masks(action, 24) for action in ("walk", "jack", "bend"))
 BAR = np.stack([np.roll(np.tri(20, 60, dtype=bool), frame, axis=1) for frame in range(9)])
 COPIES = {
     "mirrored": lambda masks: masks[..., ::-1],

@@ -238,7 +238,7 @@ def test_leave_out_splits_act_like_the_tuples_that_they_stand_for(clips, protoco
     splits = protocol(clips, "action")
     listed = [benchbox.Split.apart(clips, s.name, range(len(clips)), range(len(clips)), s.probe) for s in splits]
     assert [split.with_tuples() for split in splits] == listed
-    assert splitting.fingerprint(splits) == splitting.fingerprint(listed)
+    assert splitting.fingerprint_splits(splits) == splitting.fingerprint_splits(listed)
     assert positions_in_any(split.gallery for split in splits[:2]) == {*listed[0].gallery, *listed[1].gallery}
     assert np.asarray(splits[0].gallery).tolist() == list(listed[0].gallery)
 

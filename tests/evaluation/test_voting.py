@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from benchbox.core.clips import ClipInfo
 from benchbox.core.splits import Split
-from benchbox.evaluation.voting import WindowPredictions, vote
+from benchbox.evaluation.voting import WindowPredictions, vote_on_probes
 from benchbox.results.schema import Prediction
 
 CLASSES = np.array(["c", "a", "b"])
@@ -27,7 +27,7 @@ def literal(probe, predicted, scores):
 def test_a_tied_vote_goes_by_score():
     scores = np.array([[-1, -2, -9], [-5, -1, -9]])
     verdicts = WindowPredictions(CLASSES, scores.argmax(axis=1), scores, np.zeros(2, int))
-    [prediction] = vote([clip("x", "c")], Split("split", (), (), (0,)), verdicts)
+    [prediction] = vote_on_probes([clip("x", "c")], Split("split", (), (), (0,)), verdicts)
     assert (prediction.predicted, prediction.rank, prediction.windows) == ("a", 2, ["c", "a"])
 
 
@@ -38,7 +38,7 @@ def test_all_clips_at_once_equal_each_by_itself(windows, scored, seed):
     owners = rng.permutation(len(clips)).repeat(windows)
     predicted, scores = rng.integers(3, size=len(owners)), rng.integers(2, size=(len(owners), 3))
     split = Split("split", (), (), tuple(range(len(clips))))
-    found = vote(clips, split, WindowPredictions(CLASSES, predicted, scores if scored else None, owners))
+    found = vote_on_probes(clips, split, WindowPredictions(CLASSES, predicted, scores if scored else None, owners))
     assert found == [
         literal(probe, predicted[owners == number], scores[owners == number] if scored else None)
         for number, probe in enumerate(clips)

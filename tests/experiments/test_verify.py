@@ -8,7 +8,7 @@ import benchbox
 from benchbox.core.components import ComponentRecord
 from benchbox.core.splits import Split
 from benchbox.experiments import reproduction
-from benchbox.experiments.consistency import mismatches
+from benchbox.experiments.consistency import find_inconsistencies
 from benchbox.experiments.verify import verify
 from benchbox.registry.discovery import Registry
 from benchbox.results import result_file, scores
@@ -32,8 +32,8 @@ def result():
 def rescored(result, predictions, **fields):
     """As a careful forger would leave it."""
     result = replace(result, predictions=predictions, **fields)
-    breakdown = scores.breakdown(result.clips, predictions, by_view=False)
-    return replace(result, scores=scores.scores(result.clips, predictions), breakdown=breakdown)
+    breakdown = scores.compute_breakdown(result.clips, predictions, by_view=False)
+    return replace(result, scores=scores.compute_scores(result.clips, predictions), breakdown=breakdown)
 
 
 def mended(result, **fields):
@@ -71,8 +71,8 @@ FORGERIES = {
 
 @pytest.mark.parametrize("message", FORGERIES)
 def test_a_forgery_is_caught_without_the_data(result, message):
-    assert mismatches(result, Registry()) == []
-    assert message in "\n".join(mismatches(FORGERIES[message](result), Registry()))
+    assert find_inconsistencies(result, Registry()) == []
+    assert message in "\n".join(find_inconsistencies(FORGERIES[message](result), Registry()))
 
 
 @pytest.mark.slow
@@ -83,14 +83,14 @@ def test_honest_results_pass(classifier, protocol):
     [result] = benchbox.run(
         "meh:level=2", dataset=dataset, windows="sliding", classifier=classifier, protocol=protocol, jobs=1
     )
-    assert mismatches(result, Registry()) == []
+    assert find_inconsistencies(result, Registry()) == []
 
 
 def test_a_blank_probe_passes(boxes, shape):
     data = boxes()
     blank = benchbox.Clip("blank", "p0", "tall")
     [result] = benchbox.run(shape, dataset=benchbox.Dataset([*data.clips, blank]), jobs=1)
-    assert result.skipped.empty_clips == ["blank"] and mismatches(result, Registry()) == []
+    assert result.skipped.empty_clips == ["blank"] and find_inconsistencies(result, Registry()) == []
 
 
 @pytest.mark.slow

@@ -36,8 +36,8 @@ def entry(boxes, shape, base_results):
             base,
             descriptor=ComponentRecord(name, params or {}),
             predictions=predictions,
-            scores=scores.scores(base.clips, predictions),
-            breakdown=scores.breakdown(base.clips, predictions, by_view=False),
+            scores=scores.compute_scores(base.clips, predictions),
+            breakdown=scores.compute_breakdown(base.clips, predictions, by_view=False),
             **fields,
         )
         return replace(result, dataset=replace(result.dataset, name=on)) if on else result

@@ -364,8 +364,8 @@ def conditions_board(tmp_path_factory):
             base,
             descriptor=ComponentRecord(name, {"size": 3}),
             predictions=predictions,
-            scores=scores.scores(base.clips, predictions),
-            breakdown=scores.breakdown(base.clips, predictions, by_view=False),
+            scores=scores.compute_scores(base.clips, predictions),
+            breakdown=scores.compute_breakdown(base.clips, predictions, by_view=False),
         )
 
     results = [

@@ -8,10 +8,10 @@ import pytest
 
 import benchbox
 from benchbox import InputError
-from benchbox.plugin_checks.shapes import figure
+from benchbox.plugin_checks.synthetic_masks import mannequin_masks
 
 SMALL = {"dataset": "mannequin:people=3:height=64"}
-CLIP = np.concatenate([figure(action, 24, height=64) for action in ("walk", "jack")])
+CLIP = np.concatenate([mannequin_masks(action, 24, height=64) for action in ("walk", "jack")])
 PLUGIN = """
 import benchbox
 from sklearn.ensemble import RandomForestClassifier
@@ -50,7 +50,7 @@ def test_a_saved_model_answers_as_one_that_has_just_learned(method, tmp_path):
 @pytest.mark.slow
 def test_the_command_labels_many_clips_and_rejects_what_is_unlike_the_dataset(cli, tmp_path):
     cli("fit", "--dataset", "mannequin:people=4:height=64", "--descriptor", "meh", "--out", "model")
-    np.save(tmp_path / "jack.npy", figure("jack", 24, height=64))
+    np.save(tmp_path / "jack.npy", mannequin_masks("jack", 24, height=64))
     np.save(tmp_path / "ring.npy", np.stack([abs(np.hypot(*np.mgrid[-32:32, -32:32]) - 20) < 3] * 24))
     flags = ["predict", "jack.npy", "ring.npy", "--model", "model"]
     answers = json.loads(cli(*flags, "--reject", "0.02", "--json").stdout)

@@ -7,7 +7,7 @@ import msgspec
 import pytest
 
 import benchbox
-from benchbox.plugin_checks.shapes import figure
+from benchbox.plugin_checks.synthetic_masks import mannequin_masks
 
 STORED = Path(__file__).with_name("stored")
 
@@ -30,4 +30,6 @@ def test_every_field_of_format_1_is_kept():
 @pytest.mark.slow
 def test_a_model_opens_and_still_knows_its_classes(path):
     for action in ("jack", "walk"):
-        assert [segment.label for segment in benchbox.predict(figure(action, 24, height=64), model=path)] == [action]
+        assert [segment.label for segment in benchbox.predict(mannequin_masks(action, 24, height=64), model=path)] == [
+            action
+        ]

@@ -224,7 +224,7 @@ def test_a_task_keeps_opencv_to_one_thread():
 @pytest.mark.slow
 def test_a_long_stream_moves_to_processes_and_keeps_its_order(jobs):
     with resources.limit_cores(jobs):
-        found = parallel.stream(lambda number: time.sleep(0.02) or (number, os.getpid()), iter(range(99)))
+        found = parallel.map_over_stream(lambda number: time.sleep(0.02) or (number, os.getpid()), iter(range(99)))
         numbers, places = zip(*found, strict=True)
     assert numbers == tuple(range(99))
     assert (places[-1] == os.getpid()) == (jobs == 1)

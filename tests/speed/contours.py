@@ -8,8 +8,8 @@ from measure import benchbox, call, table
 from peers import elastic
 
 import benchbox as api
-from benchbox_plugins.classifiers.elastic import Elastic, cuts
-from benchbox_plugins.geometry.point_features import unpack
+from benchbox_plugins.classifiers.elastic import Elastic, starting_cuts
+from benchbox_plugins.geometry.point_features import unpack_point_features
 
 SAMPLE = 1000
 
@@ -21,7 +21,7 @@ def peer_seconds(contours):
     seconds = np.zeros(len(ways))
     for a, b in np.random.default_rng(0).integers(count, size=(SAMPLE, 2)):
         views = contours[a], contours[a, ::-1, ::-1]
-        turns = [np.roll(view, 2 * cut, axis=0) for view in views for cut in cuts(points, Elastic.starts)]
+        turns = [np.roll(view, 2 * cut, axis=0) for view in views for cut in starting_cuts(points, Elastic.starts)]
         series = np.array([contours[b], *turns], float)
         seconds += [call(way, series) for way in ways]
     return seconds.min() / SAMPLE * count * (count - 1) / 2
@@ -29,7 +29,7 @@ def peer_seconds(contours):
 
 def main():
     features, _ = api.features("height-functions", dataset="mpeg7", sequences=True)
-    theirs = peer_seconds(unpack(np.concatenate(list(features))))
+    theirs = peer_seconds(unpack_point_features(np.concatenate(list(features))))
     with tempfile.TemporaryDirectory() as cache:
         ours = benchbox("run", "--dataset=mpeg7", "--descriptor=height-functions", "--jobs=1", BENCHBOX_CACHE=cache)
     table(

@@ -35,7 +35,7 @@ def run_benchbox(features, labels, options):
     from benchbox.evaluation import splitting
     from benchbox.evaluation.distances import PipelineFeatures
     from benchbox.evaluation.evaluator import evaluate_method
-    from benchbox.evaluation.methods import Pipeline
+    from benchbox.evaluation.pipelines import Pipeline
     from benchbox.evaluation.scoring import score_evaluations
     from benchbox.extraction.clip_features import FeatureRecipe
     from benchbox.extraction.feature_table import FeatureTable

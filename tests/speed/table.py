@@ -4,11 +4,13 @@ import os
 import sys
 import tempfile
 
+import annotations
 import classifiers
 import commands
 import contours
 import cores
 import descriptors
+import features
 import headline
 import loaders
 import scale
@@ -16,7 +18,7 @@ from measure import DATA
 
 from benchbox.runtime.provenance import machine_description
 
-MODULES = headline, commands, descriptors, cores, classifiers, contours, loaders, scale
+MODULES = headline, commands, descriptors, cores, classifiers, contours, loaders, annotations, features, scale
 SECTIONS = {module.__name__: module for module in MODULES}
 
 if __name__ == "__main__":

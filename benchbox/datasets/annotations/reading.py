@@ -56,7 +56,7 @@ def find_annotation_files(files: DataFiles, stated_format: DataFormat = "auto") 
                 paths_by_format[json_format].append(path)
         except InputError as error:
             json_errors.append(error)
-    image_count = len(files.with_extension(*names.KNOWN))
+    image_count = len(files.with_extension(*names.READABLE_FORMATS))
     if json_errors and (paths_by_format or not image_count):
         raise json_errors[0]
     paths_by_format["tps"] = files.with_extension(".tps")
@@ -122,7 +122,7 @@ def read_annotated_dataset(
     batches = (
         selected_shapes[start : start + SHAPES_PER_TASK] for start in range(0, len(selected_shapes), SHAPES_PER_TASK)
     )
-    stored_masks = chain.from_iterable(parallel.stream(draw_into_store, batches))
+    stored_masks = chain.from_iterable(parallel.map_over_stream(draw_into_store, batches))
     progress = terminal.progress(stored_masks, len(selected_shapes), "drawing")
     empty_names = []
     for shape, stored in zip(selected_shapes, progress, strict=True):

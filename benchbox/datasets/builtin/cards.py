@@ -14,7 +14,7 @@ TERMS = (
 
 
 @dataclass(frozen=True)
-class Card:
+class DatasetCard:
     name: str
     title: str
     task_description: str
@@ -55,10 +55,12 @@ class Card:
 
 
 @cache
-def dataset_cards() -> dict[str, Card]:
+def dataset_cards() -> dict[str, DatasetCard]:
     """Return the card of each built-in dataset by its name. A card with `like` inherits the other card's fields."""
     tables = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
-    return {name: Card(name, **tables.get(table.pop("like", None), {}) | table) for name, table in tables.items()}
+    return {
+        name: DatasetCard(name, **tables.get(table.pop("like", None), {}) | table) for name, table in tables.items()
+    }
 
 
 if __name__ == "__main__":

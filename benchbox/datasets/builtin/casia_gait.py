@@ -100,7 +100,7 @@ def decode_casia_b_clip(clip: Clip, source: Source) -> DecodedClip:
 def decode_opengait_pickle(clip: Clip, source: Source) -> DecodedClip:
     """OpenGait's frames are light on black with soft edges. Estimating that for each clip would be slow."""
     with readers.open_reader(source) as reader:
-        limits.check_clip(source.where, reader.length, *reader.size)
+        limits.check_clip_size(source.where, reader.length, *reader.size)
         frames = np.concatenate(list(reader.blocks()))
     if frames.dtype != np.uint8 or frames.ndim != 3:
         return decode_published_masks(clip, source)

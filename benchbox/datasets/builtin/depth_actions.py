@@ -80,7 +80,9 @@ class NumberedClips:
 
 
 def decode_depth_maps(clip: Clip, source: Source) -> DecodedClip:
-    return DecodedClip(source.where, replace(clip, load=store.store_masks(depth.silhouettes(source.files[0]))))
+    return DecodedClip(
+        source.where, replace(clip, load=store.store_masks(depth.read_depth_silhouettes(source.files[0])))
+    )
 
 
 @hookimpl

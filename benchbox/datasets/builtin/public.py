@@ -9,7 +9,7 @@ from benchbox.datasets import caveats, decoding, store
 from benchbox.datasets.decoding import DecodedClip
 from benchbox.datasets.formats import walk
 from benchbox.datasets.formats.sources import Source
-from benchbox.datasets.layouts import Layout
+from benchbox.datasets.layouts import DatasetLayout
 from benchbox.datasets.read_settings import PUBLISHED_MASKS
 from benchbox.datasets.where import ClipSelector
 
@@ -35,7 +35,7 @@ def decode_published_masks(clip: Clip, source: Source) -> DecodedClip:
 class PublicDataset:
     """How a published dataset names its clips, and how large it is."""
 
-    layout: Layout
+    layout: DatasetLayout
     make_clip: Callable[..., Clip]
     """Makes a clip without masks from the named groups of the layout's regex."""
     full_size: Mapping[str, int]

@@ -15,7 +15,7 @@ from benchbox.core.errors import InputError, abbreviated_list
 from benchbox.core.hooks import hookimpl
 from benchbox.datasets import decoding
 from benchbox.datasets.builtin.public import PublicDataset
-from benchbox.datasets.layouts import Layout
+from benchbox.datasets.layouts import DatasetLayout
 from benchbox.datasets.read_settings import Shade
 from benchbox.datasets.where import ClipSelector
 
@@ -34,15 +34,19 @@ KIMIA_99_CLASSES = {
 KIMIA_216_CLASSES = (
     "bird|bone|brick|camel|car|children|classic|elephant|face|fork|fountain|glas|hammer|heart|key|misk|ray|turtle"
 )
-MPEG7 = Layout("MPEG-7", r"(?P<name>(?P<label>[a-z_]+\d?)-(0?[1-9]|1\d|20))", "images such as apple-1.gif", still=True)
-KIMIA_99 = Layout(
+MPEG7 = DatasetLayout(
+    "MPEG-7", r"(?P<name>(?P<label>[a-z_]+\d?)-(0?[1-9]|1\d|20))", "images such as apple-1.gif", still=True
+)
+KIMIA_99 = DatasetLayout(
     "Kimia-99", rf"(?P<name>({'|'.join(KIMIA_99_CLASSES.values())})[a-z\d]*)", "images such as bunny04.png", still=True
 )
-KIMIA_216 = Layout(
+KIMIA_216 = DatasetLayout(
     "Kimia-216", rf"(?P<name>(?P<label>{KIMIA_216_CLASSES})\d\d)", "images such as Bone01.png", still=True
 )
-ARTICULATED = Layout("Articulated", r"(?P<name>(?P<label>0[1-8])_0[1-5]_m)", "images such as 08_05_m.bmp", still=True)
-ETH_80 = Layout(
+ARTICULATED = DatasetLayout(
+    "Articulated", r"(?P<name>(?P<label>0[1-8])_0[1-5]_m)", "images such as 08_05_m.bmp", still=True
+)
+ETH_80 = DatasetLayout(
     "ETH-80",
     r"(?P<subject>(?P<label>apple|car|cow|cup|dog|horse|pear|tomato)\d+)-(?P<view>\d{3}-\d{3})-map",
     "masks such as cow10/maps/cow10-090-270-map.png",
@@ -96,7 +100,7 @@ def clip_of_shape(name: str, label: str) -> Clip:
 def load_shape_benchmark(
     path: Path,
     selected: ClipSelector,
-    layout: Layout,
+    layout: DatasetLayout,
     make_clip: Callable[..., Clip],
     full_size: Mapping[str, int],
     foreground: Shade,

@@ -116,7 +116,7 @@ def decode_struct_field(where: str, name: str, masks: Any) -> DecodedClip:
         raise InputError(f"{where}: expected masks of the shape (H, W, T)")
     # MATLAB drops a last axis of length one.
     stack = np.atleast_3d(masks).transpose(2, 0, 1)
-    limits.check_clip(where, *stack.shape)
+    limits.check_clip_size(where, *stack.shape)
     return DecodedClip(where, replace(clip_from_name(name), load=store.store_masks(stack > 0)))
 
 

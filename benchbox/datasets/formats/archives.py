@@ -14,7 +14,7 @@ from typing import IO, NamedTuple, TypeAlias
 
 from benchbox.core.errors import InputError
 from benchbox.datasets.formats import limits
-from benchbox.datasets.formats.names import ANNOTATIONS, KNOWN, TABLES, has_extension, is_system_file
+from benchbox.datasets.formats.names import ANNOTATIONS, READABLE_FORMATS, TABLES, has_extension, is_system_file
 from benchbox.runtime import cache
 
 DAMAGED_ARCHIVE_ERRORS = (
@@ -80,10 +80,14 @@ def list_tar_members(
         stream: IO[bytes] = tar.fileobj  # type: ignore[assignment]
         for info in tar:
             count_bytes(info.size)
-            if has_extension(info.name, KNOWN) and not info.isdir() and not (info.isfile() and not info.issparse()):
+            if (
+                has_extension(info.name, READABLE_FORMATS)
+                and not info.isdir()
+                and not (info.isfile() and not info.issparse())
+            ):
                 raise InputError(f"{archive_path}/{info.name} is a link or a special file; unpack the archive first")
             start = scratch_file.tell()
-            if has_extension(info.name, KNOWN + TABLES + ANNOTATIONS):
+            if has_extension(info.name, READABLE_FORMATS + TABLES + ANNOTATIONS):
                 shutil.copyfileobj(FileSlice(stream, info.offset_data, info.size), scratch_file)
             path = f"{info.name}/" if info.isdir() else info.name
             yield path, Member(info.size, partial(FileSlice, scratch_file, start, info.size))
@@ -115,7 +119,9 @@ def members_by_path(archive_path: str, listing: MemberListing) -> dict[str, Memb
             path = "/".join([archive_path, *parts])
             members[f"{path}/" if member_name.endswith(("/", "\\")) else path] = member
     nonempty_folders = {
-        path.rstrip("/").rpartition("/")[0] + "/" for path in members if path[-1] == "/" or has_extension(path, KNOWN)
+        path.rstrip("/").rpartition("/")[0] + "/"
+        for path in members
+        if path[-1] == "/" or has_extension(path, READABLE_FORMATS)
     }
     return {path: member for path, member in members.items() if path not in nonempty_folders}
 

@@ -32,7 +32,7 @@ class ArrayReader:
         self.lossy = lossy
         self.length, height, width = open_array().shape[:3]
         self.size = height, width
-        limits.check_frame(path, height, width)
+        limits.check_frame_size(path, height, width)
 
     def sample(self, count: int) -> list[Array]:
         return list(to_opencv_frames(self.where, self.open_array()[list(spread_indices(self.length, count))]))
@@ -186,7 +186,7 @@ def read_npy(file: File) -> Array:
 
 def read_npz(file: File) -> dict[str, Any]:
     with report_damaged_file(file.where, "a whole .npz file of numbers"), file.open() as stream:
-        limits.check_array(file.where, sum(member.file_size for member in zipfile.ZipFile(stream).infolist()))
+        limits.check_array_size(file.where, sum(member.file_size for member in zipfile.ZipFile(stream).infolist()))
         stream.seek(0)
         return dict(np.load(stream, allow_pickle=False))
 
@@ -198,7 +198,7 @@ def read_mat_variables(file: File, wanted: Sequence[str] | None = None) -> dict[
     from scipy.io import loadmat
 
     with report_damaged_file(file.where, "a .mat file"), file.open() as stream:
-        limits.check_array(file.where, unpacked_mat_size(file))
+        limits.check_array_size(file.where, unpacked_mat_size(file))
         variables = loadmat(stream, variable_names=wanted)
     return {name: value for name, value in variables.items() if not name.startswith("__")}
 

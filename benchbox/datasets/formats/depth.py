@@ -14,7 +14,7 @@ BIN_HEADER = struct.Struct("<3I")
 TRANSPOSED_FRAME_SIZE = 320, 240
 
 
-def silhouettes(file: File) -> Masks:
+def read_depth_silhouettes(file: File) -> Masks:
     """The `(T, H, W)` masks of all the pixels that have a depth."""
     depths = (
         read_bin_depth_maps(file) if names.has_extension(file.where, names.DEPTH_MAPS) else read_mat_depth_maps(file)
@@ -23,7 +23,7 @@ def silhouettes(file: File) -> Masks:
         raise InputError(f"{file.where} holds no frames")
     if depths.shape[1:] == TRANSPOSED_FRAME_SIZE:
         raise InputError(f"{file.where} has frames of 320 rows and 240 columns, so it lies on its side; transpose them")
-    limits.check_clip(file.where, *depths.shape)
+    limits.check_clip_size(file.where, *depths.shape)
     masks = depths > 0
     if np.count_nonzero(masks) > masks.size / 2:
         raise InputError(f"{file.where} has a depth at most of its pixels; expected 0 wherever the person is not")
@@ -36,7 +36,7 @@ def read_bin_depth_maps(file: File) -> Array:
         file.open() as stream,
     ):
         frames, columns, rows = BIN_HEADER.unpack(stream.read(BIN_HEADER.size))
-        limits.check_array(file.where, 4 * frames * rows * columns)
+        limits.check_array_size(file.where, 4 * frames * rows * columns)
         return np.frombuffer(stream.read(), "<i4").reshape(frames, rows, columns)
 
 

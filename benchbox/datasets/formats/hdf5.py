@@ -90,7 +90,7 @@ class Hdf5Reader:
             return np.zeros(0)
         self.bytes_read += dataset.nbytes
         chunk_bytes = math.prod(dataset.chunks or ()) * dataset.dtype.itemsize  # A chunk may exceed its dataset.
-        limits.check_array(self.path, max(self.bytes_read, chunk_bytes))
+        limits.check_array_size(self.path, max(self.bytes_read, chunk_bytes))
         if h5py.check_string_dtype(dataset.dtype):
             return np.asarray(dataset.asstr("utf-8")[()], str)
         return np.asarray(dataset[()])

@@ -62,7 +62,9 @@ def sort_frame_files(source: Source) -> tuple[list[int], list[float]]:
     return numbering.sort_frame_names(source.where, stems)
 
 
-def decode_image(file: File, check_size: SizeCheck = limits.check_frame, *, palette_indices: bool = False) -> Array:
+def decode_image(
+    file: File, check_size: SizeCheck = limits.check_frame_size, *, palette_indices: bool = False
+) -> Array:
     """The one picture in a file, upright: `(H, W)`, or `(H, W, C)` in OpenCV's order of channels.
 
     With `palette_indices`, an image that has a palette gives the indices into it, and not their colours.
@@ -100,11 +102,11 @@ def open_animation(file: File, *, palette_indices: bool = False) -> arrays.Array
     with report_damaged_image(file):
         # Pillow gives only the first frame of a GIF as indices.
         use_indices = palette_indices and not file.read().startswith(b"GIF")
-        for frame in decode_pages(file, limits.check_frame, palette_indices=use_indices):
+        for frame in decode_pages(file, limits.check_frame_size, palette_indices=use_indices):
             frames.append(frame)
             require_same_size(f"{file.where}, frame {len(frames)},", frame, "the first", frames[0].shape[:2])
-            limits.check_clip(file.where, len(frames), *frame.shape[:2])
-            limits.check_array(file.where, len(frames) * frame.nbytes)
+            limits.check_clip_size(file.where, len(frames), *frame.shape[:2])
+            limits.check_array_size(file.where, len(frames) * frame.nbytes)
         stack = np.stack(frames)
     return arrays.ArrayReader(file.where, lambda: stack, lossy=is_lossy(file))
 
@@ -163,7 +165,7 @@ def decode_scientific_tiff_pages(file: File, check_size: SizeCheck) -> Iterator[
             raise EOFError("the last page leads to another")
         for page in tiff.pages:
             check_size(file.where, *page.shape[:2])
-            limits.check_array(file.where, page.nbytes)
+            limits.check_array_size(file.where, page.nbytes)
             yield page.asarray()
 
 

@@ -19,7 +19,7 @@ ARCHIVE_DEPTH = 3
 DOWNLOAD_BYTES = 8 * GIB
 
 
-def check_frame(path: str, height: int, width: int) -> None:
+def check_frame_size(path: str, height: int, width: int) -> None:
     """Refuse a frame of a clip that is empty or too large."""
     if not 0 < height * width <= FRAME_PIXELS:
         raise InputError(f"{path}: a frame of {width} x {height} is outside the limit of 1 to 4096 x 4096 pixels")
@@ -32,13 +32,13 @@ def check_still_image_size(path: str, height: int, width: int) -> None:
         )
 
 
-def check_array(path: str, byte_count: int) -> None:
+def check_array_size(path: str, byte_count: int) -> None:
     """Refuse a file that would take too much memory once it is unpacked."""
     if byte_count > ARRAY_BYTES:
         raise InputError(f"{path} unpacks to over the limit of {ARRAY_BYTES >> 30} GiB; save it as .npy or as images")
 
 
-def check_clip(path: str, frame_count: int, height: int, width: int) -> None:
+def check_clip_size(path: str, frame_count: int, height: int, width: int) -> None:
     """Refuse a clip that has too many frames for its size."""
     max_frames = min(CLIP_FRAMES, CLIP_PIXELS // (height * width))
     if frame_count > max_frames:

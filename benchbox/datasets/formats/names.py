@@ -16,9 +16,9 @@ ANNOTATIONS = (".json", ".txt", ".tps", ".yaml", ".yml", ".xy", ".dat")
 ARCHIVES = (".zip", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz", ".tar")
 DEPTH_MAPS = ("_sdepth.bin",)
 """MSR Action3D's own format. Other .bin files could hold anything."""
-KNOWN = IMAGES + VIDEOS + ARRAYS + ARCHIVES + DEPTH_MAPS
+READABLE_FORMATS = IMAGES + VIDEOS + ARRAYS + ARCHIVES + DEPTH_MAPS
 """All the files that may hold masks."""
-EXTENSION = re.compile(
+EXTENSION_PATTERN = re.compile(
     rf"({'|'.join(map(re.escape, IMAGES + VIDEOS + ARRAYS + ARCHIVES))}|(?<=_sdepth)\.bin)$", re.IGNORECASE
 )
 
@@ -38,7 +38,7 @@ def portable_path(path: str) -> str:
 
 def clip_name_of(path: str) -> str:
     """The path without extensions, so that an archive counts as a folder."""
-    return "/".join(EXTENSION.sub("", part) for part in portable_path(path).split("/"))
+    return "/".join(EXTENSION_PATTERN.sub("", part) for part in portable_path(path).split("/"))
 
 
 def absolute_posix_path(path: Path) -> str:

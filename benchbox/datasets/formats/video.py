@@ -40,11 +40,11 @@ class VideoReader:
         self.where, self.file = file.where, file
         with self.open_stream() as stream:
             codec = stream.codec_context
-            limits.check_frame(self.where, codec.height, codec.width)
+            limits.check_frame_size(self.where, codec.height, codec.width)
             self.lossy = codec.codec.lossy
             self.fps = float(stream.guessed_rate or 0)
             self.display_size = round(codec.width * (stream.sample_aspect_ratio or 1)), codec.height
-            limits.check_frame(self.where, *self.display_size[::-1])
+            limits.check_frame_size(self.where, *self.display_size[::-1])
             # Packets are counted, since the length in a header is wrong after trimming or remuxing.
             self.length = self.key_frame_count = 0
             for packet in self.read_packets(stream):

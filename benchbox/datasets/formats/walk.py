@@ -11,14 +11,21 @@ from typing import IO
 
 from benchbox.core.errors import InputError
 from benchbox.datasets.formats import archives, images, limits
-from benchbox.datasets.formats.names import ARCHIVES, IMAGES, KNOWN, absolute_posix_path, has_extension, is_system_file
+from benchbox.datasets.formats.names import (
+    ARCHIVES,
+    IMAGES,
+    READABLE_FORMATS,
+    absolute_posix_path,
+    has_extension,
+    is_system_file,
+)
 from benchbox.datasets.formats.sources import File, Source
 
 
 def list_files(path: Path) -> list[str]:
     """The files at or below a path on disk. Folders with nothing to read in them are listed too, ending in a slash."""
     if not path.is_dir():
-        return [absolute_posix_path(path)] if has_extension(path.name, KNOWN) else []
+        return [absolute_posix_path(path)] if has_extension(path.name, READABLE_FORMATS) else []
     try:
         return list(scan_folder(absolute_posix_path(path).rstrip("/"), (os.path.realpath(path),)))
     except OSError as error:
@@ -36,7 +43,7 @@ def scan_folder(folder: str, real_ancestors: tuple[str, ...]) -> Iterator[str]:
             real_path = os.path.realpath(entry) if entry.is_symlink() else str(Path(real_ancestors[-1], entry.name))
             if real_path not in real_ancestors:
                 yield from scan_folder(f"{folder}/{entry.name}", (*real_ancestors, real_path))
-        elif has_extension(entry.name, KNOWN):
+        elif has_extension(entry.name, READABLE_FORMATS):
             if not entry.is_file():
                 raise InputError(f"cannot read {entry.path}: it is a broken link, or not an ordinary file")
             is_empty = False
@@ -65,7 +72,7 @@ def group_files_by_clip(
     return sorted(files_by_clip.items())
 
 
-def source_at(path: Path) -> Source:
+def clip_source_on_disk(path: Path) -> Source:
     """The one clip at a path on disk."""
     if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises for a name that is too long)
         raise InputError(f"{path} does not exist")
@@ -74,7 +81,7 @@ def source_at(path: Path) -> Source:
     return Source(clip_path, [File(file_path) for file_path in file_paths])
 
 
-def source_in(members: Mapping[str, archives.Member], path: Path) -> Source:
+def clip_source_in_archive(members: Mapping[str, archives.Member], path: Path) -> Source:
     """The one clip at a path that leads into an archive."""
     clip_path = path.as_posix()
     if clip_path in members:
@@ -126,7 +133,7 @@ class SourceFinder:
 
     def accept_or_record(self, clip_path: str, files: Sequence[str]) -> bool:
         """Whether to give this clip. If not, its path is recorded with the reason."""
-        if files and not has_extension(files[0], KNOWN):
+        if files and not has_extension(files[0], READABLE_FORMATS):
             self.unknown_format_paths.append(clip_path)
             return False
         is_match = bool(self.matches(clip_path))
@@ -175,7 +182,7 @@ def reopen_sources(clip_paths: Iterable[str]) -> Iterator[Source]:
     for clip_path in dict.fromkeys(clip_paths):
         path = Path(clip_path)
         if path.exists():
-            yield source_at(path)
+            yield clip_source_on_disk(path)
         else:
             packed_paths.add(clip_path)
             archive_paths.update(parent.as_posix() for parent in path.parents if parent.is_file())

@@ -5,7 +5,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from benchbox import Array, InputError
-from benchbox_plugins.transforms.algebra import unit
+from benchbox_plugins.transforms.linear_algebra import normalise_rows
 
 Metric: TypeAlias = Literal["euclidean", "l1", "cosine", "chi2"]
 
@@ -50,8 +50,8 @@ def euclidean_distances(probes: Array, gallery: Array) -> Array:
 
 def cosine_distances(probes: Array, gallery: Array) -> Array:
     """Return half the squared distance between unit rows, which keeps the digits that 1 - a.b would lose."""
-    unit_gallery = unit(gallery)
-    unit_probes = unit_gallery if probes is gallery else unit(probes)
+    unit_gallery = normalise_rows(gallery)
+    unit_probes = unit_gallery if probes is gallery else normalise_rows(probes)
     distances = squared_euclidean_distances(unit_probes, unit_gallery)
     distances /= 2
     distances[~unit_probes.any(axis=1)] = distances[:, ~unit_gallery.any(axis=1)] = 1

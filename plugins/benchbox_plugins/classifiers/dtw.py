@@ -10,7 +10,7 @@ from msgspec import Meta
 import benchbox
 from benchbox import Array
 from benchbox_plugins.classifiers.voting import NeighbourClassifier
-from benchbox_plugins.transforms.algebra import unit
+from benchbox_plugins.transforms.linear_algebra import normalise_rows
 
 
 def squared_warping_costs(probes: Sequence[Array], gallery: Sequence[Array], band: int) -> Array:
@@ -18,7 +18,7 @@ def squared_warping_costs(probes: Sequence[Array], gallery: Sequence[Array], ban
 
     Passing the same list twice halves the work.
     """
-    from benchbox_plugins.kernels.warping import ABREAST, warp
+    from benchbox_plugins.kernels.warping import INTERLEAVED_SEQUENCES, time_warping_costs
 
     is_symmetric = probes is gallery
     # Sequences of similar length have similar bands, so little is wasted when they are warped side by side.
@@ -28,12 +28,14 @@ def squared_warping_costs(probes: Sequence[Array], gallery: Sequence[Array], ban
     probe_steps = np.pad(probe_steps, ((0, 0), (0, -probe_steps.shape[1] % 4)))
     probe_bounds = np.cumsum([0, *sequence_lengths(probes)[probe_order]])
     costs = np.zeros((len(probes), len(gallery)))
-    for start in range(0, len(gallery), ABREAST):
-        columns = gallery_order[start : start + ABREAST]
-        rows = probe_order[: start + ABREAST] if is_symmetric else probe_order
-        batch = [gallery[column] for column in np.resize(columns, ABREAST).tolist()]
+    for start in range(0, len(gallery), INTERLEAVED_SEQUENCES):
+        columns = gallery_order[start : start + INTERLEAVED_SEQUENCES]
+        rows = probe_order[: start + INTERLEAVED_SEQUENCES] if is_symmetric else probe_order
+        batch = [gallery[column] for column in np.resize(columns, INTERLEAVED_SEQUENCES).tolist()]
         batch_steps = interleave_sequences(batch, probe_steps.shape[1])
-        batch_costs = warp(probe_steps, probe_bounds[: len(rows) + 1], batch_steps, sequence_lengths(batch), band)
+        batch_costs = time_warping_costs(
+            probe_steps, probe_bounds[: len(rows) + 1], batch_steps, sequence_lengths(batch), band
+        )
         costs[np.ix_(rows, columns)] = batch_costs[:, : len(columns)]
     if not np.isfinite(costs).all():
         raise benchbox.InputError("the features are too large to square in float32; put --transform standardize first")
@@ -70,8 +72,8 @@ class TimeWarping(NeighbourClassifier):
     def distances(self, probes: Sequence[Array], gallery: Sequence[Array]) -> Array:
         if self.metric == "cosine":
             is_symmetric = probes is gallery
-            gallery = [unit(sequence) for sequence in gallery]
-            probes = gallery if is_symmetric else [unit(sequence) for sequence in probes]
+            gallery = [normalise_rows(sequence) for sequence in gallery]
+            probes = gallery if is_symmetric else [normalise_rows(sequence) for sequence in probes]
         costs = squared_warping_costs(probes, gallery, self.band)
         if self.normalize:
             costs /= np.add.outer(sequence_lengths(probes), sequence_lengths(gallery)) / 2

@@ -11,7 +11,7 @@ from msgspec import Meta
 import benchbox
 from benchbox import Array
 from benchbox_plugins.classifiers.voting import NeighbourClassifier
-from benchbox_plugins.geometry.point_features import unpack
+from benchbox_plugins.geometry.point_features import unpack_point_features
 
 INT16_MAX = np.iinfo(np.int16).max
 COARSE_POINTS = 36
@@ -82,7 +82,12 @@ class Elastic(NeighbourClassifier):
         integer_gallery = np.rint(gallery / cost_unit).astype(np.int16)
         integer_probes = integer_gallery if probes is gallery else np.rint(probes / cost_unit).astype(np.int16)
         gains = best_matching_gains(
-            integer_probes, integer_gallery, reward, cuts(points, starts), round(self.band * points), self.mirror
+            integer_probes,
+            integer_gallery,
+            reward,
+            starting_cuts(points, starts),
+            round(self.band * points),
+            self.mirror,
         )
         costs: Array = (reward - gains / points) * cost_unit
         if self.simplicity is not None:
@@ -95,7 +100,7 @@ class Elastic(NeighbourClassifier):
 
 def contours_at_time(time: float, windows: Sequence[Array]) -> Array:
     """Take the frame at a time from 0 to 1 of each window, as `(windows, points, features)`."""
-    return unpack(np.array([window[int(time * len(window))] for window in windows]))
+    return unpack_point_features(np.array([window[int(time * len(window))] for window in windows]))
 
 
 def coarse_contours_at_time(time: float, windows: Sequence[Array]) -> Array:
@@ -113,7 +118,7 @@ def binning_matrix(item_count: int, max_bins: int) -> Array:
     return np.diff(np.clip(edges[:, None] - np.arange(item_count), 0, 1), axis=0).astype(np.float32)
 
 
-def cuts(points: int, starts: int) -> Array:
+def starting_cuts(points: int, starts: int) -> Array:
     """Return half of each starting offset. One contour turns that far forward and the other back, favouring neither."""
     starts = min(starts, points)
     return np.unique(np.rint(np.arange(-(starts // 2), starts // 2 + 1) * points / (2 * starts)).astype(int))

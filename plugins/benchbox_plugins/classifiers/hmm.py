@@ -11,7 +11,7 @@ import benchbox
 from benchbox import Array
 from benchbox_plugins.classifiers.distances import DISTANCE_FUNCTIONS, Metric
 from benchbox_plugins.classifiers.highest_score import predict_highest_score
-from benchbox_plugins.transforms.algebra import unit
+from benchbox_plugins.transforms.linear_algebra import normalise_rows
 from benchbox_plugins.transforms.standardize import Standardize
 
 TRANSITION_PRIOR = 0.1
@@ -65,13 +65,13 @@ class ExemplarEmissions:
 
     def encode_frames(self, frames: Array) -> Array:
         frames = np.asarray(frames, np.float32)
-        return unit(frames).astype(float) if self.metric == "cosine" else frames
+        return normalise_rows(frames).astype(float) if self.metric == "cosine" else frames
 
     def estimate_states(self, frames: Array, weights: Array) -> Array:
         if self.metric == "l1":
             return np.stack([np.median(frames[state_weights > 0], axis=0) for state_weights in weights.T])
         means = weighted_means(frames, weights)
-        return unit(means) if self.metric == "cosine" else means
+        return normalise_rows(means) if self.metric == "cosine" else means
 
     def distances(self, frames: Array, states: Array) -> Array:
         if self.metric == "cosine":
@@ -82,12 +82,12 @@ class ExemplarEmissions:
         return -self.alpha * self.distances(frames, states)
 
 
-def ring(states: int) -> Array:
+def ring_transitions(states: int) -> Array:
     """Return the transition matrix in which each state stays or advances with equal probability, in a ring."""
     return (np.eye(states) + np.roll(np.eye(states), 1, axis=1)) / 2
 
 
-def logarithm(probabilities: Array) -> Array:
+def log_probabilities(probabilities: Array) -> Array:
     """Return the logarithms, with minus infinity and no warning for a probability of 0."""
     with np.errstate(divide="ignore"):
         return np.asarray(np.log(probabilities))
@@ -152,12 +152,12 @@ class HiddenMarkov:
 
     def train_class_model(self, sequences: Sequence[Array]) -> tuple[Array, Array]:
         """Return the states and the transition matrix of one class."""
-        from benchbox_plugins.kernels.markov import expectations, viterbi
+        from benchbox_plugins.kernels.markov import baum_welch_expectations, viterbi_paths
 
         model, bounds = self.emission_model(), sequence_bounds(sequences)
         frames = model.encode_frames(np.concatenate(sequences))
         states = model.estimate_states(frames, uniform_state_weights(bounds, self.states))
-        transitions = ring(self.states)
+        transitions = ring_transitions(self.states)
         log_densities, prior = model.log_density(frames, states), TRANSITION_PRIOR * (transitions > 0)
 
         def update_states(weights: Array) -> Array:
@@ -166,10 +166,12 @@ class HiddenMarkov:
             return model.log_density(frames, states)
 
         for _ in range(self.iterations):
-            log_transitions = logarithm(transitions)
+            log_transitions = log_probabilities(transitions)
             if self.emission == "exemplar":
-                log_densities = update_states(np.eye(self.states)[viterbi(log_densities, bounds, log_transitions)])
-            posteriors, transition_counts = expectations(log_densities, bounds, log_transitions)
+                log_densities = update_states(
+                    np.eye(self.states)[viterbi_paths(log_densities, bounds, log_transitions)]
+                )
+            posteriors, transition_counts = baum_welch_expectations(log_densities, bounds, log_transitions)
             if self.emission == "gaussian":
                 log_densities = update_states(posteriors)
             transitions = (transition_counts + prior) / (transition_counts + prior).sum(axis=1, keepdims=True)
@@ -177,16 +179,16 @@ class HiddenMarkov:
 
     def log_likelihoods(self, sequences: Sequence[Array]) -> Array:
         """Return the log-likelihood of each sequence under each class's model."""
-        from benchbox_plugins.kernels.markov import forward
+        from benchbox_plugins.kernels.markov import forward_algorithm
 
         model = self.emission_model()
         frames, bounds = model.encode_frames(np.concatenate(sequences)), sequence_bounds(sequences)
         densities_per_class = np.hsplit(model.log_density(frames, np.concatenate(self.states_)), len(self.classes_))
         return np.column_stack(
             [
-                forward(np.ascontiguousarray(log_densities), bounds, log_transitions)[0]
+                forward_algorithm(np.ascontiguousarray(log_densities), bounds, log_transitions)[0]
                 for log_densities, log_transitions in zip(
-                    densities_per_class, logarithm(self.transitions_), strict=True
+                    densities_per_class, log_probabilities(self.transitions_), strict=True
                 )
             ]
         )

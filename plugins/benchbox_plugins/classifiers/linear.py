@@ -11,8 +11,8 @@ from msgspec import Meta
 import benchbox
 from benchbox import Array
 from benchbox_plugins.classifiers.highest_score import predict_highest_score
-from benchbox_plugins.transforms.algebra import UsesScipy
-from benchbox_plugins.transforms.standardize import Standardize, standardized
+from benchbox_plugins.transforms.linear_algebra import UsesScipy
+from benchbox_plugins.transforms.standardize import Standardize, apply_standardization
 
 Penalty = Annotated[float, Meta(ge=1e-6, le=1e6)]
 
@@ -42,12 +42,12 @@ class LinearClassifier(UsesScipy, ABC):
         else:
             self.scale_ = np.full_like(scaler.scale_, np.linalg.norm(deviations) or 1)
         signs = np.where(np.arange(len(self.classes_))[:, None] == codes, 1, -1)
-        rows = standardized(features, self.mean_, self.scale_)
+        rows = apply_standardization(features, self.mean_, self.scale_)
         self.coef_, self.intercept_ = self.fit_weights(rows, signs[1:] if len(signs) == 2 else signs)
         return self
 
     def decision_function(self, features: Array) -> Array:
-        scores = standardized(features, self.mean_, self.scale_) @ self.coef_.T + self.intercept_
+        scores = apply_standardization(features, self.mean_, self.scale_) @ self.coef_.T + self.intercept_
         return np.asarray(scores[:, 0] if len(self.classes_) == 2 else scores)
 
     predict = predict_highest_score

@@ -29,16 +29,16 @@ class QuadtreeNearest:
         self.partition = partition
 
     def fit(self, features: Array, labels: Array) -> Self:
-        from benchbox_plugins.kernels.quadtree import trees
+        from benchbox_plugins.kernels.quadtree import build_quadtrees
 
         require_square_histogram(features.shape[1])
         self.side_, self.labels_ = math.isqrt(features.shape[1]), np.asarray(labels)
-        self.trees_ = trees(np.ascontiguousarray(features, np.float32), self.side_)
+        self.trees_ = build_quadtrees(np.ascontiguousarray(features, np.float32), self.side_)
         return self
 
     def search(self, features: Array) -> tuple[Array, float]:
         """Return each probe's nearest gallery row, and the bins compared as a share of an exhaustive search's."""
-        from benchbox_plugins.kernels.quadtree import nearest, trees
+        from benchbox_plugins.kernels.quadtree import build_quadtrees, find_nearest_tree
 
         if features.shape[1] != self.side_**2:
             raise benchbox.InputError(f"the gallery has {self.side_**2} features, and the probes {features.shape[1]}")
@@ -46,8 +46,10 @@ class QuadtreeNearest:
         least_mass = np.finfo(np.float32).tiny if self.partition == "uniform" else 0
         matches = []
         for probe in np.asarray(features, np.float32):
-            probe_tree, mass_tree = trees(np.stack([probe, np.maximum(np.abs(probe), least_mass)]), self.side_)
-            matches.append(nearest(probe_tree, mass_tree, self.trees_, self.side_))
+            probe_tree, mass_tree = build_quadtrees(
+                np.stack([probe, np.maximum(np.abs(probe), least_mass)]), self.side_
+            )
+            matches.append(find_nearest_tree(probe_tree, mass_tree, self.trees_, self.side_))
         nearest_rows, compared_bins = np.transpose(matches)
         return nearest_rows, float(compared_bins.sum() / (features.size * len(self.trees_)))
 

@@ -10,7 +10,7 @@ import numpy as np
 from benchbox import Array, Masks
 from benchbox_plugins.contour_net.inputs import POINTS, mirror
 from benchbox_plugins.contour_net.variation import ShapeSampler
-from benchbox_plugins.geometry.contours import outline
+from benchbox_plugins.geometry.contours import largest_outer_contour
 
 IMAGE_SIZE = 200
 MARGIN = 4
@@ -35,12 +35,12 @@ def rasterise(polygons: list[Array]) -> Array:
 
 
 def fixed_point(points: Array) -> Array:
-    return np.round(np.column_stack([points.real, points.imag]) * 2**SUBPIXEL_BITS).astype(np.int32)
+    return np.asarray(np.round(np.column_stack([points.real, points.imag]) * 2**SUBPIXEL_BITS), np.int32)
 
 
 def damage(image: Array, rng: random.Random) -> Array:
     """Sometimes cut slits, bite or add discs, and blunt details. Damage that cuts off a large part is dropped."""
-    boundary, area = outline(image.view(bool)).conj(), np.count_nonzero(image)
+    boundary, area = largest_outer_contour(image.view(bool)).conj(), np.count_nonzero(image)
     solidity = area / max(1, cv2.contourArea(cv2.convexHull(fixed_point(boundary) >> SUBPIXEL_BITS)))
     damaged = image.copy()
     if rng.random() < 0.4 * solidity**2:
@@ -51,7 +51,7 @@ def damage(image: Array, rng: random.Random) -> Array:
             cv2.circle(damaged, (int(centre.real), int(centre.imag)), int(radius), int(rng.random() < 0.3), cv2.FILLED)
     if rng.random() < 0.15:
         damaged = cv2.medianBlur(damaged, rng.choice([3, 5]))
-    if damaged.any() and box_area(outline(damaged.view(bool))) > 0.7 * box_area(boundary):
+    if damaged.any() and box_area(largest_outer_contour(damaged.view(bool))) > 0.7 * box_area(boundary):
         return damaged
     return image
 

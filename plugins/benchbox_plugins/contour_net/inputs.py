@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from benchbox import Array, Masks
-from benchbox_plugins.geometry.contours import BINOMIAL, outline, sample
+from benchbox_plugins.geometry.contours import BINOMIAL_KERNEL, largest_outer_contour, resample_contour
 
 POINTS = 256
 """The number of points along a contour."""
@@ -30,7 +30,7 @@ def outline_and_closing(mask: Masks) -> Array:
 
     Closing fills slits and the gaps between limbs. Both contours are centred and scaled by the closed one.
     """
-    boundary = outline(mask)
+    boundary = largest_outer_contour(mask)
     contours = np.stack([smooth_and_sample(boundary), closed_contour(boundary)])
     contours -= contours[1].mean()
     return np.asarray(contours / (rms_radius(contours[1]) + TINY), np.complex64)
@@ -39,7 +39,7 @@ def outline_and_closing(mask: Masks) -> Array:
 def smooth_and_sample(boundary: Array) -> Array:
     """Equally spaced points along a chain of boundary pixels, without the steps between the pixels."""
     wrapped = boundary.take(np.arange(-2, len(boundary) + 2), mode="wrap")
-    return sample(np.convolve(wrapped, BINOMIAL, "valid"), POINTS)
+    return resample_contour(np.convolve(wrapped, BINOMIAL_KERNEL, "valid"), POINTS)
 
 
 def closed_contour(boundary: Array) -> Array:
@@ -54,8 +54,8 @@ def closed_contour(boundary: Array) -> Array:
     cv2.fillPoly(background, [np.round(16 * corners).astype(np.int32)], 0, shift=4)
     dilated = cv2.distanceTransform(background, cv2.DIST_L2, 5) <= radius
     closed = cv2.distanceTransform(dilated.view(np.uint8), cv2.DIST_L2, 5) > radius
-    closed_boundary = outline(closed | (background == 0))
-    return smooth_and_sample(closed_boundary) / scale + complex(origin[0], -origin[1])
+    closed_boundary = largest_outer_contour(closed | (background == 0))
+    return np.asarray(smooth_and_sample(closed_boundary) / scale + complex(origin[0], -origin[1]))
 
 
 def add_isotropic_view(contours: Array) -> Array:

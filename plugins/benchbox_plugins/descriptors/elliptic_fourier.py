@@ -9,7 +9,7 @@ import benchbox
 from benchbox import Array, Masks, Picture
 from benchbox_plugins import references
 from benchbox_plugins.descriptors.step_pictures import draw_curves_on_silhouette
-from benchbox_plugins.geometry.contours import outline
+from benchbox_plugins.geometry.contours import largest_outer_contour
 
 
 def elliptic_fourier(mask: Masks, *, harmonics: Annotated[int, Meta(ge=1, le=64)] = 10) -> Array:
@@ -17,7 +17,7 @@ def elliptic_fourier(mask: Masks, *, harmonics: Annotated[int, Meta(ge=1, le=64)
 
     harmonics: the number of ellipses; each has four coefficients, and three of the first are constant and left out
     """
-    coefficients = normalise_coefficients(elliptic_coefficients(outline(mask), harmonics))
+    coefficients = normalise_coefficients(elliptic_coefficients(largest_outer_contour(mask), harmonics))
     return coefficients.ravel()[3:]
 
 
@@ -64,7 +64,7 @@ def rotation_matrices(angles: Array) -> Array:
 
 def draw_steps(masks: Masks, *, harmonics: int) -> list[Picture]:
     mask = masks[len(masks) // 2]
-    contour = outline(mask)
+    contour = largest_outer_contour(mask)
     phases = np.outer(np.arange(1, harmonics + 1), np.linspace(0, 2 * np.pi, 200))
     ellipses = elliptic_coefficients(contour, harmonics) @ np.stack([np.cos(phases), np.sin(phases)], axis=1)
     panels = {}

@@ -9,7 +9,7 @@ import benchbox
 from benchbox import Array, Masks, Picture
 from benchbox_plugins import references
 from benchbox_plugins.descriptors.step_pictures import draw_curves_on_silhouette
-from benchbox_plugins.geometry.contours import outline, sample
+from benchbox_plugins.geometry.contours import largest_outer_contour, resample_contour
 
 CONTOUR_POINTS = 256
 
@@ -39,7 +39,7 @@ def fourier(
 
 def centred_contour_points(mask: Masks) -> Array:
     """Return evenly spaced points of the outer contour as x + iy, measured from their mean."""
-    points = sample(outline(mask), CONTOUR_POINTS)
+    points = resample_contour(largest_outer_contour(mask), CONTOUR_POINTS)
     return np.asarray(points - points.mean())
 
 
@@ -56,7 +56,7 @@ def draw_steps(masks: Masks, *, signature: str, harmonics: int) -> list[Picture]
     points = centred_contour_points(mask)
     if signature == "distance":
         return [Picture("The signature along the contour", {"distance from the centroid": np.abs(points)})]
-    spectrum = np.fft.fft(sample(outline(mask), CONTOUR_POINTS))
+    spectrum = np.fft.fft(resample_contour(largest_outer_contour(mask), CONTOUR_POINTS))
     frequencies = np.fft.fftfreq(CONTOUR_POINTS, 1 / CONTOUR_POINTS)
     panels = {}
     for highest in np.unique(np.geomspace(1, harmonics, 5).round().astype(int)):

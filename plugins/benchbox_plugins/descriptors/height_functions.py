@@ -15,10 +15,10 @@ from benchbox_plugins.descriptors.step_pictures import draw_contour_points, pane
 from benchbox_plugins.geometry.contours import (
     PointCount,
     StartingPoint,
-    outline,
+    largest_outer_contour,
     sample_points_and_normals,
 )
-from benchbox_plugins.geometry.point_features import SHAPE_FEATURE_NAMES, pack, unpack
+from benchbox_plugins.geometry.point_features import SHAPE_FEATURE_NAMES, pack_point_features, unpack_point_features
 
 MIN_HEIGHT = 1e-6
 """A height below this many pixels is only rounding error, and is not scaled up."""
@@ -37,12 +37,12 @@ def height_functions(
     groups: the number of equal arcs that each point's heights are averaged over
     start: where the contour begins: at the point farthest from its centre, which ignores rotation, or at its top
     """
-    positions, normals = sample_points_and_normals(outline(mask), points, start)
+    positions, normals = sample_points_and_normals(largest_outer_contour(mask), points, start)
     offsets = positions[circular_point_indices(points)] - positions[:, None]
     heights = (offsets * normals.conj()[:, None]).real
     smoothed = heights @ arc_averaging_matrix(points, groups)
     normalised = smoothed / np.abs(smoothed).max(axis=0, initial=MIN_HEIGHT)
-    return pack(normalised * arc_weights(groups))
+    return pack_point_features(normalised * arc_weights(groups))
 
 
 @cache
@@ -76,9 +76,9 @@ def name_features(*, points: int, groups: int, start: StartingPoint) -> list[str
 def draw_steps(masks: Masks, *, points: int, groups: int, start: StartingPoint) -> list[Picture]:
     point_panels, height_panels = {}, {}
     for title, mask in panels_over_time(masks).items():
-        positions, _ = sample_points_and_normals(outline(mask), points, start)
+        positions, _ = sample_points_and_normals(largest_outer_contour(mask), points, start)
         point_panels[title] = draw_contour_points(mask, positions)
-        weighted_heights = unpack(height_functions(mask, points=points, groups=groups, start=start))
+        weighted_heights = unpack_point_features(height_functions(mask, points=points, groups=groups, start=start))
         height_panels[title] = (weighted_heights / arc_weights(groups)).T
     return [
         Picture("The sampled points, from red to yellow", point_panels),

@@ -13,7 +13,7 @@ from benchbox_plugins.descriptors.feature_names import combine_names, numbered_n
 from benchbox_plugins.descriptors.step_pictures import evenly_spaced_frames
 from benchbox_plugins.geometry.alignment import boxes_and_centroids, resample_on_canvas
 
-CANVAS = 256
+CANVAS_SIZE = 256
 """The side of the paper's canvas, in pixels."""
 FINEST_LEVEL = 8
 """The level at which each bin is one pixel of the canvas."""
@@ -24,7 +24,7 @@ def meh(
     spans: Sequence[Span],
     *,
     level: Annotated[int, Meta(ge=1, le=FINEST_LEVEL)] = 6,
-    height: Annotated[int, Meta(ge=1, le=CANVAS)] = 150,
+    height: Annotated[int, Meta(ge=1, le=CANVAS_SIZE)] = 150,
 ) -> list[Array]:
     """Motion energy histogram: the mean of the aligned silhouettes, scaled to sum to 1.
 
@@ -34,7 +34,7 @@ def meh(
     boxes, centroids = boxes_and_centroids(masks)
     bins_per_side = 2**level
     # The canvas is measured in each frame's own pixels. It grows if the silhouette would not fit on it.
-    canvas_sides = (boxes[:, 1] - boxes[:, 0]) * CANVAS / height
+    canvas_sides = (boxes[:, 1] - boxes[:, 0]) * CANVAS_SIZE / height
     half_sides_needed = np.abs(boxes - centroids.repeat(2, axis=1)).max(axis=1)
     bin_sizes = np.maximum(canvas_sides, 2 * half_sides_needed) / bins_per_side
     grid_shape = bins_per_side, bins_per_side
@@ -48,12 +48,12 @@ def meh(
     return histograms
 
 
-def leaves(histogram: Array, top: int, left: int, side: int, min_side: int) -> Iterator[tuple[int, int, int]]:
+def quadtree_leaves(histogram: Array, top: int, left: int, side: int, min_side: int) -> Iterator[tuple[int, int, int]]:
     """Yield the quadtree's leaves as (top, left, side). A square is split if it holds any energy (section 2.5)."""
     if side > min_side and histogram[top : top + side, left : left + side].any():
         half = side // 2
         for row, column in np.ndindex(2, 2):
-            yield from leaves(histogram, top + row * half, left + column * half, half, min_side)
+            yield from quadtree_leaves(histogram, top + row * half, left + column * half, half, min_side)
     else:
         yield top, left, side
 
@@ -62,7 +62,7 @@ def draw_quadtree(histogram: Array, level: int) -> Array:
     """Draw the finest histogram in grey, and outline the quadtree's leaves down to `level` in colour."""
     image = np.repeat(histogram[..., None] / histogram.max(), 3, axis=2)
     orange = 0.9, 0.4, 0.1
-    for top, left, side in leaves(histogram, 0, 0, CANVAS, CANVAS >> level):
+    for top, left, side in quadtree_leaves(histogram, 0, 0, CANVAS_SIZE, CANVAS_SIZE >> level):
         image[top : top + 2, left : left + side] = orange
         image[top : top + side, left : left + 2] = orange
     return image

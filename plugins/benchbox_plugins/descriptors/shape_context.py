@@ -15,11 +15,11 @@ from benchbox_plugins.geometry.contours import (
     PointCount,
     StartingPoint,
     hole_contours,
-    outline,
+    largest_outer_contour,
     perimeter,
     sample_points_and_normals,
 )
-from benchbox_plugins.geometry.point_features import SHAPE_FEATURE_NAMES, pack, unpack
+from benchbox_plugins.geometry.point_features import SHAPE_FEATURE_NAMES, pack_point_features, unpack_point_features
 
 INNER_RADIUS, OUTER_RADIUS = 1 / 8, 2
 """The radii at the middle of the first and last rings, in units of the mean distance between the points."""
@@ -46,7 +46,7 @@ def shape_context(
     """
     from benchbox_plugins.kernels.log_polar import log_polar_histograms
 
-    contour = outline(mask)
+    contour = largest_outer_contour(mask)
     positions, normals = sample_points_and_normals(contour, points, start)
     if inner:
         paths = inner_paths(positions, hole_polygons(mask, spacing=perimeter(contour) / points))
@@ -57,7 +57,7 @@ def shape_context(
     counts[:, sectors // 2 :] = counts[:, sectors // 2 :, ::-1]
     # Square roots keep a crowded bin from dominating. Rows that sum to 1/2 are at most 1 apart, as with chi-square.
     roots = np.sqrt(counts.reshape(points, -1))
-    return pack(roots / (2 * roots.sum(axis=1, keepdims=True)))
+    return pack_point_features(roots / (2 * roots.sum(axis=1, keepdims=True)))
 
 
 def hole_polygons(mask: Masks, spacing: float) -> list[Array]:
@@ -107,9 +107,9 @@ def name_features(*, points: int, rings: int, sectors: int, **_: Any) -> list[st
 def draw_steps(masks: Masks, *, points: int, start: StartingPoint, **params: Any) -> list[Picture]:
     point_panels, histogram_panels = {}, {}
     for title, mask in panels_over_time(masks).items():
-        positions, _ = sample_points_and_normals(outline(mask), points, start)
+        positions, _ = sample_points_and_normals(largest_outer_contour(mask), points, start)
         point_panels[title] = draw_contour_points(mask, positions)
-        histogram_panels[title] = unpack(shape_context(mask, points=points, start=start, **params)).T
+        histogram_panels[title] = unpack_point_features(shape_context(mask, points=points, start=start, **params)).T
     return [
         Picture("The sampled points, from red to yellow", point_panels),
         Picture("The histograms, with a column for each point", histogram_panels),

@@ -13,7 +13,7 @@ from benchbox import Array, Masks
 from benchbox_plugins.descriptors import oriented_energy
 from benchbox_plugins.descriptors.oriented_energy import STRIPS
 from benchbox_plugins.gait.bands import align_and_pack_frames
-from benchbox_plugins.transforms.algebra import UsesScipy, unit
+from benchbox_plugins.transforms.linear_algebra import UsesScipy, normalise_rows
 from benchbox_plugins.transforms.whiten import Whiten
 
 TRUNK_STRIPS = slice(1, 5)
@@ -71,7 +71,7 @@ class GaitSystem(UsesScipy):
         learned = embed_walks(self.weights_, walks)
         strips = np.concatenate([whitened * self.energy**0.5, learned * (1 - self.energy) ** 0.5], axis=2)
         strips[:, TRUNK_STRIPS] *= self.trunk**0.5
-        return unit(strips.reshape(len(walks), -1))
+        return normalise_rows(strips.reshape(len(walks), -1))
 
 
 def energy_and_packed_frames(windows: Sequence[Masks], row: int) -> tuple[Array, Array]:

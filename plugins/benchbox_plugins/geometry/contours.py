@@ -14,7 +14,7 @@ from benchbox import Array, Masks
 PointCount: TypeAlias = Annotated[int, Meta(ge=4, le=256)]
 StartingPoint: TypeAlias = Literal["farthest", "top"]
 
-BINOMIAL = np.array([1, 4, 6, 4, 1]) / 16
+BINOMIAL_KERNEL = np.array([1, 4, 6, 4, 1]) / 16
 """It smooths away the steps between pixels, which would make a slanted edge longer than a horizontal one."""
 
 
@@ -24,7 +24,7 @@ def external_contours(mask: Masks) -> list[Array]:
     return [pixels[:, 0] for pixels in contours]
 
 
-def outline(mask: Masks) -> Array:
+def largest_outer_contour(mask: Masks) -> Array:
     """Return the outer contour of the largest part. It runs anticlockwise from the left end of its top row."""
     return to_complex_points(max(external_contours(mask), key=contour_area_and_length))
 
@@ -53,7 +53,7 @@ def perimeter(contour: Array) -> float:
     return float(np.abs(contour - np.roll(contour, 1)).sum())
 
 
-def sample(contour: Array, n_points: int) -> Array:
+def resample_contour(contour: Array, n_points: int) -> Array:
     """Return points at equal distances along a closed contour, beginning at its first point."""
     closed = np.concatenate([contour, contour[:1]])
     arc_lengths = np.zeros(len(closed))
@@ -67,13 +67,13 @@ def sample_points_and_normals(contour: Array, n_points: int, start: StartingPoin
     The first arc begins at the point farthest from the contour's centre, or in the middle of its top. So a mirror
     image has the same points in the opposite order. The normal is 0 where the two ends of an arc meet.
     """
-    smoothed = np.convolve(contour.take(np.arange(-2, len(contour) + 2), mode="wrap"), BINOMIAL, "valid")
+    smoothed = np.convolve(contour.take(np.arange(-2, len(contour) + 2), mode="wrap"), BINOMIAL_KERNEL, "valid")
     if start == "farthest":
         first = np.abs(smoothed - smoothed.mean()).argmax()
     else:
         top = np.flatnonzero(contour.imag == contour.imag.max())
         first = top[np.abs(contour.real[top] - contour.real[top].mean()).argmin()]
-    points = sample(np.concatenate([smoothed[first:], smoothed[:first]]), 2 * n_points)
+    points = resample_contour(np.concatenate([smoothed[first:], smoothed[:first]]), 2 * n_points)
     arc_starts, arc_middles = points[::2], points[1::2]
     chords = np.concatenate([arc_starts[1:], arc_starts[:1]]) - arc_starts
     return arc_middles, 1j * chords / np.maximum(np.abs(chords), 1e-6)

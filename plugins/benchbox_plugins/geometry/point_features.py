@@ -16,12 +16,12 @@ The products are exact in float32, and too small to change a distance between tw
 SHAPE_FEATURE_NAMES = ("encoded_point_count", "encoded_features_per_point")
 
 
-def pack(point_features: Array) -> Array:
+def pack_point_features(point_features: Array) -> Array:
     """Flatten a `(points, features)` matrix, and append its shape."""
     return np.concatenate([point_features.ravel(), SHAPE_SCALE * np.array(point_features.shape)], dtype=np.float32)
 
 
-def unpack(vectors: Array) -> Array:
+def unpack_point_features(vectors: Array) -> Array:
     """Restore packed vectors `(..., D)` to `(..., points, features)`. Raise `InputError` for any other vectors."""
     shapes = vectors.reshape(-1, vectors.shape[-1])[:, -2:].astype(float) / SHAPE_SCALE
     shape = shapes[0].round()

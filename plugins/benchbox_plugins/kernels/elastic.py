@@ -7,7 +7,7 @@ import numpy as np
 
 from benchbox import Array
 from benchbox_plugins.kernels.compiler import compiled
-from benchbox_plugins.kernels.short_lanes import LANES, add, load, maximum, minimum, spread, store, subtract
+from benchbox_plugins.kernels.simd_int16 import LANES, add, broadcast, load, maximum, minimum, store, subtract
 
 
 def best_matching_gains(probes: Array, gallery: Array, reward: int, cuts: Array, band: int, mirror: bool) -> Array:
@@ -62,18 +62,18 @@ def fill_point_gains(probe: Array, block: Array, reward: int, band: int, offsets
     points, features = probe.shape
     width, probe_sums = points + 2 * band, probe.sum(axis=1)
     for j in range(points):
-        reward_less_gallery = spread(reward)
+        reward_less_gallery = broadcast(reward)
         for k in range(features):
             reward_less_gallery = subtract(reward_less_gallery, load(block, j * features + k))
         for offset in offsets:
             i = np.uint64(j + offset - points if j + offset >= points else j + offset)
-            minima = spread(0)
+            minima = broadcast(0)
             for k in range(features):
-                minima = add(minima, minimum(spread(probe[i, k]), load(block, j * features + k)))
+                minima = add(minima, minimum(broadcast(probe[i, k]), load(block, j * features + k)))
             store(
                 gains,
                 j * width + band + offset,
-                add(subtract(reward_less_gallery, spread(probe_sums[i])), add(minima, minima)),
+                add(subtract(reward_less_gallery, broadcast(probe_sums[i])), add(minima, minima)),
             )
         for d in range(band):
             store(gains, j * width + d, load(gains, j * width + points + d))

@@ -30,7 +30,7 @@ def log_vector_matrix_product(log_vector: Array, log_matrix: Array, log_product:
 
 
 @compiled
-def forward(log_emissions: Array, bounds: Array, log_transitions: Array) -> tuple[Array, Array]:
+def forward_algorithm(log_emissions: Array, bounds: Array, log_transitions: Array) -> tuple[Array, Array]:
     """Run the forward algorithm. Returns each sequence's log likelihood, and the log forward variable of each frame."""
     n_states = len(log_transitions)
     log_alpha, log_likelihoods, log_ones = (
@@ -52,13 +52,13 @@ def forward(log_emissions: Array, bounds: Array, log_transitions: Array) -> tupl
 
 
 @compiled
-def expectations(log_emissions: Array, bounds: Array, log_transitions: Array) -> tuple[Array, Array]:
+def baum_welch_expectations(log_emissions: Array, bounds: Array, log_transitions: Array) -> tuple[Array, Array]:
     """Run the E step of Baum-Welch. The results are not logarithms.
 
     Returns the posterior probability of each state at each frame, and the expected count of each transition.
     """
     n_states = len(log_transitions)
-    log_alpha = forward(log_emissions, bounds, log_transitions)[1]
+    log_alpha = forward_algorithm(log_emissions, bounds, log_transitions)[1]
     posteriors, transition_counts, log_prior = (
         np.zeros(log_emissions.shape),
         np.zeros(log_transitions.shape),
@@ -83,7 +83,7 @@ def expectations(log_emissions: Array, bounds: Array, log_transitions: Array) ->
 
 
 @compiled
-def viterbi(log_emissions: Array, bounds: Array, log_transitions: Array) -> Array:
+def viterbi_paths(log_emissions: Array, bounds: Array, log_transitions: Array) -> Array:
     """Return each frame's state on the most likely path through its sequence."""
     n_states = len(log_transitions)
     scores, backpointers = log_emissions.copy(), np.zeros(log_emissions.shape, np.int64)

@@ -13,7 +13,7 @@ BOUND_TOLERANCE = 1e-5
 
 
 @compiled
-def trees(histograms: Array, side: int) -> Array:
+def build_quadtrees(histograms: Array, side: int) -> Array:
     """Return the complete quadtree of each flattened `side` x `side` histogram."""
     quadtrees = np.empty((len(histograms), (4 * side * side - 1) // 3), np.float32)
     for row in range(len(quadtrees)):
@@ -57,7 +57,7 @@ def query_tree_nodes(mass_tree: Array, side: int) -> tuple[Array, Array]:
 
 
 @compiled
-def nearest(query_tree: Array, mass_tree: Array, gallery_trees: Array, side: int) -> tuple[int, int]:
+def find_nearest_tree(query_tree: Array, mass_tree: Array, gallery_trees: Array, side: int) -> tuple[int, int]:
     """Return the index of the first gallery tree that is nearest to the query, and the number of bins compared."""
     nodes, group_ends = query_tree_nodes(mass_tree, side)
     query_values = np.empty(group_ends[-1], np.float32)

@@ -10,8 +10,8 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Rows
-from benchbox_plugins.transforms.algebra import unit
 from benchbox_plugins.transforms.blocks import SMALL_BLOCK_VALUES
+from benchbox_plugins.transforms.linear_algebra import normalise_rows
 
 MAX_SAMPLE_VALUES = 2**23
 """The limit on the values in the training sample, and in its table of vectors by words."""
@@ -36,7 +36,7 @@ def sample_vectors(sets: Rows | Sequence[Array], max_count: int, seed: int | Non
 
 def power_normalise(vector: Array) -> Array:
     """Take signed square roots and scale to unit length, so that a word that comes in bursts does not dominate."""
-    return np.asarray(unit(np.copysign(np.sqrt(np.abs(vector)), vector)[None])[0])
+    return np.asarray(normalise_rows(np.copysign(np.sqrt(np.abs(vector)), vector)[None])[0])
 
 
 @dataclass(kw_only=True)

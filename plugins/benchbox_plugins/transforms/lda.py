@@ -8,8 +8,8 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Rows
-from benchbox_plugins.transforms.algebra import UsesScipy, sum_rows_by_class
 from benchbox_plugins.transforms.blocks import row_blocks
+from benchbox_plugins.transforms.linear_algebra import UsesScipy, sum_rows_by_class
 from benchbox_plugins.transforms.pca import principal_axes
 
 VARIANCE_FLOOR = 1e-6

@@ -9,8 +9,8 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Rows
-from benchbox_plugins.transforms.algebra import UsesScipy
 from benchbox_plugins.transforms.blocks import LARGE_BLOCK_VALUES, row_blocks
+from benchbox_plugins.transforms.linear_algebra import UsesScipy
 
 MAX_EXACT_SIZE = 4096
 """With more rows and more features than this, subspace iteration is much quicker. For up to 64 axes, half of it."""

@@ -9,7 +9,7 @@ from benchbox import Array, Rows
 from benchbox_plugins.transforms.blocks import SMALL_BLOCK_VALUES, row_blocks
 
 
-def standardized(features: Array, mean: Array, scale: Array) -> Array:
+def apply_standardization(features: Array, mean: Array, scale: Array) -> Array:
     """Return `(features - mean) / scale` as float32. It is computed in float64, one block at a time."""
     scaled, start = np.empty(features.shape, np.float32), 0
     for block in row_blocks(features, SMALL_BLOCK_VALUES):
@@ -34,7 +34,7 @@ class Standardize:
         return self
 
     def transform(self, features: Array) -> Array:
-        return standardized(features, self.mean_, self.scale_)
+        return apply_standardization(features, self.mean_, self.scale_)
 
 
 @benchbox.hookimpl

@@ -11,8 +11,8 @@ from msgspec import Meta
 
 import benchbox
 from benchbox import Array, Rows
-from benchbox_plugins.transforms.algebra import UsesScipy, sum_rows_by_class, unit
 from benchbox_plugins.transforms.blocks import LARGE_BLOCK_VALUES, SMALL_BLOCK_VALUES, row_blocks
+from benchbox_plugins.transforms.linear_algebra import UsesScipy, normalise_rows, sum_rows_by_class
 from benchbox_plugins.tuning_data import CASIA_B_TRAINING
 
 JITTER = 1e-4
@@ -99,7 +99,7 @@ def whiten_part(part: FittedPart, features: Array) -> Array:
     """Whiten one part of the features, and scale each row of it to unit length."""
     values = kernel_values(part["kernel"], features[:, part["start"] : part["stop"]])
     values -= part["mean"]
-    return unit(values @ part["directions"])
+    return normalise_rows(values @ part["directions"])
 
 
 @dataclass(kw_only=True)

@@ -3,7 +3,7 @@ import pytest
 
 import benchbox
 from benchbox_plugins.classifiers.elastic import Elastic
-from benchbox_plugins.geometry.point_features import pack
+from benchbox_plugins.geometry.point_features import pack_point_features
 
 pytestmark = pytest.mark.slow
 
@@ -13,7 +13,7 @@ def contours(count, points=24, features=5, seed=0):
 
 
 def images(rows):
-    return [pack(contour)[None] for contour in rows]
+    return [pack_point_features(contour)[None] for contour in rows]
 
 
 def edit_distance(a, b, skip, band):

@@ -4,7 +4,7 @@ from hmmlearn.hmm import GaussianHMM
 from scipy.spatial.distance import cdist
 
 import benchbox
-from benchbox_plugins.classifiers.hmm import TRANSITION_PRIOR, HiddenMarkov, ring, uniform_state_weights
+from benchbox_plugins.classifiers.hmm import TRANSITION_PRIOR, HiddenMarkov, ring_transitions, uniform_state_weights
 
 pytestmark = pytest.mark.slow
 
@@ -35,7 +35,7 @@ def test_gaussian_training_and_scores_match_hmmlearn():
         covars_prior=0,
         transmat_prior=1 + TRANSITION_PRIOR,
     )
-    theirs.startprob_, theirs.transmat_ = np.full(4, 0.25), ring(4)
+    theirs.startprob_, theirs.transmat_ = np.full(4, 0.25), ring_transitions(4)
     theirs.means_, theirs.covars_ = parts.mean(axis=(0, 2)), parts.var(axis=(0, 2))
     theirs.fit(parts.reshape(-1, 2), [12] * 12)
     np.testing.assert_allclose(ours.transitions_[0], theirs.transmat_, atol=1e-6)

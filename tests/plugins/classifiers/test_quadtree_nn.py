@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 import benchbox
 from benchbox_plugins.classifiers.quadtree_nn import QuadtreeNearest, require_square_histogram
-from benchbox_plugins.descriptors.meh import CANVAS, leaves
+from benchbox_plugins.descriptors.meh import CANVAS_SIZE, quadtree_leaves
 
 pytestmark = pytest.mark.slow
 
@@ -75,7 +75,7 @@ def bins(histogram, level):
 @pytest.mark.parametrize("level", range(6))
 def test_bins_are_the_leaves_that_meh_draws(level):
     histogram = np.random.default_rng(0).random((32, 32)) < 0.02
-    assert bins(histogram.ravel(), level) == len(list(leaves(histogram, 0, 0, 32, 32 >> level)))
+    assert bins(histogram.ravel(), level) == len(list(quadtree_leaves(histogram, 0, 0, 32, 32 >> level)))
 
 
 @pytest.mark.parametrize(
@@ -111,8 +111,8 @@ def test_the_quadtree_costs_less_than_a_uniform_partition(real_data, dataset, wh
                 "quadtree's comparisons, of exhaustive search's": quadtree,
                 "uniform's comparisons, of exhaustive search's": uniform,
                 "quadtree's comparisons, of uniform's": quadtree / uniform,
-                "quadtree's comparisons, of the whole image's": quadtree * 4**level / CANVAS**2,
-                "uniform's comparisons, of the whole image's": uniform * 4**level / CANVAS**2,
+                "quadtree's comparisons, of the whole image's": quadtree * 4**level / CANVAS_SIZE**2,
+                "uniform's comparisons, of the whole image's": uniform * 4**level / CANVAS_SIZE**2,
             }
             costs.append(counts | {f"{name}, %": 100 * share for name, share in shares.items()})
             assert quadtree < uniform

@@ -11,8 +11,8 @@ import benchbox
 from benchbox_plugins.classifiers.elastic import Elastic
 from benchbox_plugins.descriptors.height_functions import height_functions
 from benchbox_plugins.descriptors.shape_context import hole_polygons, inner_paths, shape_context
-from benchbox_plugins.geometry.contours import outline, sample_points_and_normals
-from benchbox_plugins.geometry.point_features import unpack
+from benchbox_plugins.geometry.contours import largest_outer_contour, sample_points_and_normals
+from benchbox_plugins.geometry.point_features import unpack_point_features
 
 pytestmark = pytest.mark.slow  # They compile kernels.
 
@@ -36,24 +36,26 @@ def test_a_disc_has_the_heights_of_a_circle():
     edges = np.linspace(0, 2 * np.pi, 21)
     middles = (edges[1:] + edges[:-1]) / 2
     weights = 1 / np.minimum(middles, 2 * np.pi - middles)
-    actual = unpack(height_functions(RADIUS < 200)) * weights.sum() / weights
+    actual = unpack_point_features(height_functions(RADIUS < 200)) * weights.sum() / weights
     assert np.abs(actual).max(axis=0) == pytest.approx(np.ones(20))
     assert actual[:, 5:15].min() > 0.9
 
 
 def test_height_functions_agree_with_a_literal_version():
-    points, normals = sample_points_and_normals(outline(filled(STAR)), 30, "farthest")
+    points, normals = sample_points_and_normals(largest_outer_contour(filled(STAR)), 30, "farthest")
     means = np.zeros((30, 6))
     for i, group in np.ndindex(30, 6):
         others = [points[(i + step) % 30] - points[i] for step in range(5 * group, 5 * group + 6)]
         means[i, group] = np.trapezoid([v.real * normals[i].real + v.imag * normals[i].imag for v in others])
     weights = 1 / np.array([1, 3, 5, 5, 3, 1])
     expected = means / np.abs(means).max(axis=0) * weights / weights.sum()
-    np.testing.assert_allclose(unpack(height_functions(filled(STAR), points=30, groups=6)), expected, atol=1e-6)
+    np.testing.assert_allclose(
+        unpack_point_features(height_functions(filled(STAR), points=30, groups=6)), expected, atol=1e-6
+    )
 
 
 def test_shape_context_agrees_with_a_literal_version():
-    points, normals = sample_points_and_normals(outline(filled(STAR)), 30, "farthest")
+    points, normals = sample_points_and_normals(largest_outer_contour(filled(STAR)), 30, "farthest")
     mean, counts = np.abs(points - points[:, None]).mean(), np.zeros((30, 6, 3))
     for i, j in np.argwhere(~np.eye(30, dtype=bool)):
         chord = points[j] - points[i]
@@ -61,7 +63,7 @@ def test_shape_context_agrees_with_a_literal_version():
         from_rings = (np.log2(abs(chord) / mean).clip(-3, 1) - [-3, -1, 1]) / 2
         counts[i] += np.outer((1 - np.abs(from_sectors)).clip(0), (1 - np.abs(from_rings)).clip(0))
     roots = np.sqrt(np.hstack([counts[:, :3], counts[:, 3:, ::-1]])).reshape(30, -1)
-    actual = unpack(shape_context(filled(STAR), points=30, rings=3, sectors=6))
+    actual = unpack_point_features(shape_context(filled(STAR), points=30, rings=3, sectors=6))
     np.testing.assert_allclose(actual, roots / roots.sum(axis=1, keepdims=True) / 2, atol=1e-6)
 
 
@@ -91,7 +93,7 @@ def test_inner_distances_agree_with_shortest_paths_between_corners_in_sight(seed
 
 def test_paths_in_a_ring_follow_tangents_and_an_arc_of_its_hole():
     ring = (RADIUS <= 200.5) & (RADIUS >= 119.5)
-    points, _ = sample_points_and_normals(outline(ring), 100, "farthest")
+    points, _ = sample_points_and_normals(largest_outer_contour(ring), 100, "farthest")
     angles = np.abs(np.angle((points - points.mean()) / (points - points.mean())[:, None]))
     arcs = angles - 2 * np.arccos(120 / 200)
     expected = np.where(arcs > 0, 2 * 160 + 120 * arcs, 400 * np.sin(angles / 2))
@@ -112,8 +114,8 @@ def test_the_inner_distance_forgives_a_bent_limb():
 
 @each_descriptor
 def test_reversing_the_features_mirrors_the_shape(describe):
-    mirrored = unpack(describe(filled(STAR)[:, ::-1]))
-    np.testing.assert_allclose(mirrored[::-1, ::-1], unpack(describe(filled(STAR))), atol=1e-4)
+    mirrored = unpack_point_features(describe(filled(STAR)[:, ::-1]))
+    np.testing.assert_allclose(mirrored[::-1, ::-1], unpack_point_features(describe(filled(STAR))), atol=1e-4)
 
 
 @each_descriptor
@@ -156,7 +158,7 @@ def test_the_matcher_finds_another_starting_point(describe):
 )
 def test_degenerate_shapes_give_bounded_features_and_finite_distances(describe, start, mask):
     mask = benchbox.crop(np.array(mask, bool))
-    assert (np.abs(unpack(describe(mask, start=start))).sum(axis=1) < 1.001).all()
+    assert (np.abs(unpack_point_features(describe(mask, start=start))).sum(axis=1) < 1.001).all()
     assert 0 < apart(partial(describe, start=start), mask, filled(STAR)) < 1
 
 

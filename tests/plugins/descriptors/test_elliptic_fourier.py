@@ -4,7 +4,7 @@ import pyefd
 import pytest
 
 from benchbox_plugins.descriptors.elliptic_fourier import elliptic_coefficients, elliptic_fourier
-from benchbox_plugins.geometry.contours import outline
+from benchbox_plugins.geometry.contours import largest_outer_contour
 
 
 def synthetic_polygon(seed):
@@ -17,7 +17,7 @@ def synthetic_polygon(seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_coefficients_are_those_of_pyefd(seed):
     mask = synthetic_polygon(seed)
-    contour = outline(mask)
+    contour = largest_outer_contour(mask)
     closed = np.column_stack([contour.real, contour.imag])[np.r_[: len(contour), 0]]
     expected = pyefd.elliptic_fourier_descriptors(closed, order=10)
     np.testing.assert_allclose(elliptic_coefficients(contour, 10).reshape(10, 4), expected, atol=1e-9)

@@ -8,7 +8,7 @@ from skimage.transform import radon
 
 import benchbox
 from benchbox import crop
-from benchbox.plugin_checks.shapes import figure
+from benchbox.plugin_checks.synthetic_masks import mannequin_masks
 from benchbox_plugins.descriptors import rtransform as module
 from benchbox_plugins.descriptors.edt_rtransform import (
     TRANSLATION_BINS,
@@ -21,7 +21,7 @@ from benchbox_plugins.geometry.run_lengths import encode_run_lengths
 from benchbox_plugins.kernels.chamfer import chamfer_distance_transform
 from benchbox_plugins.kernels.radon import frame_r_transforms, level_set_energies
 
-WALK = crop(figure("walk"))
+WALK = crop(mannequin_masks("walk"))
 volumes = arrays(bool, array_shapes(min_dims=3, max_dims=3, max_side=12), fill=st.just(True)).filter(np.any)
 
 
@@ -119,7 +119,7 @@ def test_rtransform_is_nearly_invariant_to_scale():
 
 
 def test_a_large_person_is_scaled_down_to_the_same_features():
-    other = crop(figure("run"))
+    other = crop(mannequin_masks("run"))
     assert apart(whole(WALK.repeat(4, axis=1).repeat(4, axis=2)), whole(WALK)) < 0.4 * apart(whole(other), whole(WALK))
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 
-from benchbox_plugins.classifiers.hmm import logarithm, ring
-from benchbox_plugins.kernels.markov import expectations, forward, viterbi
+from benchbox_plugins.classifiers.hmm import log_probabilities, ring_transitions
+from benchbox_plugins.kernels.markov import baum_welch_expectations, forward_algorithm, viterbi_paths
 
 pytestmark = pytest.mark.slow  # They compile kernels.
 
@@ -15,8 +15,8 @@ pytestmark = pytest.mark.slow  # They compile kernels.
 @pytest.mark.parametrize("states", [1, 2, 4])
 def test_recursions_match_enumerating_every_path(states, shape, spread):
     rng = np.random.default_rng(states)
-    transitions = rng.uniform(0.1, 1, (states, states)) * (ring(states) if shape == "ring" else 1)
-    moves = logarithm(transitions / transitions.sum(axis=1, keepdims=True))
+    transitions = rng.uniform(0.1, 1, (states, states)) * (ring_transitions(states) if shape == "ring" else 1)
+    moves = log_probabilities(transitions / transitions.sum(axis=1, keepdims=True))
     bounds = np.array([0, 5, 6, 9])
     emissions = rng.normal(size=(9, states)) * spread
 
@@ -31,7 +31,7 @@ def test_recursions_match_enumerating_every_path(states, shape, spread):
             posteriors[frames, path] += share
             np.add.at(counts, (path[:-1], path[1:]), share)
 
-    np.testing.assert_allclose(forward(emissions, bounds, moves)[0], likelihoods)
-    assert viterbi(emissions, bounds, moves).tolist() == best
-    for ours, enumerated in zip(expectations(emissions, bounds, moves), (posteriors, counts), strict=True):
+    np.testing.assert_allclose(forward_algorithm(emissions, bounds, moves)[0], likelihoods)
+    assert viterbi_paths(emissions, bounds, moves).tolist() == best
+    for ours, enumerated in zip(baum_welch_expectations(emissions, bounds, moves), (posteriors, counts), strict=True):
         np.testing.assert_allclose(ours, enumerated, atol=1e-9)

@@ -46,7 +46,7 @@ def limb_directions(forward: Array, out: Array) -> Array:
     )
 
 
-def perform(person: Person, action: Action, rng: Generator) -> list[Limb]:
+def animate_limbs(person: Person, action: Action, rng: Generator) -> list[Limb]:
     """Return the limbs for one take of an action, around the origin, in units of an average person's height."""
     pace = person.pace * rng.uniform(0.93, 1.07)
     frames = round(action.frames / pace)

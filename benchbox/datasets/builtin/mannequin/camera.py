@@ -21,7 +21,7 @@ def project_limb(limb: Limb, yaw: float) -> Array:
     return np.hstack([start[:, None] - limb.radii[0] * along, end[:, None] + limb.radii[1] * along])
 
 
-def film(limbs: list[Limb], yaw: float, height: int, width: int, rng: Generator) -> Masks:
+def render_silhouettes(limbs: list[Limb], yaw: float, height: int, width: int, rng: Generator) -> Masks:
     scale = PERSON_HEIGHT_FRACTION * height
     origin = width * rng.uniform(0.46, 0.54) + 1j * height * rng.uniform(0.76, 0.84)
     polygons = origin + scale * np.stack([project_limb(limb, yaw) for limb in limbs], axis=1)

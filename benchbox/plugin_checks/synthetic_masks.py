@@ -6,15 +6,17 @@ import numpy as np
 
 from benchbox.core.arrays import Masks
 from benchbox.datasets.builtin.mannequin.actions import ACTIONS
-from benchbox.datasets.builtin.mannequin.body import Person, perform
-from benchbox.datasets.builtin.mannequin.camera import film
+from benchbox.datasets.builtin.mannequin.body import Person, animate_limbs
+from benchbox.datasets.builtin.mannequin.camera import render_silhouettes
 
 
-def figure(action: str, frames: int = 12, height: int = 144) -> Masks:
+def mannequin_masks(action: str, frames: int = 12, height: int = 144) -> Masks:
     """The masks of the synthetic mannequin as it performs an action, in frames of the given height."""
     rng = np.random.default_rng(0)
-    limbs = perform(Person.draw(rng), ACTIONS[action], rng)
-    return film(limbs, np.pi / 2 * ACTIONS[action].frontal, height, height * 5 // 4, rng)[12 : 12 + frames]
+    limbs = animate_limbs(Person.draw(rng), ACTIONS[action], rng)
+    return render_silhouettes(limbs, np.pi / 2 * ACTIONS[action].frontal, height, height * 5 // 4, rng)[
+        12 : 12 + frames
+    ]
 
 
 def degenerate_clips() -> Iterator[tuple[str, Masks]]:
@@ -31,5 +33,5 @@ def degenerate_clips() -> Iterator[tuple[str, Masks]]:
     for name, shape in shapes.items():
         yield name, np.stack([shape] * 12)
         yield f"{name}, moving", np.stack([np.roll(shape, step - 6, axis=1) for step in range(12)])
-    yield "a motionless person", figure("walk", 1).repeat(12, axis=0)
-    yield "a single frame", figure("walk", 1)
+    yield "a motionless person", mannequin_masks("walk", 1).repeat(12, axis=0)
+    yield "a single frame", mannequin_masks("walk", 1)

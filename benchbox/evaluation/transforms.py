@@ -11,15 +11,15 @@ import numpy as np
 from benchbox.core.arrays import Array, Form
 from benchbox.core.components import Descriptor
 from benchbox.core.errors import PluginError, blame_plugin
-from benchbox.evaluation.estimators import Targets, fit_new_estimator, make_estimator, read_features
-from benchbox.evaluation.methods import Pipeline, takes_sequences_or_sets
+from benchbox.evaluation.estimators import TrainingTargets, fit_new_estimator, make_estimator, read_features
+from benchbox.evaluation.pipelines import Pipeline, takes_sequences_or_sets
 from benchbox.extraction.clip_features import StoredMasks
 from benchbox.extraction.feature_table import FeatureTable
 from benchbox.extraction.rows import Rows, write_rows
 from benchbox.registry.spec import Choice
 from benchbox.runtime.parallel import INLINE, Workers
 
-Takes: TypeAlias = Literal["windows", "steps", "lists", "masks", "nothing"]
+TransformInputKind: TypeAlias = Literal["windows", "steps", "lists", "masks", "nothing"]
 """What one input of a transform is: a window as a vector, a time step, a whole sequence or set, or a window's masks.
 
 A transform that takes "nothing" is skipped. Saved models store these words.
@@ -27,21 +27,21 @@ A transform that takes "nothing" is skipped. Saved models store these words.
 MASK_WINDOWS_PER_BLOCK = 256
 
 
-def transform_input_kind(pipeline: Pipeline, position: int, form: Form) -> Takes:
-    """Decide what the step at a position of the pipeline's `chain` takes, given the form of the features before it."""
-    choice = pipeline.chain[position]
+def transform_input_kind(pipeline: Pipeline, position: int, form: Form) -> TransformInputKind:
+    """Decide what the step at a position of `fitted_steps` takes, given the form of the features before it."""
+    choice = pipeline.fitted_steps[position]
     if isinstance(choice.component, Descriptor):
         return "masks"
     if takes_sequences_or_sets(choice):
         if form == "vector" and choice.declares("within_windows"):
             return "nothing"
         return "lists"
-    if form != "vector" and pipeline.keeps_steps(position):
+    if form != "vector" and pipeline.keeps_time_steps_after(position):
         return "steps"
     return "windows"
 
 
-def table_with_row_per_input(table: FeatureTable, input_kind: Takes) -> FeatureTable:
+def table_with_row_per_input(table: FeatureTable, input_kind: TransformInputKind) -> FeatureTable:
     """View the features so that each row is one input of a transform."""
     if input_kind == "steps":
         return FeatureTable(table.rows.stacked(), np.repeat(table.owners, table.rows.steps), "vector")
@@ -50,7 +50,7 @@ def table_with_row_per_input(table: FeatureTable, input_kind: Takes) -> FeatureT
     return table
 
 
-def read_transform_input(rows: Rows, input_kind: Takes) -> Any:
+def read_transform_input(rows: Rows, input_kind: TransformInputKind) -> Any:
     if input_kind == "masks":
         return StoredMasks(rows)
     return read_features(rows, as_list=input_kind == "lists")
@@ -62,7 +62,7 @@ class FittedTransform:
 
     choice: Choice[Any]
     estimator: Any
-    takes: Takes
+    takes: TransformInputKind
 
     def __call__(self, table: FeatureTable, folder: Path, workers: Workers = INLINE) -> FeatureTable:
         if self.takes == "nothing":
@@ -100,11 +100,11 @@ class FittedTransform:
 
 
 def fit_transforms(
-    pipeline: Pipeline, table: FeatureTable, targets: Targets, folder: Path, workers: Workers = INLINE
+    pipeline: Pipeline, table: FeatureTable, targets: TrainingTargets, folder: Path, workers: Workers = INLINE
 ) -> list[FittedTransform]:
-    """Fit each step of the pipeline's `chain` on the output of the step before it."""
+    """Fit each step of the pipeline's `fitted_steps` on the output of the step before it."""
     transforms: list[FittedTransform] = []
-    for position, choice in enumerate(pipeline.chain):
+    for position, choice in enumerate(pipeline.fitted_steps):
         if transforms:
             table = transforms[-1](table, folder, workers)
         input_kind = transform_input_kind(pipeline, position, table.form)

@@ -71,7 +71,7 @@ def store(_: Any, table: Any, row: Any, value: Any) -> Any:
 
 
 @typed_intrinsic
-def spread(_: Any, number: Any) -> Any:
+def broadcast(_: Any, number: Any) -> Any:
     """Put the same number in every lane."""
 
     def generate(context: Any, builder: Any, signature: Any, operands: Any) -> Any:

@@ -12,7 +12,7 @@ class UsesScipy:
         import scipy.linalg  # noqa: F401
 
 
-def unit(rows: Array) -> Array:
+def normalise_rows(rows: Array) -> Array:
     """Scale each row to unit length. A row of zeros stays zero."""
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows, dtype=float))
     return np.asarray(rows / np.where(lengths, lengths, 1).astype(rows.dtype)[:, None])

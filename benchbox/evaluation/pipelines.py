@@ -8,7 +8,7 @@ from benchbox.core.arrays import Form
 from benchbox.core.components import Classifier, Descriptor, Transform
 from benchbox.core.errors import InputError, blame_plugin
 from benchbox.extraction.clip_features import ClipFeatures, FeatureRecipe
-from benchbox.extraction.feature_table import JOINED_STEPS
+from benchbox.extraction.feature_table import RESAMPLED_SEQUENCE_LENGTH
 from benchbox.registry.spec import Choice
 
 
@@ -23,7 +23,7 @@ class Pipeline:
     """The weight of its distances in a fusion."""
 
     @property
-    def chain(self) -> list[Choice[Transform] | Choice[Descriptor]]:
+    def fitted_steps(self) -> list[Choice[Transform] | Choice[Descriptor]]:
         """The steps that are fitted before the classifier: a trained descriptor, then the transforms."""
         descriptor = self.recipe.descriptor
         if descriptor.component.learns:
@@ -33,21 +33,21 @@ class Pipeline:
     @property
     def nogil(self) -> bool:
         """Whether all its fitted steps and its classifier can run in threads."""
-        return all(choice.component.nogil for choice in [*self.chain, self.measurer])
+        return all(choice.component.nogil for choice in [*self.fitted_steps, self.distance_component])
 
     @property
-    def measurer(self) -> Choice[Classifier] | Choice[Descriptor]:
+    def distance_component(self) -> Choice[Classifier] | Choice[Descriptor]:
         """The component that compares probes with the gallery: the classifier, or the descriptor under `match`."""
         if self.classifier.component.descriptor_distance:
             return self.recipe.descriptor
         return self.classifier
 
-    def keeps_steps(self, position: int) -> bool:
-        """Whether the transform at a position of `chain` must map each time step alone, as a later step needs them."""
-        later_steps: list[Choice[Any]] = [*self.chain[position + 1 :], self.classifier]
+    def keeps_time_steps_after(self, position: int) -> bool:
+        """Whether the transform at a position of `fitted_steps` must keep the time steps, for a later step."""
+        later_steps: list[Choice[Any]] = [*self.fitted_steps[position + 1 :], self.classifier]
         return self.classifier.component.descriptor_distance or any(map(takes_sequences_or_sets, later_steps))
 
-    def spans_windows(self, form: Form) -> bool:
+    def joins_windows_of_a_clip(self, form: Form) -> bool:
         """Whether some step takes all the windows of a clip as one sequence, given the form of the features."""
         has_time_steps = form != "vector" and not self.recipe.descriptor.component.learns
         for choice in filter(takes_sequences_or_sets, [*self.transforms, self.classifier]):
@@ -66,7 +66,7 @@ def takes_sequences_or_sets(learner: Choice[Any]) -> bool:
     return bool(learner.component.sequences or learner.component.sets)
 
 
-def check_fit(pipeline: Pipeline, sample: ClipFeatures) -> None:
+def check_pipeline_accepts_features(pipeline: Pipeline, sample: ClipFeatures) -> None:
     """Raise `InputError` if the transforms or the classifier cannot take features like those of a sample clip."""
     classifier, descriptor = pipeline.classifier, pipeline.recipe.descriptor
     if classifier.component.descriptor_distance and not descriptor.component.distance:
@@ -92,7 +92,7 @@ def check_fit(pipeline: Pipeline, sample: ClipFeatures) -> None:
 
     if classifier.component.requires:
         has_fixed_length = sample.form == "vector" or pipeline.recipe.window_length
-        step_count = sample.steps[0] if has_fixed_length else JOINED_STEPS
+        step_count = sample.steps[0] if has_fixed_length else RESAMPLED_SEQUENCE_LENGTH
         with blame_plugin(f"{classifier} cannot follow {descriptor}"):
             classifier.component.requires(sample.values.shape[1] * step_count)
             if pipeline.transforms:
