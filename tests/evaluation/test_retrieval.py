@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from rich.console import Console
 from scipy.io import loadmat, savemat
 from scipy.spatial.distance import cdist
 from sklearn.metrics import average_precision_score
@@ -12,6 +13,8 @@ from benchbox import InputError
 from benchbox.evaluation import distances as distance_bands
 from benchbox.evaluation import retrieval
 from benchbox.leaderboard.compared_scores import count_by_unit
+from benchbox.registry.discovery import Registry
+from benchbox.rendering.report import result_report
 from benchbox.results import result_file
 from benchbox_plugins.classifiers.nn import Nearest
 from benchbox_plugins.rerankers.diffusion import diffusion
@@ -90,6 +93,16 @@ def test_a_shape_alone_in_its_class_earns_no_bulls_eye():
     [result] = benchbox.run(features, dataset=shapes("aabcde"))
     assert result.scores.retrieval.bulls_eye == 2 / 4
     assert count_by_unit([result], "bulls_eye").total.tolist() == [4]
+
+
+def test_the_report_of_a_run_gives_chance_beside_the_scores(capsys):
+    dataset, features, _, _ = scattered(classes=10, members=2)
+    [result] = benchbox.run(features, dataset=dataset)
+    Console(width=80, color_system=None).print(result_report(result, Registry(), 80))
+    # A query finds itself, and its one partner is equally likely at each of 19 ranks, of which the bull's-eye counts 3.
+    bulls_eye, average_precision = (1 + 3 / 19) / 2, np.mean(1 / np.arange(1, 20))
+    rows = [line.split() for line in capsys.readouterr().out.splitlines()]
+    assert ["chance", f"{bulls_eye:.2%}", f"{average_precision:.1%}", f"{1 / 19:.1%}"] in rows
 
 
 @pytest.mark.slow
