@@ -14,9 +14,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from benchbox.core.arrays import Array, Masks
+from benchbox.core.arrays import Array, Masks, box
 from benchbox.core.errors import InputError, abbreviated_list
-from benchbox.datasets.formats import arrays, images, label_images, limits, margins, names, thresholding, walk
+from benchbox.datasets.formats import arrays, images, label_images, limits, margins, names, outlines, thresholding, walk
 from benchbox.datasets.formats.label_images import CroppedMask
 from benchbox.datasets.formats.sources import File
 from benchbox.datasets.read_settings import ReadSettings, Shade
@@ -26,6 +26,8 @@ MAX_SAMPLED_PIXELS = 2**22
 """The threshold of a larger image is estimated from some of its rows and columns."""
 MIN_MARGIN_SHAPE_FRACTION = 0.01
 """A smaller hole in a rectangle is only a hole. A larger one may be the shape, and the rectangle its background."""
+MAX_FIGURE_FRACTION = 0.7
+"""A figure that fills more of the opaque part is the inside of a shape that has a line drawn around it."""
 MIN_PIECE_PIXELS = 16
 """With `object=each`, a smaller piece of a binary image is a stray mark."""
 
@@ -39,9 +41,24 @@ class Evidence(Enum):
     """The shape is one piece that reaches all four edges, and the other shade fills the gaps."""
     MOST_OF_BORDER = auto()
     """The shape seems to touch the border. It could also be a notch in a tightly cropped shape."""
+    DEEP_NOTCH = auto()
+    """A bar on the border and the gap in a tightly cropped U are equally likely."""
+    SMALL_PICTURE = auto()
+    """A small picture in a wide margin and a small plate with a figure cut out of it are equally likely."""
+    JOINED_TO_FRAME = auto()
+    """A shape that touches its frame or margin and a rectangle with a piece cut out of it are equally likely."""
     MARGIN = auto()
     """The shape seems to lie on a panel inside a margin. It could also be a hole in a rectangular shape."""
     NONE = auto()
+
+
+AMBIGUITIES = {
+    Evidence.DEEP_NOTCH: "what touches the border may be the shape, or a notch in a tightly cropped shape such as a U",
+    Evidence.SMALL_PICTURE: "a small rectangle may be the shape, or a picture of the shape inside a wide margin",
+    Evidence.JOINED_TO_FRAME: "the shape may touch a frame or margin, or be a rectangle with a piece cut out of it",
+    Evidence.NONE: "both shades cover much of the border, as in a tight crop",
+}
+"""Why an image is refused, unless the other images of its dataset settle its shade."""
 
 
 @dataclass(frozen=True)
@@ -222,6 +239,12 @@ def find_shape(image: StillImage, settings: ReadSettings) -> ShapeMask:
     if rule.alpha_use == "mask":
         # A transparent shape on an opaque ground is rare, so it needs a border that is opaque all round.
         opaque = thresholding.opaque_pixels(pixels)
+        if foreground == "auto" and may_be_round_picture(thresholding.to_grey(pixels), opaque):
+            raise InputError(
+                f"{image.path} has a figure drawn on its opaque part, and either could be the shape. Say "
+                "folder:foreground=light or folder:foreground=dark for the figure, or folder:foreground=alpha for "
+                "the whole opaque part"
+            )
         if (
             settings.threshold is None
             and thresholding.true_fraction(thresholding.border_pixels(opaque[np.newaxis])) < 1
@@ -255,6 +278,14 @@ def find_shape(image: StillImage, settings: ReadSettings) -> ShapeMask:
     return replace(shape_of(guess.shade), guess=guess, opposite=opposite)
 
 
+def may_be_round_picture(grey: Array, opaque: Masks) -> bool:
+    """Whether the opaque part is convex and holds a figure, and is not just a shape with a line drawn around it."""
+    if not opaque.any() or not outlines.is_convex(opaque) or not margins.holds_drawing(grey, opaque):
+        return False
+    difference = abs(grey.astype(np.float32) - np.median(grey[margins.rim_of(opaque)])) * margins.shrink(opaque, 1)
+    return bool(np.count_nonzero(difference > difference.max() / 2) < MAX_FIGURE_FRACTION * np.count_nonzero(opaque))
+
+
 def separate_from_background(image: StillImage, settings: ReadSettings) -> tuple[Masks, thresholding.MaskRule]:
     """What differs from the usual value on the image's border, by the same rules as for the frames of a clip."""
 
@@ -278,7 +309,9 @@ def separate_from_background(image: StillImage, settings: ReadSettings) -> tuple
 
 def find_picture_in_coloured_margin(grey: Array, mask: Masks) -> Masks | None:
     """A picture whose shape and background both differ from the margin around it, as in a saved plot."""
-    for rectangle in margins.find_large_rectangles(mask):
+    for rectangle in margins.find_rectangles(mask):
+        if not margins.is_large(rectangle) and thresholding.true_fraction(rectangle[mask]) < 0.9:
+            continue  # A small rectangle is a picture only if little else is in the image.
         is_solid = thresholding.true_fraction(mask[rectangle]) > 0.99
         if is_solid and margins.holds_drawing(grey, picture := margins.shrink(rectangle, 2)):
             return picture
@@ -290,7 +323,10 @@ def clean_shape(mask: Masks, rule: str, settings: ReadSettings) -> ShapeMask:
     if not settings.clean:
         return ShapeMask(CroppedMask(mask), rule)
     panel = margins.find_innermost_panel(mask) or margins.find_panel_touched_by_shape(mask)
-    cleaned = margins.remove_stray_marks(mask & panel.region if panel else mask)
+    cleaned = mask & panel.region if panel else mask
+    if frame := margins.find_frame_touched_by_shape(cleaned):
+        cleaned = frame.shape
+    cleaned = margins.remove_stray_marks(cleaned)
     return ShapeMask(CroppedMask(cleaned), rule, cleaned=not np.array_equal(cleaned, mask))
 
 
@@ -300,15 +336,22 @@ def guess_shade(masks_by_shade: dict[Shade, Masks], *, look_for_margin: bool) ->
     outer: Shade = "light" if light_share > 1 / 2 else "dark"
     inner = OPPOSITE[outer]
     outer_share = max(light_share, 1 - light_share)
+    if look_for_margin and (frame := margins.find_frame_touched_by_shape(masks_by_shade[inner])):
+        return ShadeGuess(inner, Evidence.CLEAR_BORDER if frame.is_certain else Evidence.JOINED_TO_FRAME)
     if look_for_margin and (outer_panel := margins.find_innermost_panel(masks_by_shade[outer])):
         inner_panel = margins.find_innermost_panel(masks_by_shade[inner])
         is_innermost = inner_panel is None or outer_panel.area < inner_panel.area
         if is_innermost and outer_panel.shape_area >= MIN_MARGIN_SHAPE_FRACTION * outer_panel.area:
-            return ShadeGuess(outer, Evidence.MARGIN)
+            if margins.is_large(outer_panel.region):
+                return ShadeGuess(outer, Evidence.MARGIN)
+            if not outlines.has_only_plain_pieces(masks_by_shade[outer] & outer_panel.region):
+                return ShadeGuess(outer, Evidence.SMALL_PICTURE)
     if outer_share == 1:
-        has_panel = look_for_margin and margins.find_panel_touched_by_shape(masks_by_shade[outer])
-        if has_panel and margins.has_four_corner_pieces(masks_by_shade[inner]):
-            return ShadeGuess(outer, Evidence.MARGIN)
+        if look_for_margin and (panel := margins.find_panel_touched_by_shape(masks_by_shade[outer])):
+            if margins.is_large(panel.region) and margins.has_four_corner_pieces(masks_by_shade[inner]):
+                return ShadeGuess(outer, Evidence.MARGIN)
+            if outlines.has_shape_on_edge(masks_by_shade[outer][box(panel.region)]):
+                return ShadeGuess(inner, Evidence.JOINED_TO_FRAME)
         return ShadeGuess(inner, Evidence.CLEAR_BORDER)
     if look_for_margin and margins.find_innermost_panel(masks_by_shade[inner]):
         return ShadeGuess(inner, Evidence.CLEAR_BORDER)
@@ -320,7 +363,11 @@ def guess_shade(masks_by_shade: dict[Shade, Masks], *, look_for_margin: bool) ->
         return ShadeGuess(outer, Evidence.TIGHT_CROP)
     if inner_edges == 0 and outer_share >= 0.97:  # Only stray marks touch the border.
         return ShadeGuess(inner, Evidence.CLEAR_BORDER)
-    return ShadeGuess(inner, Evidence.MOST_OF_BORDER if outer_share >= 0.8 else Evidence.NONE)
+    if outer_share < 0.8:
+        return ShadeGuess(inner, Evidence.NONE)
+    if outlines.has_deep_notch(masks_by_shade[inner]):
+        return ShadeGuess(inner, Evidence.DEEP_NOTCH)
+    return ShadeGuess(inner, Evidence.MOST_OF_BORDER)
 
 
 def count_edges_reached(mask: Masks) -> int:
@@ -343,14 +390,15 @@ def resolve_shades(image_names: Sequence[str], guesses: Sequence[ShadeGuess]) ->
     shades, problems = [], {}
     for name, guess in zip(image_names, guesses, strict=True):
         opposite = OPPOSITE[guess.shade]
+        is_surrounded = guess.evidence in (Evidence.CLEAR_BORDER, Evidence.JOINED_TO_FRAME)
         if guess.evidence is Evidence.CLEAR_BORDER and tight[opposite] >= certain[guess.shade]:
             problems[name] = "the other images are cropped tightly, so what the border surrounds may be a hole"
-        elif guess.evidence is Evidence.CLEAR_BORDER and in_margins[opposite] > certain[guess.shade]:
+        elif is_surrounded and in_margins[opposite] > certain[guess.shade]:
             problems[name] = "the other images have a margin or frame, so the border may be a margin here too"
-        elif guess.evidence is Evidence.MARGIN and usual_shade == opposite:
+        elif guess.evidence in (Evidence.MARGIN, Evidence.SMALL_PICTURE) and usual_shade == opposite:
             problems[name] = "a rectangle may be the shape, or a background inside a margin or frame"
-        elif guess.evidence is Evidence.NONE and usual_shade is None:
-            problems[name] = "both shades cover much of the border, as in a tight crop"
+        elif guess.evidence in AMBIGUITIES and usual_shade is None:
+            problems[name] = AMBIGUITIES[guess.evidence]
         shades.append(guess.shade if guess.is_certain else usual_shade or guess.shade)
     if problems:
         raise InputError(

@@ -190,6 +190,133 @@ def test_light_and_dark_images_may_be_mixed_and_are_noted(load):
     assert "read as dark on light, unlike the others: 1 (a/2)" in " ".join(dataset.notes)
 
 
+def disc(radius, centre=(50, 50)):
+    return cv2.circle(np.zeros((100, 100), np.uint8), centre, radius, 1, cv2.FILLED).astype(bool)
+
+
+def letter_u(gap=10):
+    mask = np.ones((60, 50), bool)
+    mask[:45, 20 : 20 + gap] = False
+    return mask
+
+
+@pytest.mark.parametrize("shade", SHADES)
+def test_a_round_picture_on_transparency_is_refused_until_foreground_decides(shade):
+    image = with_alpha(grey(STAR, shade) * disc(45), grey(disc(45)))
+    with pytest.raises(InputError, match=r"foreground=dark.*foreground=alpha"):
+        read(image)
+    assert np.array_equal(read(image, foreground=shade), STAR)
+    assert np.array_equal(read(image, foreground="alpha"), disc(45))
+
+
+def test_a_cutout_with_an_outline_or_a_spot_is_still_its_alpha():
+    assert np.array_equal(read(with_alpha(grey(disc(41)), grey(disc(45)))), disc(45))
+    assert np.array_equal(read(with_alpha(grey(disc(5)), grey(STAR))), STAR)
+
+
+@pytest.mark.parametrize("shade", SHADES)
+@pytest.mark.parametrize("picture", [STAR, cropped(STAR)], ids=["clear", "touching"])
+def test_a_small_picture_in_a_wide_margin_is_refused_until_its_shade_is_known(load, picture, shade):
+    image = grey(np.pad(picture, 120, constant_values=True), shade)
+    with pytest.raises(InputError, match=r"margin.*foreground=light"):
+        read(image)
+    assert np.array_equal(cropped(read(image, foreground=shade)), cropped(STAR))
+    _, masks = load([grey(star(3), shade), grey(star(4), shade), image])
+    assert np.array_equal(cropped(masks[2]), cropped(STAR))
+
+
+def test_a_small_picture_in_a_frame_or_a_grey_margin_is_read():
+    assert np.array_equal(cropped(read(np.pad(grey(STAR), 120, constant_values=140))), cropped(STAR))
+    assert np.array_equal(cropped(read(np.pad(framed(grey(STAR), 255, 1), 120))), cropped(STAR))
+
+
+@pytest.mark.parametrize("shade", SHADES)
+@pytest.mark.parametrize("thickness", [1, 4])
+@pytest.mark.parametrize("page_margin", [0, 120])
+@pytest.mark.parametrize(
+    "shape",
+    [np.roll(STAR, 13, axis=1), np.roll(STAR, 18, axis=1), disc(20, (50, 73))],
+    ids=["touching", "crossing", "disc"],
+)
+def test_a_frame_is_cut_off_the_shape_that_touches_it(make, shape, page_margin, thickness, shade):
+    drawing = np.pad(framed(grey(shape), 255, thickness) > 0, page_margin)
+    shape = np.pad(shape, page_margin)
+    mask = read(grey(drawing, shade))
+    assert make.overlap(mask, shape) > 0.93
+    assert np.array_equal(read(grey(drawing, shade), clean=False), drawing)
+
+
+@pytest.mark.parametrize("shade", SHADES)
+def test_a_touched_frame_on_the_border_is_refused_until_foreground_decides(shade):
+    picture = STAR[:, :80]
+    image = grey(np.pad(picture, 2, constant_values=True), shade)
+    with pytest.raises(InputError, match=r"touch a frame.*foreground=light"):
+        read(image)
+    assert np.array_equal(read(image, foreground=shade), np.pad(picture, 2))
+
+
+def test_a_frame_that_is_askew_is_cut_off_too(make):
+    shape = np.pad(np.roll(STAR, 13, axis=1), 10)
+    drawing = np.pad(framed(grey(shape[10:-10, 10:-10]), 255, 2), 10)
+    turn = cv2.getRotationMatrix2D((60, 60), 1.5, 1)
+    turned_drawing, turned_shape = (cv2.warpAffine(image, turn, (120, 120)) for image in (drawing, grey(shape)))
+    assert make.overlap(read(turned_drawing), turned_shape > 127) > 0.93
+
+
+@pytest.mark.parametrize("page_margin", [0, 120])
+def test_a_disc_that_fills_its_frame_is_refused_until_foreground_decides(make, page_margin):
+    image = np.pad(framed(grey(disc(44)), 255, 1), page_margin)
+    with pytest.raises(InputError, match=r"touch a frame.*foreground=light"):
+        read(image)
+    assert make.overlap(read(image, foreground="light"), np.pad(disc(44), page_margin)) > 0.97
+
+
+def test_a_bar_that_stands_on_its_frame_is_refused_until_foreground_decides():
+    bar = np.zeros((100, 100), bool)
+    bar[30:93, 40:60] = True
+    image = framed(grey(bar), 255, 1)
+    with pytest.raises(InputError, match=r"touch a frame.*foreground=light"):
+        read(image)
+    assert np.array_equal(read(image, foreground="light"), bar)
+
+
+@pytest.mark.parametrize("shade", SHADES)
+@pytest.mark.parametrize("turns", range(4))
+def test_a_lone_tightly_cropped_u_is_refused_until_its_shade_is_known(shade, turns):
+    shape = np.rot90(letter_u(), turns)
+    with pytest.raises(InputError, match=r"notch.*foreground=light"):
+        read(grey(shape, shade))
+    assert np.array_equal(read(grey(shape, shade), foreground=shade), shape)
+    assert np.array_equal(read(grey(shape, shade), usual_foreground=shade), shape)
+
+
+def window():
+    mask = np.ones((63, 63), bool)
+    mask[3:30, 3:30] = mask[3:30, 33:60] = mask[33:60, 3:30] = mask[33:60, 33:60] = False
+    return mask
+
+
+ORDINARY_SHAPES = {
+    "disc": disc(40),
+    "disc on the border": disc(30, (50, 72)),
+    "star on the border": STAR[:, :78],
+    "ring": disc(40) & ~disc(37),
+    "small star": np.pad(STAR, 150),
+    "small square with a round hole": np.pad(~disc(30), 100),
+    "small square with a square hole": np.pad(np.pad(np.zeros((30, 30), bool), 10, constant_values=True), 100),
+    "small square with four holes": np.pad(window(), 100),
+    "small square with a rounded hole": np.pad(np.pad(~rounded_rectangle(), 3, constant_values=True), 100),
+    "U with some room": np.pad(letter_u(), 2),
+    "small U": np.pad(letter_u(), 100),
+}
+
+
+@pytest.mark.parametrize("shade", SHADES)
+@pytest.mark.parametrize("name", ORDINARY_SHAPES)
+def test_ordinary_shapes_are_read_as_they_are(name, shade):
+    assert np.array_equal(read(grey(ORDINARY_SHAPES[name], shade)), ORDINARY_SHAPES[name])
+
+
 def test_stray_marks_go_and_real_pieces_stay(load):
     shape = STAR.copy()
     shape[5:15, 5:15] = True
