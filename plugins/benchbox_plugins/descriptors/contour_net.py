@@ -69,7 +69,6 @@ def benchbox_descriptors() -> list[benchbox.Descriptor]:
             contour_net,
             action=Defaults(filters=["face-right"], classifier=cosine),
             gait=Defaults(filters=["face-right"], windows="clip", transforms=["pool"], classifier=cosine),
-            shape=Defaults(classifier=cosine),
             cache=True,
             steps=draw_steps,
             developed_on=["mpeg7", "kimia-99", "kimia-216", "articulated"],
