@@ -1,5 +1,6 @@
 """The committed leaderboards. To mend one, see "Regenerating" in docs/leaderboards.md."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -44,11 +45,13 @@ def test_the_suite_names_what_exists(experiments):
     assert experiments
 
 
+@pytest.mark.slow
 def test_the_markdown_matches_the_verified_results(folder, results):
     board = rank(folder)  # It refuses whatever `verify` would not pass.
     assert (folder / "leaderboard.md").read_text("utf-8") == board.text_files()["leaderboard.md"]
 
 
+@pytest.mark.slow
 def test_every_run_of_the_suite_has_a_result_with_todays_defaults(results, experiments, registry):
     stored = list(map(result_file.read, result_file.find_result_files([results])))
     for experiment in experiments:
@@ -64,4 +67,5 @@ def test_every_run_of_the_suite_has_a_result_with_todays_defaults(results, exper
 
 
 def specs(*steps):
-    return " ".join(format_spec(step) for step in steps if step)
+    """A parameter that is none is left out, since a result from before it existed ran without it."""
+    return " ".join(re.sub(r":\w+=none\b", "", format_spec(step)) for step in steps if step)

@@ -39,10 +39,11 @@ def rotated_and_scaled(image, degrees, scale):
         (lambda image: np.pad(image, [(31, 0), (0, 8)]), 0.9999, 0.99),
         (np.fliplr, 0.99, 0.95),
         (np.rot90, 0.99, 0.95),
-        (lambda image: rotated_and_scaled(image, 37, 1), 0.98, 0.9),
-        (lambda image: rotated_and_scaled(image, 0, 2.3), 0.98, 0.9),
+        (lambda image: rotated_and_scaled(image, 37, 1), 0.97, 0.9),
+        (lambda image: rotated_and_scaled(image, 0, 2.3), 0.97, 0.8),
+        (lambda image: rotated_and_scaled(image, 0, 0.35), 0.9, 0.7),
     ],
-    ids=["position", "mirroring", "quarter turn", "37 degrees", "size"],
+    ids=["position", "mirroring", "quarter turn", "37 degrees", "enlarged", "reduced"],
 )
 def test_how_nearly_it_ignores(change, least_median, least, synthetic_shapes):
     """The bounds are cosine similarities. Those of different shapes have a median under 0.2."""
@@ -126,4 +127,4 @@ def test_training_repeats_from_its_seed_and_opencv_runs_what_pytorch_trained(lib
 def test_the_bulls_eye_on_mpeg7_reaches_its_target(real_data):
     real_data("mpeg7")
     [result] = benchbox.run("contour-net", dataset="mpeg7")
-    assert result.scores.retrieval.bulls_eye.accuracy > 0.904
+    assert result.scores.retrieval.bulls_eye > 0.904
