@@ -12,6 +12,8 @@ from benchbox.registry.spec import format_spec
 
 ROOT = Path(__file__).parents[1]
 PAGE = (ROOT / "docs/published.md").read_text("utf-8")
+README = (ROOT / "README.md").read_text("utf-8")
+RIVALS = ["oriented-energy", "hog"]
 ACTIONS = ["weizmann", "msr-action3d", "utd-mhad"]
 MARGIN = 0.05
 
@@ -126,19 +128,37 @@ def test_the_hits_on_kimia_99(spec):
     assert f"| `{spec}` | {' '.join(map(str, hits))} |" in PAGE
 
 
-def table_rows(path, after=""):
+def table_rows(text):
     """Each row's method, and the first figure of each later cell."""
-    text = (ROOT / path).read_text("utf-8")
-    for line in text[text.index(after) :].splitlines():
-        if found := re.match(r"\|(?: *\d* \|)? `?([A-Za-z][\w-]*)[^|]*(\|.*)", line):
-            yield found[1], re.findall(r"\| \**(\d+\.\d)\b", found[2])
+    for line in text.splitlines():
+        if row := re.match(r"\|(?: *\d* \|)? [`*]*([A-Za-z][\w+-]*)[^|]*(\|.*)", line):
+            figures = re.findall(r"\| \**(\d+\.\d)\b", row[2])
+            if figures:
+                yield row[1], figures
 
 
-def test_the_readmes_figures_are_those_of_the_boards():
-    shown = [(method, figures) for method, figures in table_rows("README.md") if figures]
-    across, gait = shown[:4], shown[4:]
-    assert across == [row for row in table_rows("leaderboards/leaderboard.md", "### Scores") if row[1]][:4]
-    board = list(table_rows("leaderboards/casia-b/leaderboard.md"))
+def summary_table(heading):
+    text = (ROOT / "leaderboards/leaderboard.md").read_text("utf-8")
+    return dict(table_rows(text.split(f"## {heading}")[1].split("\n## ")[0]))
+
+
+def test_the_readmes_scores_are_those_of_the_boards():
+    shown = list(table_rows(README))
+    actions, shapes, gait = shown[:4], shown[4:8], shown[8:]
+    assert actions == [(method, figures[1:4]) for method, figures in summary_table("Actions, plain").items()][:4]
+    for method, figures in shapes:
+        _, _, eth_80, _, _, mpeg7, *_ = summary_table("Still shapes, own")[method]
+        assert figures == [eth_80, mpeg7]
+    board = list(table_rows((ROOT / "leaderboards/casia-b/leaderboard.md").read_text("utf-8")))
     assert len(gait) == 5
     for method, figures in gait:
         assert any(name == method and " ".join(figures) in " ".join(theirs) for name, theirs in board), method
+
+
+@pytest.mark.parametrize("track", ["plain", "learned"])
+def test_the_readmes_gaps_to_hog(track):
+    gaps = [
+        benchbox.compare(*(entry(name, descriptor, track, "leave-subject-out") for descriptor in RIVALS)).gap()
+        for name in ACTIONS
+    ]
+    assert gap_text(pool_gaps(gaps)) in README
