@@ -393,6 +393,6 @@ def perturbation_panel(
                 curves[series][x] = entry_at_level.score.accuracy
     tick_labels = [parameters_by_level[level].removeprefix("level=") if level else "clean" for level in levels]
     level_parameter = parameters_of(damage_filter.function).get("level") if damage_filter else None
-    xlabel = level_parameter.help.replace("percent", "%") if level_parameter else ""
+    xlabel = level_parameter.help.removeprefix("the ") if level_parameter else ""
     ylabel = score_axis_label(first_level.first_result)
     return Panel(perturbation_label(ranking, name), xlabel or "level", ylabel, curves, dict(enumerate(tick_labels)))

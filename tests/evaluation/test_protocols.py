@@ -199,7 +199,7 @@ def test_a_protocol_and_windows_from_one_plugin_file_run_tune_rank_and_verify(tm
     (tmp_path / "mine.py").write_text(PLUGIN)
     flags = ["--dataset", "mannequin:people=6:height=48", "--plugin", "mine.py", "--protocol", "pairs"]
     cli("run", *flags, "--descriptor", "meh:level=2", "--descriptor", "hu", "--windows", "halves:trim=0,2", "--tune")
-    [ranking] = benchbox.rank(tmp_path / "results").rankings
+    [ranking] = benchbox.rank(tmp_path / "results").board.rankings
     for entry in ranking.entries:
         result = entry.result
         assert (result.scores.window.total, set(result.tuned)) == (120, {"p01", "p03", "p05"})
