@@ -52,7 +52,7 @@ RerankBlock: TypeAlias = Callable[[Array, Array], Array]
 
 
 def retrieval(clips: Clips, task: Task) -> list[Split]:
-    """Rank, for each shape, all the shapes of other subjects and recordings."""
+    """For each shape, rank all the others, except its copies and other views of the same object."""
     if len(clips) > MAX_QUERIES:
         raise InputError(f"it takes up to {MAX_QUERIES:,} queries, not {len(clips):,}; select some with --where")
     # There are two splits so that the queries of each half of the classes can be tuned on the other half.

@@ -209,7 +209,7 @@ def published_scores_for_table(result: Result, suite: Suite) -> list[PublishedSc
             any_spec_selects(result.dataset.loader_record, published.dataset or flags.get("dataset"))
             and any_spec_selects(result.protocol, published.protocol or flags.get("protocol"))
             and published.fingerprint in (None, result.dataset.fingerprint)
-            and published.rerank == (result.rerank.name if result.rerank else None)
+            and any_spec_selects(result.rerank or ComponentRecord(NONE, {}), published.rerank or NONE)
             and (selection is None or selects_same_clips)
         )
 

@@ -23,7 +23,7 @@ from benchbox.results.schema import Result
 
 TAG_MEANINGS = {
     "grid": "The best of several settings of one descriptor. It was chosen on the test data, so its score is too high.",
-    "dev": "Some defaults of its pipeline were tuned on this dataset.",
+    "dev": "The method's defaults, or the pipeline that its track gives to all methods, were tuned on this dataset.",
     "tuned": "Its parameters were chosen inside each split, from the training data alone.",
     "pretrained": "It was trained on data from outside this dataset.",
     "per-task": "It computes other features for each task, so its scores on different tasks are of different methods.",

@@ -18,6 +18,7 @@ from benchbox.publishing.table_report import TableReport, score_and_tags_cell
 from benchbox.registry.discovery import Registry
 from benchbox.rendering import cells
 from benchbox.rendering.table import Cell, Column, Row, Table
+from benchbox.rendering.wording import measure_name
 from benchbox.results.collection import Results
 from benchbox.results.schema import Result
 
@@ -125,7 +126,7 @@ class BenchmarkReport(TableReport):
         shown_results = [
             entry.result for summary in summaries for row in summary.rows for entry in row.entries.values()
         ]
-        title = f"Benchmark of {self.name}"
+        title = "Benchmark"
         contents = {
             "benchmark.md": markdown.markdown_document(title, self.skipped_notes, tables),
             "benchmark.tex": latex.latex_document(title, [], tables),
@@ -235,11 +236,14 @@ def placement_table(name: str, placement: Placement) -> Table:
         Column(header, column_cells, key="gap" if header == "gap" else "")
         for header, column_cells in cells_by_header.items()
     ]
+    measures = " or ".join(dict.fromkeys(measure_name(table.first_result) for table in entries))
+    caption = f"The score is the {measures}, in percent."
     if rival is None:
-        columns, caption = columns[:2], "Scores are in percent. These tables have no method to compare with."
+        columns = columns[:2]
+        caption += " These tables have no method to compare with."
     else:
         choice = "" if rival.adjusted_p_value is None else ", the best of the other methods"
-        caption = f"Scores are in percent. The rival is {rival.name}{choice}. The gap has its 95% interval."
+        caption += f" The rival is {rival.name}{choice}. The gap has its 95% interval."
     notes = [
         f"The board has no other result with the same data, splits and track as this one on {row.name}. "
         "Its results may be of an earlier version of the track, or your copy of the data may differ."

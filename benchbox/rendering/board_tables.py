@@ -565,7 +565,8 @@ def summary_table(summary: TaskSummary) -> Table:
         )
     )
     measures = " or ".join(dict.fromkeys(measure_name(ranking.first_result) for ranking in summary.rankings))
-    caption = f"The {measures} in percent on {len(summary.rankings)} datasets, with the rank in each dataset's table."
+    datasets = count_with_noun(len(summary.rankings), "dataset")
+    caption = f"The {measures} in percent on {datasets}, with the rank in each dataset's table."
     legend = "Bold marks the best score in each column."
     if summary.reference is not None:
         legend += (

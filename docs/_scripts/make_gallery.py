@@ -51,8 +51,8 @@ see the [leaderboards](../../leaderboards/leaderboard.md).
 
 | your data | try first | baselines to compare with |
 | --- | --- | --- |
-| Still shapes | `contour-net`, `height-functions` | `elliptic-fourier`, `zernike`, `pretrained` |
-| Actions | `oriented-energy`, `oriented-strips` | `hog`, `mhi-lbp`, `poisson` |
+| Still shapes | `contour-net`; for parts that bend, `shape-context:inner=true` | `elliptic-fourier`, `zernike`, `pretrained` |
+| Actions | `oriented-energy`, `oriented-strips` | `hog`, `shape-flow`, `poisson` |
 | Gait | `oriented-energy`, `oriented-strips` | `meh`, `hog` |
 
 `contour-net`, `oriented-energy` and `oriented-strips` are this project's own, and their defaults were
