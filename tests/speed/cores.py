@@ -4,7 +4,7 @@ import shutil
 from functools import partial
 from pathlib import Path
 
-from descriptors import untrained
+from descriptors import untrained_descriptor_names
 from measure import in_turn, table
 from scale import eleven_views
 
@@ -30,7 +30,7 @@ def rows():
     eleven_views(folder := Path("eleven"))
     data, registry = load_dataset("casia-b", folder), Registry()
     shutil.rmtree(folder)
-    for name in untrained():
+    for name in untrained_descriptor_names():
         seconds = partial(describing, choose_single_recipe(Experiment(descriptor=[name]), data, registry), data)
         seconds(1, 1)  # Loads its kernels.
         pace, row = seconds(TRIAL, 1) / TRIAL, [f"`{name}`"]
