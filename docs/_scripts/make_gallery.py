@@ -51,7 +51,7 @@ see the [leaderboards](../../leaderboards/leaderboard.md).
 
 | your data | try first | baselines to compare with |
 | --- | --- | --- |
-| Still shapes | `contour-net`; for parts that bend, `shape-context:inner=true` | `elliptic-fourier`, `zernike`, `pretrained` |
+| Still shapes | `contour-net`, `shape-context:inner=true` | `elliptic-fourier`, `zernike`, `pretrained` |
 | Actions | `oriented-energy`, `oriented-strips` | `hog`, `shape-flow`, `poisson` |
 | Gait | `oriented-energy`, `oriented-strips` | `meh`, `hog` |
 
