@@ -59,7 +59,7 @@ def boards(tmp_path_factory):
     """A few committed results of each kind of board."""
     folder = tmp_path_factory.mktemp("boards")
     chosen = {
-        "msr-action3d": [f"*_{name}_*" for name in DESCRIPTORS],
+        "msr-action3d": [f"*_{name}_*leave-subject-out*" for name in DESCRIPTORS],
         "weizmann": [f"*_{name}_*" for name in DESCRIPTORS],
         "casia-a": [f"*_{name}_*cross-view*" for name in DESCRIPTORS],
         "robustness": ["*_edt-rtransform_*", "*_oriented-energy_*"],
@@ -408,7 +408,7 @@ def test_the_filter_finds_published_rows_and_shows_no_empty_table(page, conditio
     expect(page.get_by_text('No row matches "nothing".')).to_be_visible()
 
 
-def test_terms_are_defined_beside_their_tables_and_no_heading_is_a_spec(page, site, whole_board):
+def test_terms_are_defined_beside_their_tables_and_no_heading_is_a_spec(page, site, whole_board, board):
     expected_terms = {
         whole_board: ["Task", "Protocol: retrieval", "Track: plain", "Score: bull's-eye", "mAP", "top-1 accuracy"],
         f"{site}/robustness/index.html": ["Track: own", "Score: clip accuracy", "clean", "shadow", "specks"],
@@ -420,7 +420,7 @@ def test_terms_are_defined_beside_their_tables_and_no_heading_is_a_spec(page, si
         assert set(terms) <= set(section.locator("dt:visible").all_inner_texts())
         assert all(len(definition.split()) > 2 for definition in section.locator("dd").all_inner_texts())
         assert not any("=" in text for text in page.locator("h1, h2, h3, thead th").all_text_contents())
-    page.goto(whole_board)
+    board(benchbox.read(sorted((COMMITTED / "kimia-99/results").glob("*_shape-context_*"))))
     page.locator("a.entry", has_text="inner=true").first.click()
     expect(page.locator("dialog h2")).to_contain_text("shape-context (inner true)")
 
